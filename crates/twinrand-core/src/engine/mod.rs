@@ -1,0 +1,1 @@
+//! Engines: state to words.

@@ -1,0 +1,1 @@
+//! CUDA's math routines and the GPU's approximate instructions.

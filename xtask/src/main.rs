@@ -1,0 +1,3 @@
+//! twinrand's build tasks: `cargo xtask --help`.
+
+fn main() {}
