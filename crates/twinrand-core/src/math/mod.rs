@@ -1,1 +1,36 @@
-//! CUDA's math routines and the GPU's approximate instructions.
+//! CUDA's math routines and the GPU's approximate instructions, with the same bits on a GPU and a CPU.
+//!
+//! Everything here is plain scalar code. On a host it has no branches, so a loop over it vectorises; call it
+//! from a function that enables FMA, or each [`fma`] becomes a library call.
+//!
+//! The formulas and coefficients of the routines are those of CUDA 13.0's math library. Where a routine gives a
+//! NaN, ours gives a NaN too, but not always the same one.
+
+mod box_muller;
+mod convert;
+mod exp;
+mod fast;
+mod log;
+mod polynomial;
+mod real;
+pub mod sfu;
+mod sincospi;
+mod words;
+
+#[cfg(not(target_arch = "nvptx64"))]
+mod host;
+#[cfg(target_arch = "nvptx64")]
+mod nvptx;
+
+#[cfg(not(target_arch = "nvptx64"))]
+use host as target;
+#[cfg(target_arch = "nvptx64")]
+use nvptx as target;
+
+pub use box_muller::{box_muller_radius, box_muller_radius_f64};
+pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
+pub use exp::{exp, expf};
+pub use fast::{fast_expf, fast_logf, fast_tanf};
+pub use log::{log, log_positive, logf, logf_positive};
+pub use real::{Real, ceil, floor, fma, sqrt};
+pub use sincospi::sincospi;

@@ -1,0 +1,63 @@
+//! CUDA's exponentials. The coefficients are those of CUDA 13.0's `expf` and `exp`.
+
+use super::log::LN_2_TAIL;
+use super::polynomial::{f64s, horner};
+use super::words::{ROUNDER, add_to_exponent, high_word, low_word};
+use super::{fma, sfu, target};
+
+/// `e^r` for `|r|` up to ln(2) / 2.
+const EXP_SERIES: [f64; 12] = f64s([
+    0x3E5A_DE15_69CE_2BDF,
+    0x3E92_8AF3_FCA2_13EA,
+    0x3EC7_1DEE_6240_1315,
+    0x3EFA_0199_7C89_EB71,
+    0x3F2A_01A0_1476_1F65,
+    0x3F56_C16C_1852_B7AF,
+    0x3F81_1111_1112_2322,
+    0x3FA5_5555_5555_02A1,
+    0x3FC5_5555_5555_5511,
+    0x3FE0_0000_0000_000B,
+    0x3FF0_0000_0000_0000,
+    0x3FF0_0000_0000_0000,
+]);
+
+/// CUDA's `expf`.
+#[inline(always)]
+pub fn expf(x: f32) -> f32 {
+    const LOG2_E_OVER_252: f32 = f32::from_bits(0x3BBB_989D);
+    const LOG2_E_TAIL: f32 = f32::from_bits(0x32A5_7060);
+    const ROUNDER: f32 = (3 << 22) as f32;
+
+    // The low bits of `biased` are k + 127, for k = floor(x log2 e) held to [-126, 126].
+    let position = target::saturate(fma(x, LOG2_E_OVER_252, 0.5));
+    let biased = target::floor_of_product_plus(position, 252.0, ROUNDER + 1.0);
+    let k = biased - (ROUNDER + 127.0);
+    let rest = fma(x, LOG2_E_TAIL, fma(x, core::f32::consts::LOG2_E, -k));
+    sfu::ex2_ftz(rest) * f32::from_bits(biased.to_bits() << 23)
+}
+
+/// CUDA's `exp`.
+#[inline(always)]
+pub fn exp(x: f64) -> f64 {
+    /// The high words of 708.4, from where the result may be subnormal, and of 745.
+    const NORMAL_LIMIT: u32 = 0x4086_232B;
+    const LIMIT: u32 = 0x4087_4800;
+
+    let rounded = fma(x, core::f64::consts::LOG2_E, ROUNDER);
+    let k = rounded - ROUNDER;
+    let rest = fma(k, -LN_2_TAIL, fma(k, -core::f64::consts::LN_2, x));
+    let power = horner(rest, EXP_SERIES);
+
+    let k = low_word(rounded) as i32;
+    let size = high_word(x) & 0x7FFF_FFFF;
+    if target::BRANCHES_ARE_CHEAP && size < NORMAL_LIMIT {
+        add_to_exponent(power, k)
+    } else if size < LIMIT {
+        // Two factors, so that a subnormal result is rounded once.
+        add_to_exponent(power, k >> 1) * add_to_exponent(1.0, k - (k >> 1))
+    } else if x < 0.0 {
+        0.0
+    } else {
+        x + f64::INFINITY
+    }
+}

@@ -1,0 +1,116 @@
+//! The primitives on a CPU. `nvptx.rs` has the same names.
+
+pub(super) use super::convert::round_to_bf16 as f32_to_bf16;
+pub(super) use super::sfu::model as sfu;
+pub(super) use ieee::{ceil, ceilf, floor, floorf, fma, fmaf, sqrt, sqrtf};
+
+/// A vectorised loop computes both sides of a branch, so a shortcut only adds work.
+pub(super) const BRANCHES_ARE_CHEAP: bool = false;
+
+#[cfg(not(feature = "std"))]
+use libm as ieee;
+
+#[cfg(feature = "std")]
+mod ieee {
+    macro_rules! from_std {
+        ($($name:ident = $float:ident::$method:ident($($arg:ident),+);)+) => {$(
+            #[inline(always)]
+            pub fn $name($($arg: $float),+) -> $float {
+                $float::$method($($arg),+)
+            }
+        )+};
+    }
+
+    from_std! {
+        fmaf = f32::mul_add(a, b, c);
+        sqrtf = f32::sqrt(x);
+        floorf = f32::floor(x);
+        ceilf = f32::ceil(x);
+        fma = f64::mul_add(a, b, c);
+        sqrt = f64::sqrt(x);
+        floor = f64::floor(x);
+        ceil = f64::ceil(x);
+    }
+}
+
+#[inline(always)]
+pub(super) fn join_words(high: u32, low: u32) -> f64 {
+    f64::from_bits(u64::from(high) << 32 | u64::from(low))
+}
+
+/// Holds `x` to [0, 1]. A NaN becomes 0.
+#[inline(always)]
+pub(super) fn saturate(x: f32) -> f32 {
+    let x = if x > 0.0 { x } else { 0.0 };
+    if x < 1.0 { x } else { 1.0 }
+}
+
+/// `floor(a * b) + c` without rounding the product, where `c` and the result lie in [2^23, 2^24).
+#[inline(always)]
+pub(super) fn floor_of_product_plus(a: f32, b: f32, c: f32) -> f32 {
+    let nearest = fmaf(a, b, c);
+    if fmaf(a, b, c - nearest) < 0.0 {
+        nearest - 1.0
+    } else {
+        nearest
+    }
+}
+
+/// The square root of an `x` in [2^-100, 2^100], or -0 for a zero.
+#[inline(always)]
+pub(super) fn radius_sqrtf(x: f32) -> f32 {
+    if x == 0.0 { -0.0 } else { sqrtf(x) }
+}
+
+/// The square root of an `x` in [2^-100, 2^100], or -0 for -0.
+#[inline(always)]
+pub(super) fn radius_sqrt(x: f64) -> f64 {
+    sqrt(x)
+}
+
+/// The difference between the exponent biases of `f32` and `f16`, in an `f32`'s exponent field.
+const F16_REBIAS: u32 = (127 - 15) << 23;
+const F16_MIN_POSITIVE: f32 = 1.0 / (1 << 14) as f32;
+const F16_INFINITY: u32 = 0x7C00;
+
+#[inline(always)]
+pub(super) fn f32_to_f16(x: f32) -> u16 {
+    let size = x.abs();
+    let bits = size.to_bits();
+    let normal = (bits + 0xFFF + (bits >> 13 & 1)).wrapping_sub(F16_REBIAS) >> 13;
+    // The last place of 0.5 is that of a subnormal f16, so the addition does the rounding.
+    let subnormal = (size + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
+    let rounded = if size < F16_MIN_POSITIVE {
+        subnormal
+    } else {
+        normal.min(F16_INFINITY)
+    };
+    (if x.is_nan() {
+        0x7FFF
+    } else {
+        rounded | x.to_bits() >> 16 & 0x8000
+    }) as u16
+}
+
+#[inline(always)]
+pub(super) fn f64_to_f16(x: f64) -> u16 {
+    // Rounding to odd at f32's precision keeps all that the second rounding needs.
+    const DROPPED: u64 = (1 << 29) - 1;
+    let bits = x.to_bits();
+    f32_to_f16(f64::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED) as f32)
+}
+
+#[inline(always)]
+pub(super) fn f16_to_f32(x: u16) -> f32 {
+    let size = u32::from(x) & 0x7FFF;
+    let widened = match size {
+        ..0x400 => (size as f32 / (1 << 24) as f32).to_bits(),
+        F16_INFINITY => f32::INFINITY.to_bits(),
+        _ => (size << 13) + F16_REBIAS,
+    };
+    f32::from_bits(if size > F16_INFINITY {
+        0x7FFF_FFFF
+    } else {
+        widened | (u32::from(x) & 0x8000) << 16
+    })
+}

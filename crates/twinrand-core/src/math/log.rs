@@ -1,0 +1,146 @@
+//! CUDA's natural logarithms. The coefficients are those of CUDA 13.0's `logf` and `log`.
+
+use super::polynomial::{f32s, f64s, horner};
+use super::words::{high_word, with_high_word};
+use super::{fma, sfu};
+
+/// `(ln(1 + f) - f) / f^2` on [-1/3, 1/3].
+pub(super) const LOGF_SERIES: [f32; 9] = f32s([
+    0xBE05_5027,
+    0x3E10_39F6,
+    0xBDF8_CDCC,
+    0x3E0F_2955,
+    0xBE2A_D8B9,
+    0x3E4C_ED0B,
+    0xBE7F_FF22,
+    0x3EAA_AA78,
+    0xBF00_0000,
+]);
+
+/// `(2 atanh(q / 2) - q) / q^3`, in powers of `q^2`.
+const ATANH_SERIES: [f64; 8] = f64s([
+    0x3EB1_380B_3AE8_0F1E,
+    0x3ED0_EE25_8B7A_8B04,
+    0x3EF3_B266_9F02_676F,
+    0x3F17_45CB_A9AB_0956,
+    0x3F3C_71C7_2D1B_5154,
+    0x3F62_4924_923B_E72D,
+    0x3F89_9999_9999_A3C4,
+    0x3FB5_5555_5555_5554,
+]);
+
+/// What `f64::consts::LN_2` lacks of ln 2.
+pub(super) const LN_2_TAIL: f64 = f64::from_bits(0x3C7A_BC9E_3B39_803F);
+
+/// The unit in which [`split_f32`] counts an exponent.
+pub(super) const EXPONENT_UNIT: f32 = 1.0 / (1 << 23) as f32;
+
+/// CUDA's `logf`.
+#[inline(always)]
+pub fn logf(x: f32) -> f32 {
+    let subnormal = x < f32::MIN_POSITIVE;
+    let (m, exponent) = split_f32(if subnormal { x / EXPONENT_UNIT } else { x });
+    let k = fma(exponent, EXPONENT_UNIT, if subnormal { -23.0 } else { 0.0 });
+    let finite = fma(k, core::f32::consts::LN_2, logf_near_one(m));
+    let result = if x.to_bits() < f32::INFINITY.to_bits() {
+        finite
+    } else {
+        fma(x, f32::INFINITY, f32::INFINITY)
+    };
+    if x == 0.0 { f32::NEG_INFINITY } else { result }
+}
+
+/// [`logf`] for a positive, normal, finite `x`. Any other gives an unspecified value.
+#[inline(always)]
+pub fn logf_positive(x: f32) -> f32 {
+    let (m, exponent) = split_f32(x);
+    fma(
+        exponent,
+        core::f32::consts::LN_2 * EXPONENT_UNIT,
+        logf_near_one(m),
+    )
+}
+
+/// Writes `x` as `m * 2^k` with `m` in [2/3, 4/3), and returns `m` and `k / EXPONENT_UNIT`.
+#[inline(always)]
+pub(super) fn split_f32(x: f32) -> (f32, f32) {
+    const TWO_THIRDS: u32 = 0x3F2A_AAAB;
+    let exponent = x.to_bits().wrapping_sub(TWO_THIRDS) & 0xFF80_0000;
+    (
+        f32::from_bits(x.to_bits().wrapping_sub(exponent)),
+        exponent as i32 as f32,
+    )
+}
+
+#[inline(always)]
+fn logf_near_one(m: f32) -> f32 {
+    let f = m - 1.0;
+    fma(horner(f, LOGF_SERIES) * f, f, f)
+}
+
+/// CUDA's `log`.
+#[inline(always)]
+pub fn log(x: f64) -> f64 {
+    let (m, k) = split_any_f64(x);
+    let finite = log_of_parts(m, k);
+    let result = if x.to_bits() < f64::INFINITY.to_bits() {
+        finite
+    } else {
+        fma(x, f64::INFINITY, f64::INFINITY)
+    };
+    if x == 0.0 { f64::NEG_INFINITY } else { result }
+}
+
+/// [`log`] for a positive, normal, finite `x`. Any other gives an unspecified value.
+#[inline(always)]
+pub fn log_positive(x: f64) -> f64 {
+    let (m, k) = split_f64(x);
+    log_of_parts(m, k)
+}
+
+/// Writes a normal `x` as `m * 2^k`, with `m` between about √½ and √2.
+#[inline(always)]
+fn split_f64(x: f64) -> (f64, i32) {
+    const ROOT_HALF: u32 = 0x3FE6_A09F;
+    let exponent = high_word(x).wrapping_sub(ROOT_HALF) & 0xFFF0_0000;
+    (
+        with_high_word(x, high_word(x).wrapping_sub(exponent)),
+        exponent as i32 >> 20,
+    )
+}
+
+/// [`split_f64`] for subnormals too.
+#[inline(always)]
+pub(super) fn split_any_f64(x: f64) -> (f64, i32) {
+    let subnormal = high_word(x) < high_word(f64::MIN_POSITIVE);
+    let (m, k) = split_f64(if subnormal {
+        x * (1u64 << 54) as f64
+    } else {
+        x
+    });
+    (m, if subnormal { k - 54 } else { k })
+}
+
+/// `1 / x` from the hardware's seed and one cubic step. It is not correctly rounded, so the seed shows.
+#[inline(always)]
+pub(super) fn reciprocal(x: f64) -> f64 {
+    let seed = sfu::rcp_f64(x);
+    let error = fma(-x, seed, 1.0);
+    fma(fma(error, error, error), seed, seed)
+}
+
+#[inline(always)]
+fn log_of_parts(m: f64, k: i32) -> f64 {
+    // ln m = 2 atanh(q / 2), with q = 2 (m - 1) / (m + 1).
+    let f = m - 1.0;
+    let r = reciprocal(m + 1.0);
+    let q = fma(f, r, f * r);
+    let q_tail = r * fma(-q, f, 2.0 * (f - q));
+    let square = q * q;
+    let tail = fma(square * horner(square, ATANH_SERIES), q, q_tail);
+
+    let k = f64::from(k);
+    let head = fma(k, core::f64::consts::LN_2, q);
+    let excess = fma(-k, core::f64::consts::LN_2, head) - q;
+    head + fma(k, LN_2_TAIL, tail - excess)
+}

@@ -1,0 +1,104 @@
+//! The unit's fixed-point quadratic interpolator (Oberman and Siu, ARITH 2005).
+//!
+//! Its sums are up to 40 bits wide. They are kept in two words here, so that a vector holds as many as it can.
+
+use crate::math::fma;
+
+/// The three coefficients of one interval, packed so that a look-up is one load.
+#[derive(Clone, Copy)]
+pub(super) struct Row(u64);
+
+/// Packs a constant of 32 bits, a slope of 19 and a curvature of 13.
+pub(super) const fn row(c0: u32, c1: i32, c2: i32) -> Row {
+    Row(((c1 << 13 | c2 & 0x1FFF) as u64) << 32 | c0 as u64)
+}
+
+/// The exact sum `high * 2^9 + low`, with `low` below 2^9.
+#[derive(Clone, Copy)]
+pub(super) struct Sum {
+    pub high: u32,
+    pub low: u32,
+}
+
+impl Row {
+    /// `(c0 << shift) + c1 x + weight c2 square + bias`, at the 17-bit offset `x`.
+    #[inline(always)]
+    pub(super) fn sum(self, x: Offset, shift: u32, weight: i32, bias: i32) -> Sum {
+        let (c0, packed) = (self.0 as u32, (self.0 >> 32) as i32);
+        let (c1, c2) = (packed >> 13, packed << 19 >> 19);
+        let fine = c1 * x.low + weight * c2 * x.square + bias;
+        Sum {
+            high: (c0 << (shift - 9)).wrapping_add_signed(c1 * x.high + (fine >> 9)),
+            low: fine as u32 & 0x1FF,
+        }
+    }
+}
+
+/// A 17-bit offset into an interval, as `high * 2^9 + low`, with the unit's idea of its square.
+#[derive(Clone, Copy)]
+pub(super) struct Offset {
+    high: i32,
+    low: i32,
+    square: i32,
+}
+
+impl Offset {
+    /// Takes the low 17 bits of `x`.
+    #[inline(always)]
+    pub(super) fn new(x: u32) -> Self {
+        Self::with_complement(x).0
+    }
+
+    /// The offsets of `x` and of `!x`, which share half of their work.
+    #[inline(always)]
+    pub(super) fn with_complement(x: u32) -> (Self, Self) {
+        // Four copies, 7 bits apart: byte k starts with the number shifted right by k.
+        const SPREAD: u32 = 1 | 1 << 7 | 1 << 14 | 1 << 21;
+        let (high, low) = ((x >> 10 & 0x7F) * SPREAD, (x >> 2 & 0x7F) * SPREAD);
+        (Self::squared(x, high, low), Self::squared(!x, !high, !low))
+    }
+
+    /// The squarer drops every partial product below 2^18: it gives half the sum of `x >> (18 - i)` over the set
+    /// bits `i` of `x`. That is `high^2 / 2` plus `low >> (9 - k)` for each set bit `k` of `high`. Those seven
+    /// terms are two dot products of bytes, and a multiplication leaves such a product in its top byte.
+    #[inline(always)]
+    fn squared(x: u32, spread_high: u32, spread_low: u32) -> Self {
+        let (high, low) = (x >> 9 & 0xFF, x & 0x1FF);
+        let large = (spread_low & 0x0F1F_3F7F).wrapping_mul(spread_high >> 3 & 0x0101_0101);
+        let small = (spread_low >> 3 & 0x0103_0700).wrapping_mul(spread_high & 0x0001_0101);
+        let square = ((high * high) >> 1) + (large.wrapping_add(small) >> 24);
+        Self {
+            high: high as i32,
+            low: low as i32,
+            square: square as i32,
+        }
+    }
+}
+
+/// `high * unit + low`, cut to 24 bits, not rounded. Both parts are at most 2^24, and `low` is below `unit`.
+#[inline(always)]
+pub(super) fn cut(high: u32, low: u32, unit: f32) -> f32 {
+    let (high, low) = (high as i32 as f32, low as i32 as f32);
+    let nearest = fma(high, unit, low);
+    let rounded_up = fma(high, -unit, nearest) > low;
+    f32::from_bits(nearest.to_bits() - u32::from(rounded_up))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Offset;
+
+    #[test]
+    fn the_square_is_the_sum_of_the_kept_partial_products() {
+        let plain =
+            |x: u32| (0..17).map(|i| (x >> i & 1) * (x >> (18 - i))).sum::<u32>() as i32 / 2;
+        for x in 0..1 << 17 {
+            let (offset, complement) = Offset::with_complement(x);
+            assert_eq!(
+                (offset.square, complement.square),
+                (plain(x), plain(x ^ 0x1FFFF)),
+                "{x:#x}"
+            );
+        }
+    }
+}

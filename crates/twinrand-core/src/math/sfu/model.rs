@@ -1,0 +1,194 @@
+//! The approximate instructions in integer arithmetic. This builds for a GPU too, to be compared with them there.
+
+use super::interpolator::{Offset, Row, cut};
+use super::tables::{EX2, LG2, SIN};
+use crate::math::{floor, fma, sqrt};
+
+const SIGN: u32 = 1 << 31;
+const FRACTION: u32 = (1 << 23) - 1;
+/// The only NaN that the `f32` instructions give.
+const NAN: f32 = f32::from_bits(0x7FFF_FFFF);
+const TURNS_PER_RADIAN: f32 = f32::from_bits(0x3E22_F983);
+
+const fn two_to(exponent: i32) -> f32 {
+    f32::from_bits(((127 + exponent) as u32) << 23)
+}
+
+/// The integer part of `|x|`, held to at most `limit`. Unlike `as`, this vectorises.
+#[inline(always)]
+fn integer_part<const LIMIT: i32>(x: f32) -> u32 {
+    let held = if x.abs() < LIMIT as f32 {
+        x.abs()
+    } else {
+        LIMIT as f32
+    };
+    const { assert!(0 <= LIMIT && LIMIT < i32::MAX - 127) };
+    // SAFETY: `held` is no NaN and lies in [0, LIMIT], and LIMIT rounds to an f32 below 2^31.
+    unsafe { held.to_int_unchecked::<i32>() as u32 }
+}
+
+/// `a * b` rounded toward zero, for factors that are not negative.
+#[inline(always)]
+fn mul_toward_zero(a: f32, b: f32) -> f32 {
+    let nearest = a * b;
+    f32::from_bits(
+        nearest
+            .to_bits()
+            .wrapping_sub(u32::from(fma(a, b, -nearest) < 0.0)),
+    )
+}
+
+#[inline(always)]
+fn flip_sign(x: f32, sign: u32) -> f32 {
+    f32::from_bits(x.to_bits() ^ sign & SIGN)
+}
+
+/// The angle `|x|` in units of 2^-25 turns: a quadrant above a 23-bit fraction.
+#[inline(always)]
+fn phase(x: f32) -> u32 {
+    let turns = mul_toward_zero(x.abs(), TURNS_PER_RADIAN);
+    integer_part::<{ 1 << 25 }>((turns - floor(turns)) * two_to(25))
+}
+
+#[inline(always)]
+fn quarter_wave(row: Row, offset: Offset) -> f32 {
+    let sum = row.sum(offset, 11, 1, 0);
+    cut(sum.high >> 4, (sum.high & 15) << 9 | sum.low, two_to(13)) * two_to(-37)
+}
+
+#[inline(always)]
+fn sin_of_phase(phase: u32) -> f32 {
+    let fraction = if phase >> 23 & 1 == 0 { phase } else { !phase };
+    flip_sign(
+        quarter_wave(SIN[fraction as usize >> 17 & 63], Offset::new(fraction)),
+        phase << 7,
+    )
+}
+
+#[inline(always)]
+pub fn sin(x: f32) -> f32 {
+    let value = flip_sign(sin_of_phase(phase(x)), x.to_bits());
+    if x.is_finite() { value } else { NAN }
+}
+
+#[inline(always)]
+pub fn cos(x: f32) -> f32 {
+    let value = sin_of_phase(phase(x) + (1 << 23));
+    if x.is_finite() { value } else { NAN }
+}
+
+/// Each row of [`SIN`] beside its mirror image, so that one index finds the sine's and the cosine's.
+const SIN_AND_COS: [[Row; 2]; 64] = {
+    let mut pairs = [[SIN[0]; 2]; 64];
+    let mut i = 0;
+    while i < 64 {
+        pairs[i] = [SIN[i], SIN[63 - i]];
+        i += 1;
+    }
+    pairs
+};
+
+#[inline(always)]
+pub fn sin_cos(t: f32) -> (f32, f32) {
+    let phase = integer_part::<{ 41 << 25 }>(mul_toward_zero(t, TURNS_PER_RADIAN * two_to(25)));
+    let fraction = if phase >> 23 & 1 == 0 { phase } else { !phase };
+    let [sin_row, cos_row] = SIN_AND_COS[fraction as usize >> 17 & 63];
+    let (sin_offset, cos_offset) = Offset::with_complement(fraction);
+    (
+        flip_sign(quarter_wave(sin_row, sin_offset), phase << 7),
+        flip_sign(quarter_wave(cos_row, cos_offset), (phase + (1 << 23)) << 7),
+    )
+}
+
+#[inline(always)]
+pub fn lg2_ftz(x: f32) -> f32 {
+    let bits = x.to_bits();
+    let sum = LG2[bits as usize >> 17 & 63].sum(Offset::new(bits), 12, 2, 0x3345);
+    // The logarithm has 36 fraction bits: 16 in `high` and 20 in `low`. A negative one is complemented, not negated.
+    let high = ((bits >> 23).wrapping_sub(127) << 16).wrapping_add(sum.high >> 13);
+    let low = sum.high << 7 | sum.low >> 2;
+    let negative = (high as i32 >> 31) as u32;
+    let size = cut(high ^ negative, (low ^ negative) & 0xF_FFFF, two_to(20));
+    let value = flip_sign(size * two_to(-36), negative);
+    let value = if x == 1.0 { 0.0 } else { value };
+    let value = if x == f32::INFINITY { x } else { value };
+    let value = if x > 0.0 { value } else { NAN };
+    if x.abs() < f32::MIN_POSITIVE {
+        f32::NEG_INFINITY
+    } else {
+        value
+    }
+}
+
+#[inline(always)]
+pub fn lg2(x: f32) -> f32 {
+    let subnormal = x.abs() < f32::MIN_POSITIVE;
+    let value = lg2_ftz(if subnormal { x * two_to(24) } else { x });
+    if subnormal && !value.is_nan() {
+        value - 24.0
+    } else {
+        value
+    }
+}
+
+#[inline(always)]
+pub fn ex2_ftz(x: f32) -> f32 {
+    let size = integer_part::<{ 128 << 23 }>(x * two_to(23));
+    // A negative argument is complemented, unless it is an integer.
+    let negated = if size & FRACTION == 0 {
+        size.wrapping_neg()
+    } else {
+        !size
+    };
+    let fixed = if x < 0.0 { negated } else { size };
+    let sum = EX2[fixed as usize >> 17 & 63].sum(Offset::new(fixed), 13, 1, 0x77E2);
+    let bits = (fixed & !FRACTION)
+        .wrapping_add(126 << 23)
+        .wrapping_add(sum.high >> 6);
+    let value = if (bits as i32) < 1 << 23 {
+        0.0
+    } else {
+        f32::from_bits(bits)
+    };
+    if x.is_nan() { NAN } else { value }
+}
+
+#[inline(always)]
+pub fn ex2(x: f32) -> f32 {
+    let subnormal = x < -126.0;
+    let value = ex2_ftz(if subnormal { 0.5 * x } else { x });
+    if subnormal { value * value } else { value }
+}
+
+// The four reciprocals are exact quotients until their tables are fitted, so their last bits differ from a GPU's.
+
+#[inline(always)]
+pub fn rcp_ftz(x: f32) -> f32 {
+    1.0 / x
+}
+
+#[inline(always)]
+pub fn rsqrt_ftz(x: f32) -> f32 {
+    1.0 / sqrt(x)
+}
+
+#[inline(always)]
+pub fn rcp_f64(x: f64) -> f64 {
+    f64::from_bits((1.0 / x).to_bits() >> 32 << 32)
+}
+
+#[inline(always)]
+pub fn rsqrt_f64(x: f64) -> f64 {
+    rcp_f64(sqrt(x))
+}
+
+#[inline(always)]
+pub fn div(a: f32, b: f32) -> f32 {
+    let scale = if b.abs() < f32::MIN_POSITIVE {
+        two_to(24)
+    } else {
+        1.0
+    };
+    let value = rcp_ftz(b * scale) * (a * scale);
+    if value.is_nan() { NAN } else { value }
+}
