@@ -2,7 +2,7 @@
 
 use core::f32::consts::LN_2;
 
-use super::log::{EXPONENT_UNIT, LOGF_SERIES, log_positive, split_f32};
+use super::log::{EXPONENT_UNIT, LOGF_SERIES, TWO_THIRDS, log_positive, split_f32};
 use super::polynomial::horner;
 use super::{fma, target};
 
@@ -22,7 +22,7 @@ const SCALED_SERIES: [f32; 9] = {
 /// `sqrt(-2 * logf(u))` for `u` in [2^-33, 1], with the same bits in fewer steps. `u = 1` gives -0.
 #[inline(always)]
 pub fn box_muller_radius(u: f32) -> f32 {
-    let (m, exponent) = split_f32(u);
+    let (m, exponent) = split_f32(u, TWO_THIRDS);
     let g = fma(m, -2.0, 2.0);
     let near_one = fma(horner(g, SCALED_SERIES) * g, g, g);
     target::radius_sqrtf(fma(exponent, -2.0 * LN_2 * EXPONENT_UNIT, near_one))

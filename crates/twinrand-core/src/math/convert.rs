@@ -18,7 +18,7 @@ pub fn f32_to_bf16(x: f32) -> bf16 {
     bf16::from_bits(target::f32_to_bf16(x))
 }
 
-/// Rounds to `f16` once, which differs from going through `f32`. A NaN becomes 0x7FFF.
+/// Rounds to `f16` once, which differs from going through `f32`. A NaN keeps its sign and the top of its payload.
 #[inline(always)]
 pub fn f64_to_f16(x: f64) -> f16 {
     f16::from_bits(target::f64_to_f16(x))

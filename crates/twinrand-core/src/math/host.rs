@@ -97,7 +97,10 @@ pub(super) fn f64_to_f16(x: f64) -> u16 {
     // Rounding to odd at f32's precision keeps all that the second rounding needs.
     const DROPPED: u64 = (1 << 29) - 1;
     let bits = x.to_bits();
-    f32_to_f16(f64::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED) as f32)
+    let rounded =
+        f32_to_f16(f64::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED) as f32);
+    let quiet_nan = (bits >> 48 & 0x8000 | 0x7E00 | bits >> 42 & 0x1FF) as u16;
+    if x.is_nan() { quiet_nan } else { rounded }
 }
 
 #[inline(always)]

@@ -1,8 +1,9 @@
 //! CUDA's natural logarithms. The coefficients are those of CUDA 13.0's `logf` and `log`.
 
+use super::fma;
 use super::polynomial::{f32s, f64s, horner};
+use super::refine::reciprocal;
 use super::words::{high_word, with_high_word};
-use super::{fma, sfu};
 
 /// `(ln(1 + f) - f) / f^2` on [-1/3, 1/3].
 pub(super) const LOGF_SERIES: [f32; 9] = f32s([
@@ -32,15 +33,16 @@ const ATANH_SERIES: [f64; 8] = f64s([
 /// What `f64::consts::LN_2` lacks of ln 2.
 pub(super) const LN_2_TAIL: f64 = f64::from_bits(0x3C7A_BC9E_3B39_803F);
 
+/// The least argument of [`LOGF_SERIES`], plus one.
+pub(super) const TWO_THIRDS: f32 = 2.0 / 3.0;
+
 /// The unit in which [`split_f32`] counts an exponent.
 pub(super) const EXPONENT_UNIT: f32 = 1.0 / (1 << 23) as f32;
 
 /// CUDA's `logf`.
 #[inline(always)]
 pub fn logf(x: f32) -> f32 {
-    let subnormal = x < f32::MIN_POSITIVE;
-    let (m, exponent) = split_f32(if subnormal { x / EXPONENT_UNIT } else { x });
-    let k = fma(exponent, EXPONENT_UNIT, if subnormal { -23.0 } else { 0.0 });
+    let (m, k) = split_any_f32(x, TWO_THIRDS);
     let finite = fma(k, core::f32::consts::LN_2, logf_near_one(m));
     let result = if x.to_bits() < f32::INFINITY.to_bits() {
         finite
@@ -53,7 +55,7 @@ pub fn logf(x: f32) -> f32 {
 /// [`logf`] for a positive, normal, finite `x`. Any other gives an unspecified value.
 #[inline(always)]
 pub fn logf_positive(x: f32) -> f32 {
-    let (m, exponent) = split_f32(x);
+    let (m, exponent) = split_f32(x, TWO_THIRDS);
     fma(
         exponent,
         core::f32::consts::LN_2 * EXPONENT_UNIT,
@@ -61,14 +63,24 @@ pub fn logf_positive(x: f32) -> f32 {
     )
 }
 
-/// Writes `x` as `m * 2^k` with `m` in [2/3, 4/3), and returns `m` and `k / EXPONENT_UNIT`.
+/// Writes a normal `x` as `m * 2^k` with `m` in [`least`, 2 `least`), and returns `m` and `k / EXPONENT_UNIT`.
 #[inline(always)]
-pub(super) fn split_f32(x: f32) -> (f32, f32) {
-    const TWO_THIRDS: u32 = 0x3F2A_AAAB;
-    let exponent = x.to_bits().wrapping_sub(TWO_THIRDS) & 0xFF80_0000;
+pub(super) fn split_f32(x: f32, least: f32) -> (f32, f32) {
+    let exponent = x.to_bits().wrapping_sub(least.to_bits()) & 0xFF80_0000;
     (
         f32::from_bits(x.to_bits().wrapping_sub(exponent)),
         exponent as i32 as f32,
+    )
+}
+
+/// [`split_f32`] for subnormals too. Returns `m` and `k` itself.
+#[inline(always)]
+pub(super) fn split_any_f32(x: f32, least: f32) -> (f32, f32) {
+    let subnormal = x < f32::MIN_POSITIVE;
+    let (m, exponent) = split_f32(if subnormal { x / EXPONENT_UNIT } else { x }, least);
+    (
+        m,
+        fma(exponent, EXPONENT_UNIT, if subnormal { -23.0 } else { 0.0 }),
     )
 }
 
@@ -121,26 +133,28 @@ pub(super) fn split_any_f64(x: f64) -> (f64, i32) {
     (m, if subnormal { k - 54 } else { k })
 }
 
-/// `1 / x` from the hardware's seed and one cubic step. It is not correctly rounded, so the seed shows.
+/// `q = 2 (m - 1) / (m + 1)` and its rounding error. Then ln m is `2 atanh(q / 2)`.
 #[inline(always)]
-pub(super) fn reciprocal(x: f64) -> f64 {
-    let seed = sfu::rcp_f64(x);
-    let error = fma(-x, seed, 1.0);
-    fma(fma(error, error, error), seed, seed)
+pub(super) fn atanh_argument(m: f64) -> (f64, f64) {
+    let f = m - 1.0;
+    let r = reciprocal(m + 1.0);
+    let q = fma(f, r, f * r);
+    (q, r * fma(-q, f, 2.0 * (f - q)))
+}
+
+/// Adds `k ln 2` to `head + tail`, and returns the sum in two parts again.
+#[inline(always)]
+pub(super) fn add_octaves(k: i32, head: f64, tail: f64) -> (f64, f64) {
+    let k = f64::from(k);
+    let sum = fma(k, core::f64::consts::LN_2, head);
+    let excess = fma(-k, core::f64::consts::LN_2, sum) - head;
+    (sum, fma(k, LN_2_TAIL, tail - excess))
 }
 
 #[inline(always)]
 fn log_of_parts(m: f64, k: i32) -> f64 {
-    // ln m = 2 atanh(q / 2), with q = 2 (m - 1) / (m + 1).
-    let f = m - 1.0;
-    let r = reciprocal(m + 1.0);
-    let q = fma(f, r, f * r);
-    let q_tail = r * fma(-q, f, 2.0 * (f - q));
+    let (q, q_tail) = atanh_argument(m);
     let square = q * q;
-    let tail = fma(square * horner(square, ATANH_SERIES), q, q_tail);
-
-    let k = f64::from(k);
-    let head = fma(k, core::f64::consts::LN_2, q);
-    let excess = fma(-k, core::f64::consts::LN_2, head) - q;
-    head + fma(k, LN_2_TAIL, tail - excess)
+    let (head, tail) = add_octaves(k, q, fma(square * horner(square, ATANH_SERIES), q, q_tail));
+    head + tail
 }

@@ -8,13 +8,18 @@
 
 mod box_muller;
 mod convert;
+mod erfcinv;
 mod exp;
 mod fast;
 mod log;
+mod log1p;
 mod polynomial;
+mod pow;
 mod real;
+mod refine;
 pub mod sfu;
 mod sincospi;
+mod tan;
 mod words;
 
 #[cfg(not(target_arch = "nvptx64"))]
@@ -29,8 +34,12 @@ use nvptx as target;
 
 pub use box_muller::{box_muller_radius, box_muller_radius_f64};
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
+pub use erfcinv::{erfcinv, erfcinvf};
 pub use exp::{exp, expf};
 pub use fast::{fast_expf, fast_logf, fast_tanf};
 pub use log::{log, log_positive, logf, logf_positive};
+pub use log1p::log1p;
+pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};
 pub use sincospi::sincospi;
+pub use tan::tan;

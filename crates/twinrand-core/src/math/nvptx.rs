@@ -5,6 +5,7 @@ pub(super) use core::f64::math::{ceil, floor, mul_add as fma, sqrt};
 
 #[cfg(not(target_feature = "sm_80"))]
 pub(super) use super::convert::round_to_bf16 as f32_to_bf16;
+use super::refine::reciprocal_sqrt;
 use super::words::{add_to_exponent, high_word};
 
 /// A warp skips a branch that none of its threads takes.
@@ -72,9 +73,7 @@ pub(super) fn radius_sqrtf(x: f32) -> f32 {
 /// Likewise, after a cubic step that brings the seed to full precision.
 #[inline(always)]
 pub(super) fn radius_sqrt(x: f64) -> f64 {
-    let seed = sfu::rsqrt_f64(x);
-    let error = fma(-x, seed * seed, 1.0);
-    let inverse = fma(fma(error, 0.375, 0.5), seed * error, seed);
+    let inverse = reciprocal_sqrt(x);
     let root = x * inverse;
     let rounded = fma(fma(-root, root, x), add_to_exponent(inverse, -1), root);
     if high_word(x) as i32 > 0 { rounded } else { x }

@@ -54,6 +54,8 @@ pub trait Real:
     fn cuda_log(self) -> Self;
     /// [`expf`](super::expf) or [`exp`](super::exp()).
     fn cuda_exp(self) -> Self;
+    /// [`powf`](super::powf) or [`pow`](super::pow()).
+    fn cuda_pow(self, exponent: Self) -> Self;
 }
 
 macro_rules! impl_real {
@@ -111,6 +113,10 @@ macro_rules! impl_real {
             #[inline(always)]
             fn cuda_exp(self) -> Self {
                 super::$exp(self)
+            }
+            #[inline(always)]
+            fn cuda_pow(self, exponent: Self) -> Self {
+                super::$pow(self, exponent)
             }
         }
     };

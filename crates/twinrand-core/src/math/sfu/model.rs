@@ -1,8 +1,9 @@
 //! The approximate instructions in integer arithmetic. This builds for a GPU too, to be compared with them there.
 
 use super::interpolator::{Offset, Row, cut};
-use super::tables::{EX2, LG2, SIN};
-use crate::math::{floor, fma, sqrt};
+use super::tables::{EX2, LG2, RCP, RSQRT, SIN};
+use crate::math::words::{high_word, with_high_word};
+use crate::math::{floor, fma};
 
 const SIGN: u32 = 1 << 31;
 const FRACTION: u32 = (1 << 23) - 1;
@@ -160,26 +161,101 @@ pub fn ex2(x: f32) -> f32 {
     if subnormal { value * value } else { value }
 }
 
-// The four reciprocals are exact quotients until their tables are fitted, so their last bits differ from a GPU's.
+/// `1 / m` for `m = 1 + fraction / 2^23`, in units of 2^-24.
+#[inline(always)]
+fn reciprocal_of_significand(fraction: u32) -> u32 {
+    let sum = RCP[fraction as usize >> 16 & 127].sum(Offset::new(fraction << 1), 14, 2, 0x8FCE);
+    if fraction == 0 {
+        1 << 24
+    } else {
+        sum.high >> 7
+    }
+}
+
+/// `1 / sqrt(m)` in units of 2^-24, for the `m` in [1, 4) that lies `steps` floats above 1.
+#[inline(always)]
+fn reciprocal_sqrt_of_significand(steps: u32) -> u32 {
+    let sum = RSQRT[steps as usize >> 17 & 127].sum(Offset::new(steps), 14, 4, 0x7FFF);
+    if steps == 0 { 1 << 24 } else { sum.high >> 7 }
+}
+
+/// The top word of a float: all of an `f32`, or the part of an `f64` that the unit reads and writes.
+#[derive(Clone, Copy)]
+struct Format {
+    fraction_bits: u32,
+    one: u32,
+    infinity: u32,
+}
+
+const SINGLE: Format = Format {
+    fraction_bits: 23,
+    one: 0x3F80_0000,
+    infinity: 0x7F80_0000,
+};
+const DOUBLE: Format = Format {
+    fraction_bits: 20,
+    one: 0x3FF0_0000,
+    infinity: 0x7FF0_0000,
+};
+
+impl Format {
+    #[inline(always)]
+    fn rcp(self, word: u32) -> u32 {
+        let (unit, padding) = (1 << self.fraction_bits, 23 - self.fraction_bits);
+        let significand = reciprocal_of_significand(word << padding & FRACTION) >> padding;
+        let size = (2 * (self.one - unit) + significand).wrapping_sub(word & self.infinity);
+        let size = if (size as i32) < unit as i32 { 0 } else { size };
+        let size = if word & self.infinity == 0 {
+            self.infinity
+        } else {
+            size
+        };
+        if word & !SIGN > self.infinity {
+            NAN.to_bits()
+        } else {
+            size | word & SIGN
+        }
+    }
+
+    #[inline(always)]
+    fn rsqrt(self, word: u32) -> u32 {
+        let (unit, padding) = (1 << self.fraction_bits, 23 - self.fraction_bits);
+        let steps = word.wrapping_sub(self.one);
+        let significand = reciprocal_sqrt_of_significand(steps << padding & 0xFF_FFFF) >> padding;
+        let half_exponent = (steps as i32 >> 1) as u32 & !(unit - 1);
+        let size = (self.one - 2 * unit + significand).wrapping_sub(half_exponent);
+        let size = if word == self.infinity { 0 } else { size };
+        let size = if word > self.infinity {
+            NAN.to_bits()
+        } else {
+            size
+        };
+        if word & self.infinity == 0 {
+            self.infinity | word & SIGN
+        } else {
+            size
+        }
+    }
+}
 
 #[inline(always)]
 pub fn rcp_ftz(x: f32) -> f32 {
-    1.0 / x
+    f32::from_bits(SINGLE.rcp(x.to_bits()))
 }
 
 #[inline(always)]
 pub fn rsqrt_ftz(x: f32) -> f32 {
-    1.0 / sqrt(x)
+    f32::from_bits(SINGLE.rsqrt(x.to_bits()))
 }
 
 #[inline(always)]
 pub fn rcp_f64(x: f64) -> f64 {
-    f64::from_bits((1.0 / x).to_bits() >> 32 << 32)
+    with_high_word(0.0, DOUBLE.rcp(high_word(x)))
 }
 
 #[inline(always)]
 pub fn rsqrt_f64(x: f64) -> f64 {
-    rcp_f64(sqrt(x))
+    with_high_word(0.0, DOUBLE.rsqrt(high_word(x)))
 }
 
 #[inline(always)]

@@ -1,0 +1,36 @@
+//! CUDA's `log1p`. The coefficients are those of CUDA 13.0.
+
+use super::polynomial::{f64s, horner};
+use super::words::high_word;
+use super::{fma, log};
+
+/// `(2 atanh(q / 2) - q) / q^3`, in powers of `q^2`.
+const ATANH_SERIES: [f64; 8] = f64s([
+    0x3EB3_72FB_2FBE_14B5,
+    0x3ED0_87FF_CEB2_DC44,
+    0x3EF3_B9FF_890F_468C,
+    0x3F17_457E_FD51_BAF8,
+    0x3F3C_71C8_DE3C_E825,
+    0x3F62_4924_8FA4_661F,
+    0x3F89_9999_999D_70C4,
+    0x3FB5_5555_5555_5462,
+]);
+
+/// CUDA's `log1p`: `ln(1 + x)`.
+#[inline(always)]
+pub fn log1p(x: f64) -> f64 {
+    // Only the high word decides whether x lies between -2/5 and 2/3.
+    let limit = high_word(if x.is_sign_negative() {
+        -0.4
+    } else {
+        2.0 / 3.0
+    });
+    if high_word(x) < limit {
+        let excess = x * (x / (x + 2.0));
+        let q = x - excess;
+        let square = q * q;
+        x + fma(square * horner(square, ATANH_SERIES), q, -excess)
+    } else {
+        log(x + 1.0)
+    }
+}
