@@ -7,7 +7,7 @@ use core::f64::consts::LN_2;
 use super::polynomial::{f32s, f64s, horner};
 use super::refine::{reciprocal, reciprocal_sqrt};
 use super::words::{high_word, with_high_word};
-use super::{fma, log, sfu};
+use super::{Real, fma, select, sfu};
 
 const MIDDLE_F32: [f32; 10] = f32s([
     0xAF8A_6370,
@@ -83,23 +83,6 @@ const TAIL_DENOMINATOR: [f64; 9] = f64s([
     0x3F0A_DA42_D79D_8DBB,
 ]);
 
-const FAR_TAIL_NUMERATOR: [f64; 5] = f64s([
-    0x3FE8_E210_1C71_B0BF,
-    0x3FFA_2013_964E_259C,
-    0x3FDA_BFE9_0921_BE68,
-    0x3F97_E413_14DE_00D4,
-    0x3F31_1BD4_8710_2E94,
-]);
-
-const FAR_TAIL_DENOMINATOR: [f64; 6] = f64s([
-    0x3FF0_0000_0000_0000,
-    0x3FF5_9895_C30B_AA54,
-    0x3FFA_E8E5_956A_143F,
-    0x3FDA_CCE8_5FF7_383D,
-    0x3F97_E43B_6CAC_34FE,
-    0x3F31_1BD0_8289_EB12,
-]);
-
 /// `(atanh(q) - q) / q^3` on [-1/3, 1/3], in powers of `q^2`.
 const ATANH_SERIES: [f64; 10] = f64s([
     0x3FB5_C5C2_18C7_75C9,
@@ -114,51 +97,54 @@ const ATANH_SERIES: [f64; 10] = f64s([
     0x3FD5_5555_5555_5535,
 ]);
 
-/// CUDA's `erfcinvf`, for `0 < y <= 1.99`. Any other `y` gives an unspecified value.
+/// CUDA's `erfcinvf`, for `2^-126 <= y <= 1.99`. Any other `y` gives an unspecified value.
 #[inline(always)]
 pub fn erfcinvf(y: f32) -> f32 {
     /// About 0.0034.
     const TAIL_END: f32 = f32::from_bits(0x3B5E_D289);
 
     let in_middle = y >= TAIL_END;
-    let depth = -sfu::lg2(if in_middle { (2.0 - y) * y } else { y });
-    if in_middle {
-        let slope = horner(depth, MIDDLE_F32);
-        fma(slope, -y, slope)
-    } else {
-        let r = sfu::rsqrt_ftz(depth);
-        horner(r, TAIL_F32) * (r * depth)
-    }
+    let depth = -sfu::lg2_ftz(select(in_middle, (2.0 - y) * y, y));
+    either!(
+        in_middle,
+        middle(y, horner(depth, MIDDLE_F32)),
+        tail_f32(depth)
+    )
 }
 
-/// CUDA's `erfcinv`, for `0 < y <= 1.99`. Any other `y` gives an unspecified value.
+/// CUDA's `erfcinv`, for `1e-99 <= y <= 1.99`. Any other `y` gives an unspecified value.
 #[inline(always)]
 pub fn erfcinv(y: f64) -> f64 {
     /// About 0.00097.
     const TAIL_END: f64 = f64::from_bits(0x3F4F_A4D2_AD8F_904D);
-    const FAR_TAIL_END: u32 = 0x2B2B_FF2F;
 
     let in_middle = y >= TAIL_END;
-    let depth = -short_log(if in_middle { (2.0 - y) * y } else { y });
-    if in_middle {
-        let slope = horner(depth - 3.125, MIDDLE);
-        fma(slope, -y, slope)
-    } else if high_word(y) >= FAR_TAIL_END {
-        let r = reciprocal_sqrt(depth);
-        horner(r, TAIL_NUMERATOR) / (r * horner(r, TAIL_DENOMINATOR))
-    } else {
-        far_tail(y)
-    }
+    let depth = -short_log(select(in_middle, (2.0 - y) * y, y));
+    either!(
+        in_middle,
+        middle(y, horner(depth - 3.125, MIDDLE)),
+        tail(depth)
+    )
 }
 
-/// For `y` below 1e-100.
 #[inline(always)]
-fn far_tail(y: f64) -> f64 {
-    let r = reciprocal_sqrt(-log(y));
-    horner(r, FAR_TAIL_NUMERATOR) / (r * horner(r, FAR_TAIL_DENOMINATOR))
+fn middle<R: Real>(y: R, slope: R) -> R {
+    fma(slope, -y, slope)
 }
 
-/// A logarithm that is cheaper and less accurate than [`log`], for a positive normal `x`.
+#[inline(always)]
+fn tail_f32(depth: f32) -> f32 {
+    let r = sfu::rsqrt_ftz(depth);
+    horner(r, TAIL_F32) * (r * depth)
+}
+
+#[inline(always)]
+fn tail(depth: f64) -> f64 {
+    let r = reciprocal_sqrt(depth);
+    horner(r, TAIL_NUMERATOR) / (r * horner(r, TAIL_DENOMINATOR))
+}
+
+/// A logarithm that is cheaper and less accurate than [`log`](super::log()), for a positive normal `x`.
 #[inline(always)]
 fn short_log(x: f64) -> f64 {
     // x = m 2^k, with k even and m in [1/2, 2).

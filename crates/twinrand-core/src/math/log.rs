@@ -1,9 +1,9 @@
 //! CUDA's natural logarithms. The coefficients are those of CUDA 13.0's `logf` and `log`.
 
-use super::fma;
 use super::polynomial::{f32s, f64s, horner};
 use super::refine::reciprocal;
 use super::words::{high_word, with_high_word};
+use super::{fma, select};
 
 /// `(ln(1 + f) - f) / f^2` on [-1/3, 1/3].
 pub(super) const LOGF_SERIES: [f32; 9] = f32s([
@@ -44,12 +44,12 @@ pub(super) const EXPONENT_UNIT: f32 = 1.0 / (1 << 23) as f32;
 pub fn logf(x: f32) -> f32 {
     let (m, k) = split_any_f32(x, TWO_THIRDS);
     let finite = fma(k, core::f32::consts::LN_2, logf_near_one(m));
-    let result = if x.to_bits() < f32::INFINITY.to_bits() {
-        finite
-    } else {
-        fma(x, f32::INFINITY, f32::INFINITY)
-    };
-    if x == 0.0 { f32::NEG_INFINITY } else { result }
+    let result = select(
+        x.to_bits() < f32::INFINITY.to_bits(),
+        finite,
+        fma(x, f32::INFINITY, f32::INFINITY),
+    );
+    select(x == 0.0, f32::NEG_INFINITY, result)
 }
 
 /// [`logf`] for a positive, normal, finite `x`. Any other gives an unspecified value.
@@ -77,10 +77,10 @@ pub(super) fn split_f32(x: f32, least: f32) -> (f32, f32) {
 #[inline(always)]
 pub(super) fn split_any_f32(x: f32, least: f32) -> (f32, f32) {
     let subnormal = x < f32::MIN_POSITIVE;
-    let (m, exponent) = split_f32(if subnormal { x / EXPONENT_UNIT } else { x }, least);
+    let (m, exponent) = split_f32(select(subnormal, x / EXPONENT_UNIT, x), least);
     (
         m,
-        fma(exponent, EXPONENT_UNIT, if subnormal { -23.0 } else { 0.0 }),
+        fma(exponent, EXPONENT_UNIT, select(subnormal, -23.0, 0.0)),
     )
 }
 
@@ -95,12 +95,12 @@ fn logf_near_one(m: f32) -> f32 {
 pub fn log(x: f64) -> f64 {
     let (m, k) = split_any_f64(x);
     let finite = log_of_parts(m, k);
-    let result = if x.to_bits() < f64::INFINITY.to_bits() {
-        finite
-    } else {
-        fma(x, f64::INFINITY, f64::INFINITY)
-    };
-    if x == 0.0 { f64::NEG_INFINITY } else { result }
+    let result = select(
+        x.to_bits() < f64::INFINITY.to_bits(),
+        finite,
+        fma(x, f64::INFINITY, f64::INFINITY),
+    );
+    select(x == 0.0, f64::NEG_INFINITY, result)
 }
 
 /// [`log`] for a positive, normal, finite `x`. Any other gives an unspecified value.
@@ -125,12 +125,8 @@ fn split_f64(x: f64) -> (f64, i32) {
 #[inline(always)]
 pub(super) fn split_any_f64(x: f64) -> (f64, i32) {
     let subnormal = high_word(x) < high_word(f64::MIN_POSITIVE);
-    let (m, k) = split_f64(if subnormal {
-        x * (1u64 << 54) as f64
-    } else {
-        x
-    });
-    (m, if subnormal { k - 54 } else { k })
+    let (m, k) = split_f64(select(subnormal, x * (1u64 << 54) as f64, x));
+    (m, select(subnormal, k - 54, k))
 }
 
 /// `q = 2 (m - 1) / (m + 1)` and its rounding error. Then ln m is `2 atanh(q / 2)`.

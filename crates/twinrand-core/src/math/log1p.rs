@@ -2,7 +2,7 @@
 
 use super::polynomial::{f64s, horner};
 use super::words::high_word;
-use super::{fma, log};
+use super::{fma, log, select};
 
 /// `(2 atanh(q / 2) - q) / q^3`, in powers of `q^2`.
 const ATANH_SERIES: [f64; 8] = f64s([
@@ -20,17 +20,14 @@ const ATANH_SERIES: [f64; 8] = f64s([
 #[inline(always)]
 pub fn log1p(x: f64) -> f64 {
     // Only the high word decides whether x lies between -2/5 and 2/3.
-    let limit = high_word(if x.is_sign_negative() {
-        -0.4
-    } else {
-        2.0 / 3.0
-    });
-    if high_word(x) < limit {
-        let excess = x * (x / (x + 2.0));
-        let q = x - excess;
-        let square = q * q;
-        x + fma(square * horner(square, ATANH_SERIES), q, -excess)
-    } else {
-        log(x + 1.0)
-    }
+    let limit = high_word(select(x.is_sign_negative(), -0.4, 2.0 / 3.0));
+    either!(high_word(x) < limit, near_zero(x), log(x + 1.0))
+}
+
+#[inline(always)]
+fn near_zero(x: f64) -> f64 {
+    let excess = x * (x / (x + 2.0));
+    let q = x - excess;
+    let square = q * q;
+    x + fma(square * horner(square, ATANH_SERIES), q, -excess)
 }

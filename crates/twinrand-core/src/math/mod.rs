@@ -6,6 +6,19 @@
 //! The formulas and coefficients of the routines are those of CUDA 13.0's math library. Where a routine gives a
 //! NaN, ours gives a NaN too, but not always the same one.
 
+/// `if` on a GPU. A host computes both sides and picks one, which a vectorised loop would have to do anyway.
+macro_rules! either {
+    ($condition:expr, $then:expr, $otherwise:expr $(,)?) => {
+        if !$crate::math::target::BRANCHES_ARE_CHEAP {
+            $crate::math::select($condition, $then, $otherwise)
+        } else if $condition {
+            $then
+        } else {
+            $otherwise
+        }
+    };
+}
+
 mod box_muller;
 mod convert;
 mod erfcinv;
@@ -31,6 +44,9 @@ mod nvptx;
 use host as target;
 #[cfg(target_arch = "nvptx64")]
 use nvptx as target;
+
+// With an `if`, the compiler moves a table look-up behind a branch, and the loop around it no longer vectorises.
+use core::hint::select_unpredictable as select;
 
 pub use box_muller::{box_muller_radius, box_muller_radius_f64};
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};

@@ -7,7 +7,7 @@ use core::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 use super::log::{add_octaves, atanh_argument, split_any_f32, split_any_f64};
 use super::polynomial::{f32s, f64s, horner};
 use super::words::{add_to_exponent, high_word, with_high_word};
-use super::{Real, exp, floor, fma, sfu};
+use super::{Real, exp, floor, fma, select, sfu};
 
 /// `(2 atanh(q / 2) - q) log2(e) / q^3`, in powers of `q^2`.
 const LOG2_SERIES: [f32; 4] = f32s([0x3A2C_32E4, 0x3B52_E7DB, 0x3C93_BB73, 0x3DF6_384F]);
@@ -51,33 +51,17 @@ pub fn pow(x: f64, y: f64) -> f64 {
 fn with_special_cases<R: Real>(x: R, y: R, size: R) -> R {
     let (infinity, nan) = (R::from_f32(f32::INFINITY), R::from_f32(f32::NAN));
     let extreme_base = (x == R::ZERO) | (x.abs() == infinity);
-    let limit = if (x.abs() > R::ONE) == (y > R::ZERO) {
-        infinity
-    } else {
-        R::ZERO
-    };
-    let size = if extreme_base | (y.abs() == infinity) {
-        limit
-    } else {
-        size
-    };
-    let size = if x.abs() == R::ONE { R::ONE } else { size };
+    let limit = select((x.abs() > R::ONE) == (y > R::ZERO), infinity, R::ZERO);
+    let size = select(extreme_base | (y.abs() == infinity), limit, size);
+    let size = select(x.abs() == R::ONE, R::ONE, size);
 
     let half = y * R::from_f32(0.5);
     let integer = floor(y) == y;
     let odd = integer & (floor(half) != half);
-    let signed = if odd & x.to_f32().is_sign_negative() {
-        -size
-    } else {
-        size
-    };
+    let signed = select(odd & x.to_f32().is_sign_negative(), -size, size);
     let undefined = x.is_nan() | y.is_nan() | ((x < R::ZERO) & !extreme_base & !integer);
-    let result = if undefined { nan } else { signed };
-    if (x == R::ONE) | (y == R::ZERO) {
-        R::ONE
-    } else {
-        result
-    }
+    let result = select(undefined, nan, signed);
+    select((x == R::ONE) | (y == R::ZERO), R::ONE, result)
 }
 
 /// `a + b` and its rounding error, where `|a| >= |b|`.
@@ -107,8 +91,8 @@ fn positive_powf(x: f32, y: f32) -> f32 {
     let k = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
     let two_to = |k: i32| f32::from_bits((k.wrapping_add(127) as u32) << 23);
     let result = horner(rest, EXP2_SERIES) * two_to(k >> 1) * two_to(k - (k >> 1));
-    let limit = if power < 0.0 { 0.0 } else { f32::INFINITY };
-    if power.abs() > 152.0 { limit } else { result }
+    let limit = select(power < 0.0, 0.0, f32::INFINITY);
+    select(power.abs() > 152.0, limit, result)
 }
 
 /// The head and the tail of `log2(x)`.
@@ -137,21 +121,17 @@ fn long_log2(x: f32) -> (f32, f32) {
 fn positive_pow(x: f64, y: f64) -> f64 {
     // Shrinking a huge exponent keeps the product finite, and the result is still zero or infinity.
     let huge = high_word(y) << 1 >= 0xFE00_0000;
-    let y = if huge {
-        with_high_word(y, high_word(y) & 0xFF0F_FFFF)
-    } else {
-        y
-    };
+    let y = select(huge, with_high_word(y, high_word(y) & 0xFF0F_FFFF), y);
 
     let (log, log_tail) = long_log(x);
     let (product, lost) = exact_product(log, y);
     let (power, power_tail) = exact_sum(product, fma(log_tail, y, lost));
     let result = exp(power);
-    if result == f64::INFINITY {
-        result
-    } else {
-        fma(result, power_tail, result)
-    }
+    select(
+        result == f64::INFINITY,
+        result,
+        fma(result, power_tail, result),
+    )
 }
 
 /// The head and the tail of `ln(x)`.

@@ -39,12 +39,10 @@ pub fn tan(x: f64) -> f64 {
     let square = angle * angle;
     let growth = square * horner(square, TAN_SERIES);
     let tangent = fma(growth, angle, angle);
-    if low_word(rounded) & 1 == 0 {
-        tangent
-    } else {
+    either!(low_word(rounded) & 1 == 0, tangent, {
         // -1 / tangent, corrected for the rounding of the tangent.
         let lost = fma(growth, angle, -(tangent - angle));
         let r = -reciprocal(tangent);
         fma(fma(r, lost, fma(tangent, r, 1.0)), r, r)
-    }
+    })
 }

@@ -4,13 +4,19 @@
 
 use crate::math::fma;
 
-/// The three coefficients of one interval, packed so that a look-up is one load.
+/// The three coefficients of one interval. One 64-bit load would halve the width of a vectorised loop.
 #[derive(Clone, Copy)]
-pub(super) struct Row(u64);
+pub(super) struct Row {
+    c0: u32,
+    /// 13 bits of `c2` above 19 bits of `c1`.
+    c2_c1: i32,
+}
 
-/// Packs a constant of 32 bits, a slope of 19 and a curvature of 13.
 pub(super) const fn row(c0: u32, c1: i32, c2: i32) -> Row {
-    Row(((c1 << 13 | c2 & 0x1FFF) as u64) << 32 | c0 as u64)
+    Row {
+        c0,
+        c2_c1: c2 << 19 | c1 & 0x7_FFFF,
+    }
 }
 
 /// The exact sum `high * 2^9 + low`, with `low` below 2^9.
@@ -24,21 +30,31 @@ impl Row {
     /// `(c0 << shift) + c1 x + weight c2 square + bias`, at the 17-bit offset `x`.
     #[inline(always)]
     pub(super) fn sum(self, x: Offset, shift: u32, weight: i32, bias: i32) -> Sum {
-        let (c0, packed) = (self.0 as u32, (self.0 >> 32) as i32);
-        let (c1, c2) = (packed >> 13, packed << 19 >> 19);
-        let fine = c1 * x.low + weight * c2 * x.square + bias;
+        let (c1, c2) = (self.c2_c1 << 13 >> 13, self.c2_c1 >> 19);
+        let fine = c1 * (x.value & 0x1FF) + weight * c2 * x.square + bias;
         Sum {
-            high: (c0 << (shift - 9)).wrapping_add_signed(c1 * x.high + (fine >> 9)),
+            high: (self.c0 << (shift - 9)).wrapping_add_signed(c1 * (x.value >> 9) + (fine >> 9)),
             low: fine as u32 & 0x1FF,
         }
     }
+
+    /// `(c0 << 11) + c1 x + c2 square`, cut. For the sine, the last two terms fit one word, which saves steps.
+    #[inline(always)]
+    pub(super) fn sine(self, x: Offset) -> f32 {
+        let (c1, c2) = (self.c2_c1 & 0x7FFF, self.c2_c1 >> 19);
+        let rise = c1.wrapping_mul(x.value).wrapping_add(c2 * x.square) as u32;
+        cut(
+            (self.c0 + (rise >> 11)) >> 2,
+            (self.c0 << 11).wrapping_add(rise) & 0x1FFF,
+            8192.0,
+        )
+    }
 }
 
-/// A 17-bit offset into an interval, as `high * 2^9 + low`, with the unit's idea of its square.
+/// A 17-bit offset into an interval, with the unit's idea of its square.
 #[derive(Clone, Copy)]
 pub(super) struct Offset {
-    high: i32,
-    low: i32,
+    value: i32,
     square: i32,
 }
 
@@ -55,21 +71,24 @@ impl Offset {
         // Four copies, 7 bits apart: byte k starts with the number shifted right by k.
         const SPREAD: u32 = 1 | 1 << 7 | 1 << 14 | 1 << 21;
         let (high, low) = ((x >> 10 & 0x7F) * SPREAD, (x >> 2 & 0x7F) * SPREAD);
-        (Self::squared(x, high, low), Self::squared(!x, !high, !low))
+        let (x, spread) = (x & 0x1_FFFF, [low, high >> 3, low >> 3, high]);
+        let [a, b, c, d] = spread;
+        (
+            Self::squared(x, spread),
+            Self::squared(x ^ 0x1_FFFF, [!a, !b, !c, !d]),
+        )
     }
 
     /// The squarer drops every partial product below 2^18: it gives half the sum of `x >> (18 - i)` over the set
-    /// bits `i` of `x`. That is `high^2 / 2` plus `low >> (9 - k)` for each set bit `k` of `high`. Those seven
-    /// terms are two dot products of bytes, and a multiplication leaves such a product in its top byte.
+    /// bits `i` of `x`. For `x = high * 2^9 + low`, that is `high^2 / 2` plus `low >> (9 - k)` for each set bit `k`
+    /// of `high`. Those seven terms are two dot products of bytes, which a multiplication leaves in its top byte.
     #[inline(always)]
-    fn squared(x: u32, spread_high: u32, spread_low: u32) -> Self {
-        let (high, low) = (x >> 9 & 0xFF, x & 0x1FF);
-        let large = (spread_low & 0x0F1F_3F7F).wrapping_mul(spread_high >> 3 & 0x0101_0101);
-        let small = (spread_low >> 3 & 0x0103_0700).wrapping_mul(spread_high & 0x0001_0101);
-        let square = ((high * high) >> 1) + (large.wrapping_add(small) >> 24);
+    fn squared(x: u32, [large_terms, large_bits, small_terms, small_bits]: [u32; 4]) -> Self {
+        let large = (large_terms & 0x0F1F_3F7F).wrapping_mul(large_bits & 0x0101_0101);
+        let small = (small_terms & 0x0103_0700).wrapping_mul(small_bits & 0x0001_0101);
+        let square = (((x >> 9) * (x >> 9)) >> 1) + (large.wrapping_add(small) >> 24);
         Self {
-            high: high as i32,
-            low: low as i32,
+            value: x as i32,
             square: square as i32,
         }
     }

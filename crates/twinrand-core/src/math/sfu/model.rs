@@ -3,7 +3,7 @@
 use super::interpolator::{Offset, Row, cut};
 use super::tables::{EX2, LG2, RCP, RSQRT, SIN};
 use crate::math::words::{high_word, with_high_word};
-use crate::math::{floor, fma};
+use crate::math::{floor, fma, select};
 
 const SIGN: u32 = 1 << 31;
 const FRACTION: u32 = (1 << 23) - 1;
@@ -15,14 +15,10 @@ const fn two_to(exponent: i32) -> f32 {
     f32::from_bits(((127 + exponent) as u32) << 23)
 }
 
-/// The integer part of `|x|`, held to at most `limit`. Unlike `as`, this vectorises.
+/// The integer part of `|x|`, held to at most `LIMIT`. Unlike `as`, this vectorises.
 #[inline(always)]
 fn integer_part<const LIMIT: i32>(x: f32) -> u32 {
-    let held = if x.abs() < LIMIT as f32 {
-        x.abs()
-    } else {
-        LIMIT as f32
-    };
+    let held = select(x.abs() < LIMIT as f32, x.abs(), LIMIT as f32);
     const { assert!(0 <= LIMIT && LIMIT < i32::MAX - 127) };
     // SAFETY: `held` is no NaN and lies in [0, LIMIT], and LIMIT rounds to an f32 below 2^31.
     unsafe { held.to_int_unchecked::<i32>() as u32 }
@@ -53,13 +49,12 @@ fn phase(x: f32) -> u32 {
 
 #[inline(always)]
 fn quarter_wave(row: Row, offset: Offset) -> f32 {
-    let sum = row.sum(offset, 11, 1, 0);
-    cut(sum.high >> 4, (sum.high & 15) << 9 | sum.low, two_to(13)) * two_to(-37)
+    row.sine(offset) * two_to(-37)
 }
 
 #[inline(always)]
 fn sin_of_phase(phase: u32) -> f32 {
-    let fraction = if phase >> 23 & 1 == 0 { phase } else { !phase };
+    let fraction = select(phase >> 23 & 1 == 0, phase, !phase);
     flip_sign(
         quarter_wave(SIN[fraction as usize >> 17 & 63], Offset::new(fraction)),
         phase << 7,
@@ -69,13 +64,13 @@ fn sin_of_phase(phase: u32) -> f32 {
 #[inline(always)]
 pub fn sin(x: f32) -> f32 {
     let value = flip_sign(sin_of_phase(phase(x)), x.to_bits());
-    if x.is_finite() { value } else { NAN }
+    select(x.is_finite(), value, NAN)
 }
 
 #[inline(always)]
 pub fn cos(x: f32) -> f32 {
     let value = sin_of_phase(phase(x) + (1 << 23));
-    if x.is_finite() { value } else { NAN }
+    select(x.is_finite(), value, NAN)
 }
 
 /// Each row of [`SIN`] beside its mirror image, so that one index finds the sine's and the cosine's.
@@ -92,7 +87,7 @@ const SIN_AND_COS: [[Row; 2]; 64] = {
 #[inline(always)]
 pub fn sin_cos(t: f32) -> (f32, f32) {
     let phase = integer_part::<{ 41 << 25 }>(mul_toward_zero(t, TURNS_PER_RADIAN * two_to(25)));
-    let fraction = if phase >> 23 & 1 == 0 { phase } else { !phase };
+    let fraction = select(phase >> 23 & 1 == 0, phase, !phase);
     let [sin_row, cos_row] = SIN_AND_COS[fraction as usize >> 17 & 63];
     let (sin_offset, cos_offset) = Offset::with_complement(fraction);
     (
@@ -111,72 +106,52 @@ pub fn lg2_ftz(x: f32) -> f32 {
     let negative = (high as i32 >> 31) as u32;
     let size = cut(high ^ negative, (low ^ negative) & 0xF_FFFF, two_to(20));
     let value = flip_sign(size * two_to(-36), negative);
-    let value = if x == 1.0 { 0.0 } else { value };
-    let value = if x == f32::INFINITY { x } else { value };
-    let value = if x > 0.0 { value } else { NAN };
-    if x.abs() < f32::MIN_POSITIVE {
-        f32::NEG_INFINITY
-    } else {
-        value
-    }
+    let value = select(x == 1.0, 0.0, value);
+    let value = select(x == f32::INFINITY, x, value);
+    let value = select(x > 0.0, value, NAN);
+    select(x.abs() < f32::MIN_POSITIVE, f32::NEG_INFINITY, value)
 }
 
 #[inline(always)]
 pub fn lg2(x: f32) -> f32 {
     let subnormal = x.abs() < f32::MIN_POSITIVE;
-    let value = lg2_ftz(if subnormal { x * two_to(24) } else { x });
-    if subnormal && !value.is_nan() {
-        value - 24.0
-    } else {
-        value
-    }
+    let value = lg2_ftz(select(subnormal, x * two_to(24), x));
+    select(subnormal && !value.is_nan(), value - 24.0, value)
 }
 
 #[inline(always)]
 pub fn ex2_ftz(x: f32) -> f32 {
     let size = integer_part::<{ 128 << 23 }>(x * two_to(23));
     // A negative argument is complemented, unless it is an integer.
-    let negated = if size & FRACTION == 0 {
-        size.wrapping_neg()
-    } else {
-        !size
-    };
-    let fixed = if x < 0.0 { negated } else { size };
+    let negated = select(size & FRACTION == 0, size.wrapping_neg(), !size);
+    let fixed = select(x < 0.0, negated, size);
     let sum = EX2[fixed as usize >> 17 & 63].sum(Offset::new(fixed), 13, 1, 0x77E2);
     let bits = (fixed & !FRACTION)
         .wrapping_add(126 << 23)
         .wrapping_add(sum.high >> 6);
-    let value = if (bits as i32) < 1 << 23 {
-        0.0
-    } else {
-        f32::from_bits(bits)
-    };
-    if x.is_nan() { NAN } else { value }
+    let value = select((bits as i32) < 1 << 23, 0.0, f32::from_bits(bits));
+    select(x.is_nan(), NAN, value)
 }
 
 #[inline(always)]
 pub fn ex2(x: f32) -> f32 {
     let subnormal = x < -126.0;
-    let value = ex2_ftz(if subnormal { 0.5 * x } else { x });
-    if subnormal { value * value } else { value }
+    let value = ex2_ftz(select(subnormal, 0.5 * x, x));
+    select(subnormal, value * value, value)
 }
 
 /// `1 / m` for `m = 1 + fraction / 2^23`, in units of 2^-24.
 #[inline(always)]
 fn reciprocal_of_significand(fraction: u32) -> u32 {
     let sum = RCP[fraction as usize >> 16 & 127].sum(Offset::new(fraction << 1), 14, 2, 0x8FCE);
-    if fraction == 0 {
-        1 << 24
-    } else {
-        sum.high >> 7
-    }
+    select(fraction == 0, 1 << 24, sum.high >> 7)
 }
 
 /// `1 / sqrt(m)` in units of 2^-24, for the `m` in [1, 4) that lies `steps` floats above 1.
 #[inline(always)]
 fn reciprocal_sqrt_of_significand(steps: u32) -> u32 {
     let sum = RSQRT[steps as usize >> 17 & 127].sum(Offset::new(steps), 14, 4, 0x7FFF);
-    if steps == 0 { 1 << 24 } else { sum.high >> 7 }
+    select(steps == 0, 1 << 24, sum.high >> 7)
 }
 
 /// The top word of a float: all of an `f32`, or the part of an `f64` that the unit reads and writes.
@@ -204,17 +179,13 @@ impl Format {
         let (unit, padding) = (1 << self.fraction_bits, 23 - self.fraction_bits);
         let significand = reciprocal_of_significand(word << padding & FRACTION) >> padding;
         let size = (2 * (self.one - unit) + significand).wrapping_sub(word & self.infinity);
-        let size = if (size as i32) < unit as i32 { 0 } else { size };
-        let size = if word & self.infinity == 0 {
-            self.infinity
-        } else {
-            size
-        };
-        if word & !SIGN > self.infinity {
-            NAN.to_bits()
-        } else {
-            size | word & SIGN
-        }
+        let size = select((size as i32) < unit as i32, 0, size);
+        let size = select(word & self.infinity == 0, self.infinity, size);
+        select(
+            word & !SIGN > self.infinity,
+            NAN.to_bits(),
+            size | word & SIGN,
+        )
     }
 
     #[inline(always)]
@@ -224,17 +195,9 @@ impl Format {
         let significand = reciprocal_sqrt_of_significand(steps << padding & 0xFF_FFFF) >> padding;
         let half_exponent = (steps as i32 >> 1) as u32 & !(unit - 1);
         let size = (self.one - 2 * unit + significand).wrapping_sub(half_exponent);
-        let size = if word == self.infinity { 0 } else { size };
-        let size = if word > self.infinity {
-            NAN.to_bits()
-        } else {
-            size
-        };
-        if word & self.infinity == 0 {
-            self.infinity | word & SIGN
-        } else {
-            size
-        }
+        let size = select(word == self.infinity, 0, size);
+        let size = select(word > self.infinity, NAN.to_bits(), size);
+        select(word & self.infinity == 0, self.infinity | word & SIGN, size)
     }
 }
 
@@ -260,11 +223,7 @@ pub fn rsqrt_f64(x: f64) -> f64 {
 
 #[inline(always)]
 pub fn div(a: f32, b: f32) -> f32 {
-    let scale = if b.abs() < f32::MIN_POSITIVE {
-        two_to(24)
-    } else {
-        1.0
-    };
+    let scale = select(b.abs() < f32::MIN_POSITIVE, two_to(24), 1.0);
     let value = rcp_ftz(b * scale) * (a * scale);
-    if value.is_nan() { NAN } else { value }
+    select(value.is_nan(), NAN, value)
 }
