@@ -1,6 +1,6 @@
 //! CUDA's inverse complementary error functions. The coefficients are those of CUDA 13.0's `erfcinvf` and `erfcinv`.
 //!
-//! The middle is a polynomial in `ln(y (2 - y))`, after Giles (2010). The tail is a function of `1 / sqrt(-ln y)`.
+//! The middle is a polynomial in `ln(y (2 - y))`. The tail is a function of `1 / sqrt(-ln y)`.
 
 use core::f64::consts::LN_2;
 

@@ -8,7 +8,27 @@ pub(super) use ieee::{ceil, ceilf, floor, floorf, fma, fmaf, sqrt, sqrtf};
 pub(super) const BRANCHES_ARE_CHEAP: bool = false;
 
 #[cfg(not(feature = "std"))]
-use libm as ieee;
+mod ieee {
+    pub use libm::{ceil, ceilf, floor, floorf, fma, sqrt, sqrtf};
+
+    /// Rounds to odd in `f64` first. The software path of `libm::fmaf` rounds some subnormal results twice.
+    #[inline(always)]
+    pub fn fmaf(a: f32, b: f32, c: f32) -> f32 {
+        let (product, c) = (f64::from(a) * f64::from(b), f64::from(c));
+        let sum = product + c;
+        let (large, small) = if product.abs() > c.abs() {
+            (product, c)
+        } else {
+            (c, product)
+        };
+        let lost = small - (sum - large);
+        if lost == 0.0 || !sum.is_finite() {
+            return sum as f32;
+        }
+        let toward_zero = sum.to_bits() - u64::from((lost < 0.0) != (sum < 0.0));
+        f64::from_bits(toward_zero | 1) as f32
+    }
+}
 
 #[cfg(feature = "std")]
 mod ieee {
