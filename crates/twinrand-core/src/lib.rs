@@ -1,9 +1,39 @@
 //! The formulas of every twinrand stream, written once for the GPU and the CPU.
+//!
+//! The crate is `no_std` and allocates nothing, so the same code compiles into your own Rust kernel
+//! and into ordinary CPU code, and gives the same bits in both.
+//!
+//! ```
+//! use twinrand_core::device::State;
+//!
+//! let mut rng = State::philox(1234, 5, 7); // curand_init(1234, 5, 7, &state)
+//! assert_eq!(rng.word(), 0x72c2_6332); // curand(&state)
+//! let z = rng.normal(); // curand_normal(&state)
+//! # assert!(z.is_finite());
+//! ```
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`device`] | cuRAND's device API |
+//! | [`engine`] | state to words |
+//! | [`transform`] | words to values |
+//! | [`math`] | CUDA's math routines and the GPU's approximate instructions |
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch, core_float_math))]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(asm_experimental_arch, core_float_math)
+)]
 
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+pub mod device;
+mod element;
 pub mod engine;
+#[doc(hidden)]
+pub mod layout;
 pub mod math;
+pub mod transform;
+
+pub use element::{DType, Element, Float};
+pub use half::{bf16, f16};

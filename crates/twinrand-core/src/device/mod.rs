@@ -1,0 +1,9 @@
+//! cuRAND's device API, for your own kernel and for ordinary CPU code alike.
+//!
+//! The values are those of CUDA code built with nvcc's default flags; `--use_fast_math` gives
+//! others.
+
+mod poisson;
+mod state;
+
+pub use state::State;

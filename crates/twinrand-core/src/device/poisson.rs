@@ -1,0 +1,133 @@
+//! `curand_poisson`. The constants and the fusing are those that nvcc 13.0 gives cuRAND's header.
+
+use core::f64::consts::{LN_2, LOG2_E};
+
+use super::State;
+use crate::engine::{Engine, Philox};
+use crate::math::{expf, floor, fma, log_positive, sfu};
+use crate::transform::{Map, PoissonFromNormal};
+
+const PRODUCT_BELOW: f64 = 64.0;
+const NORMAL_ABOVE: f64 = 4000.0;
+
+/// Where the loops give up. A live engine needs under 200 rounds; MRG32k3a's one dead seed, which
+/// hangs cuRAND, needs them all.
+const MOST_ROUNDS: u32 = 4096;
+
+impl<E: Engine> State<E> {
+    /// A Poisson count.
+    ///
+    /// Below a rate of 64 it multiplies uniforms, up to 4000 it rejects, and above that it rounds a
+    /// [`normal_double`](Self::normal_double). A rate that is negative or NaN gives 0, and counts
+    /// stop at `u32::MAX`.
+    #[inline(always)]
+    pub fn poisson(&mut self, rate: f64) -> u32 {
+        if rate > NORMAL_ABOVE {
+            PoissonFromNormal::new(rate).map(self.normal_double())
+        } else if rate >= PRODUCT_BELOW {
+            self.poisson_by_rejection(rate as f32)
+        } else {
+            self.poisson_by_product(rate as f32)
+        }
+    }
+
+    #[inline(always)]
+    fn poisson_by_product(&mut self, rate: f32) -> u32 {
+        let mut product = expf(rate);
+        let mut count = 0;
+        loop {
+            product *= self.uniform();
+            if product > 1.0 && count < MOST_ROUNDS {
+                count += 1;
+            } else {
+                return count;
+            }
+        }
+    }
+
+    /// Proposes from a smooth stand-in for the distribution function, which can be inverted.
+    #[inline(always)]
+    fn poisson_by_rejection(&mut self, rate: f32) -> u32 {
+        let fitted = |[shift, scale, base]: [u32; 3]| {
+            let root = sfu::rsqrt_ftz(rate - f32::from_bits(shift));
+            fma(root, f32::from_bits(scale), f32::from_bits(base))
+        };
+        let slope = fitted([0x3DFD_F8D9, 0x3FB7_5B84, 0x3984_F70F]);
+        let bias = fitted([0x3FFC_A5DC, 0x3E58_07D3, 0x3F71_280C]);
+        let cumulative = |x: f32| {
+            let root = 1.0 + rough_exp(fma(slope, rate - x, -bias));
+            sfu::rcp_ftz(root * root)
+        };
+        for _ in 0..MOST_ROUNDS {
+            let logit = rough_log(sfu::rsqrt_ftz(self.uniform()) - 1.0);
+            let x = floor(fma(-sfu::rcp_ftz(slope), bias + logit, rate));
+            let height = self.uniform();
+            let envelope = (cumulative(x + 1.0) - cumulative(x)) * 1.3;
+            if x >= 0.0 && f64::from(envelope) >= 1e-20 {
+                let log_mass = fma(x, rough_log(rate), -rate) - log_factorial(x as u32) as f32;
+                if height * envelope < rough_exp(log_mass) {
+                    return x as u32;
+                }
+            }
+        }
+        rate as u32
+    }
+}
+
+impl State<Philox> {
+    /// Four Poisson counts. Above a rate of 4000 they come from
+    /// [`normal4_double`](Self::normal4_double), past the cache.
+    #[inline(always)]
+    pub fn poisson4(&mut self, rate: f64) -> [u32; 4] {
+        if rate > NORMAL_ABOVE {
+            let rounding = PoissonFromNormal::new(rate);
+            self.normal4_double().map(|normal| rounding.map(normal))
+        } else {
+            core::array::from_fn(|_| self.poisson(rate))
+        }
+    }
+}
+
+#[inline(always)]
+fn rough_log(x: f32) -> f32 {
+    (f64::from(sfu::lg2_ftz(x)) * LN_2) as f32
+}
+
+#[inline(always)]
+fn rough_exp(x: f32) -> f32 {
+    sfu::ex2_ftz((f64::from(x) * LOG2_E) as f32)
+}
+
+/// ln(n!): from a table below 8, then by Stirling's series (Hart's approximation 5404).
+#[inline(always)]
+fn log_factorial(n: u32) -> f64 {
+    static SMALL: [f64; 8] = [
+        0.0,
+        0.0,
+        LN_2,
+        1.791_759_469_228_055,
+        3.178_053_830_347_945_8,
+        4.787_491_742_782_046,
+        6.579_251_212_010_101,
+        8.525_161_361_065_415,
+    ];
+    const SERIES: [u64; 5] = [
+        0x3F4B_68B9_9273_8FBF,
+        0xBF43_80D0_1E4F_7B8C,
+        0x3F4A_019F_A29F_7264,
+        0xBF66_C16C_16B2_ACEC,
+        0x3FB5_5555_5555_5545,
+    ];
+    if let Some(&value) = SMALL.get(n as usize) {
+        return value;
+    }
+    let a = f64::from(n) + 1.0;
+    let inverse = 1.0 / a;
+    let mut series = f64::from_bits(0xBF5A_C321_0347_83F9);
+    for term in SERIES {
+        series = fma(series, inverse * inverse, f64::from_bits(term));
+    }
+    let correction = fma(series, inverse, f64::from_bits(0x3FED_67F1_C864_BEAE));
+    let half_log = 0.5 * log_positive(a);
+    fma(a - 0.5, half_log, -a) + fma(a - 0.5, half_log, correction)
+}

@@ -1,0 +1,264 @@
+//! One thread's generator.
+
+use bytemuck::{AnyBitPattern, Zeroable};
+
+use crate::engine::{Engine, Mrg32k3a, Philox, SubsequenceError, Xorwow};
+use crate::math::{Real, fma};
+use crate::transform::{Bits, Normal, Uniform};
+
+/// What a cached value is, in cuRAND's numbering.
+const EMPTY: u32 = 0;
+const NORMAL: u32 = 1;
+const LOG_NORMAL: u32 = 2;
+
+/// An engine and the second values of its last Box-Muller pairs: cuRAND's `curandState`.
+///
+/// Each method is the device function of the same name with `curand_` in front, and [`word`] is
+/// `curand`. `State<Xorwow>` and `State<Mrg32k3a>` have cuRAND's memory layout, so CUDA C++ can
+/// read them.
+///
+/// ```
+/// use twinrand_core::device::State;
+///
+/// let thread = 17;
+/// let mut rng = State::xorwow(42, thread, 0);
+/// let (x, y) = (rng.uniform(), rng.uniform());
+/// let arrivals = rng.poisson(3.5);
+/// # assert!(x > 0.0 && y <= 1.0 && arrivals < 100);
+/// ```
+///
+/// [`word`]: State::word
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct State<E> {
+    engine: E,
+    kind: u32,
+    kind_double: u32,
+    cached: f32,
+    cached_double: f64,
+}
+
+// SAFETY: every field is made of integers and floats, and no method relies on their values.
+unsafe impl Zeroable for State<Xorwow> {}
+// SAFETY: as above.
+unsafe impl AnyBitPattern for State<Xorwow> {}
+
+impl<E: Engine> From<E> for State<E> {
+    #[inline(always)]
+    fn from(engine: E) -> Self {
+        Self {
+            engine,
+            kind: EMPTY,
+            kind_double: EMPTY,
+            cached: 0.0,
+            cached_double: 0.0,
+        }
+    }
+}
+
+#[inline(always)]
+fn log_normal<R: Real, const N: usize>(mut normals: [R; N], mean: R, std: R) -> [R; N] {
+    for value in &mut normals {
+        *value = fma(std, *value, mean).cuda_exp();
+    }
+    normals
+}
+
+/// Returns the cached value if it is of this kind; otherwise the first of a new pair, whose second
+/// takes the cache.
+macro_rules! first_or_cached {
+    ($state:ident . $kind:ident, $cached:ident, $wanted:expr, $pair:expr) => {
+        if $state.$kind == $wanted {
+            $state.$kind = EMPTY;
+            $state.$cached
+        } else {
+            let [first, second] = $pair;
+            ($state.$kind, $state.$cached) = ($wanted, second);
+            first
+        }
+    };
+}
+
+impl<E: Engine> State<E> {
+    /// The engine, for [`Engine::draw`] with a transform of your own.
+    #[inline(always)]
+    pub fn engine_mut(&mut self) -> &mut E {
+        &mut self.engine
+    }
+
+    /// `skipahead`. Cached normals stay.
+    #[inline]
+    pub fn skip(&mut self, steps: u64) {
+        self.engine.skip(steps);
+    }
+
+    /// `skipahead_sequence`. Cached normals stay.
+    #[inline]
+    pub fn skip_sequences(&mut self, count: u64) {
+        self.engine.skip_sequences(count);
+    }
+
+    /// `curand`: 32 random bits.
+    #[inline(always)]
+    pub fn word(&mut self) -> u32 {
+        self.engine.draw::<_, 1>(&E::Bits::default())[0]
+    }
+
+    /// A uniform in (0, 1].
+    #[inline(always)]
+    pub fn uniform(&mut self) -> f32 {
+        self.engine.draw::<_, 1>(&E::Uniform::default())[0]
+    }
+
+    /// A uniform in (0, 1]. Only XORWOW's has more than 32 random bits.
+    #[inline(always)]
+    pub fn uniform_double(&mut self) -> f64 {
+        self.engine.draw::<_, 1>(&E::UniformDouble::default())[0]
+    }
+
+    /// A standard normal. Every second call returns a cached value and draws nothing.
+    #[inline(always)]
+    pub fn normal(&mut self) -> f32 {
+        first_or_cached!(self.kind, cached, NORMAL, self.normal2())
+    }
+
+    /// Two standard normals, past the cache.
+    #[inline(always)]
+    pub fn normal2(&mut self) -> [f32; 2] {
+        self.engine.draw(&E::Normal::default())
+    }
+
+    /// As [`normal`](Self::normal), with a cache of its own.
+    #[inline(always)]
+    pub fn normal_double(&mut self) -> f64 {
+        first_or_cached!(
+            self.kind_double,
+            cached_double,
+            NORMAL,
+            self.normal2_double()
+        )
+    }
+
+    /// Two standard normals, past the cache.
+    #[inline(always)]
+    pub fn normal2_double(&mut self) -> [f64; 2] {
+        self.engine.draw(&E::NormalDouble::default())
+    }
+
+    /// The exponential of a normal with this mean and standard deviation.
+    ///
+    /// It shares [`normal`](Self::normal)'s cache, and each discards the other's value. A cached
+    /// value keeps the parameters of the call that made it.
+    #[inline(always)]
+    pub fn log_normal(&mut self, mean: f32, std: f32) -> f32 {
+        first_or_cached!(self.kind, cached, LOG_NORMAL, self.log_normal2(mean, std))
+    }
+
+    /// Two log-normals, past the cache.
+    #[inline(always)]
+    pub fn log_normal2(&mut self, mean: f32, std: f32) -> [f32; 2] {
+        log_normal(self.normal2(), mean, std)
+    }
+
+    /// As [`log_normal`](Self::log_normal), with [`normal_double`](Self::normal_double)'s cache.
+    #[inline(always)]
+    pub fn log_normal_double(&mut self, mean: f64, std: f64) -> f64 {
+        first_or_cached!(
+            self.kind_double,
+            cached_double,
+            LOG_NORMAL,
+            self.log_normal2_double(mean, std)
+        )
+    }
+
+    /// Two log-normals, past the cache.
+    #[inline(always)]
+    pub fn log_normal2_double(&mut self, mean: f64, std: f64) -> [f64; 2] {
+        log_normal(self.normal2_double(), mean, std)
+    }
+}
+
+impl State<Xorwow> {
+    /// `curand_init` for `curandStateXORWOW_t`, the default `curandState`.
+    #[inline]
+    pub fn xorwow(seed: u64, subsequence: u64, offset: u64) -> Self {
+        Xorwow::new(seed, subsequence, offset).into()
+    }
+}
+
+impl State<Mrg32k3a> {
+    /// `curand_init` for `curandStateMRG32k3a_t`.
+    ///
+    /// # Errors
+    /// `subsequence` must be below 2^51.
+    #[inline]
+    pub fn mrg32k3a(seed: u64, subsequence: u64, offset: u64) -> Result<Self, SubsequenceError> {
+        Mrg32k3a::new(seed, subsequence, offset).map(Self::from)
+    }
+
+    /// `skipahead_subsequence`. Cached normals stay.
+    ///
+    /// # Errors
+    /// `count` must be below 2^51.
+    #[inline]
+    pub fn skip_subsequences(&mut self, count: u64) -> Result<(), SubsequenceError> {
+        self.engine.skip_subsequences(count)
+    }
+}
+
+/// The forms that cuRAND has for Philox alone. None uses a cache.
+impl State<Philox> {
+    /// `curand_init` for `curandStatePhilox4_32_10_t`.
+    #[inline(always)]
+    pub fn philox(seed: u64, subsequence: u64, offset: u64) -> Self {
+        Philox::new(seed, subsequence, offset).into()
+    }
+
+    /// `curand4`: the next four words.
+    #[inline(always)]
+    pub fn word4(&mut self) -> [u32; 4] {
+        self.engine.draw(&Bits)
+    }
+
+    /// Four uniforms in (0, 1].
+    #[inline(always)]
+    pub fn uniform4(&mut self) -> [f32; 4] {
+        self.engine.draw(&Uniform::<f32>::default())
+    }
+
+    /// Two uniforms in (0, 1], of two words each.
+    #[inline(always)]
+    pub fn uniform2_double(&mut self) -> [f64; 2] {
+        self.engine.draw(&Uniform::<f64>::default())
+    }
+
+    /// Four uniforms in (0, 1], of two words each.
+    #[inline(always)]
+    pub fn uniform4_double(&mut self) -> [f64; 4] {
+        self.engine.draw(&Uniform::<f64>::default())
+    }
+
+    /// Four standard normals.
+    #[inline(always)]
+    pub fn normal4(&mut self) -> [f32; 4] {
+        self.engine.draw(&Normal::<f32>::default())
+    }
+
+    /// Four standard normals.
+    #[inline(always)]
+    pub fn normal4_double(&mut self) -> [f64; 4] {
+        self.engine.draw(&Normal::<f64>::default())
+    }
+
+    /// Four log-normals.
+    #[inline(always)]
+    pub fn log_normal4(&mut self, mean: f32, std: f32) -> [f32; 4] {
+        log_normal(self.normal4(), mean, std)
+    }
+
+    /// Four log-normals.
+    #[inline(always)]
+    pub fn log_normal4_double(&mut self, mean: f64, std: f64) -> [f64; 4] {
+        log_normal(self.normal4_double(), mean, std)
+    }
+}

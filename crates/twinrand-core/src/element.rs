@@ -1,0 +1,117 @@
+//! The types that a fill can write.
+
+use core::fmt::{self, Debug, Display};
+
+use bytemuck::Pod;
+use half::{bf16, f16};
+
+use crate::math::{self, Real};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A type that a fill can write.
+pub trait Element:
+    Pod + Default + PartialOrd + Debug + Display + Send + Sync + sealed::Sealed
+{
+    /// The type's run-time name.
+    const DTYPE: DType;
+}
+
+macro_rules! elements {
+    ($($variant:ident: $type:ident),*) => {
+        /// The run-time name of an [`Element`] type.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum DType {
+            $(#[doc = concat!("`", stringify!($type), "`")] $variant,)*
+        }
+
+        impl DType {
+            /// Every element type.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The type's name in Rust.
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$variant => stringify!($type),)* }
+            }
+
+            /// The size of one element in bytes.
+            pub const fn size(self) -> usize {
+                match self { $(Self::$variant => size_of::<$type>(),)* }
+            }
+        }
+
+        $(impl sealed::Sealed for $type {}
+        impl Element for $type {
+            const DTYPE: DType = DType::$variant;
+        })*
+    };
+}
+
+elements!(U8: u8, I8: i8, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64,
+    F16: f16, BF16: bf16, F32: f32, F64: f64);
+
+impl Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A floating-point [`Element`].
+pub trait Float: Element {
+    /// The type that arithmetic is done in: `f64` for `f64`, otherwise `f32`.
+    type Real: Real + Element;
+
+    /// Rounds to nearest, ties to even. Every NaN becomes the one that a GPU makes.
+    fn narrow(value: Self::Real) -> Self;
+
+    /// The same value in the working type.
+    fn widen(self) -> Self::Real;
+}
+
+macro_rules! floats {
+    ($($type:ty, $real:ty, $narrow:expr, $widen:expr;)*) => {$(
+        impl Float for $type {
+            type Real = $real;
+
+            #[inline(always)]
+            fn narrow(value: $real) -> Self {
+                $narrow(value)
+            }
+
+            #[inline(always)]
+            fn widen(self) -> $real {
+                $widen(self)
+            }
+        }
+    )*};
+}
+
+floats! {
+    f16, f32, math::f32_to_f16, math::f16_to_f32;
+    bf16, f32, math::f32_to_bf16, math::bf16_to_f32;
+    f32, f32, settle_nan_f32, core::convert::identity;
+    f64, f64, settle_nan_f64, core::convert::identity;
+}
+
+/// Processors differ in the NaN they make. A GPU's f32 arithmetic makes only this one.
+#[inline(always)]
+fn settle_nan_f32(value: f32) -> f32 {
+    let foreign = !cfg!(target_arch = "nvptx64") && value.is_nan();
+    f32::from_bits(if foreign {
+        0x7FFF_FFFF
+    } else {
+        value.to_bits()
+    })
+}
+
+#[inline(always)]
+fn settle_nan_f64(value: f64) -> f64 {
+    f64::from_bits(if value.is_nan() {
+        0xFFF8 << 48
+    } else {
+        value.to_bits()
+    })
+}

@@ -1,0 +1,99 @@
+//! Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011), with cuRAND's key and counter.
+
+use super::{Engine, halves};
+use crate::transform::{Bits, CoarseUniform, Normal, Uniform};
+
+const MULTIPLIERS: [u64; 2] = [0xD251_1F53, 0xCD9E_8D57];
+const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
+
+/// cuRAND's Philox4x32-10. Subsequences are 2^66 words apart.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Philox {
+    seed: u64,
+    subsequence: u64,
+    block: u64,
+    words: [u32; 4],
+    /// How many of `words` are spent. The next block is made only when it is needed.
+    used: u32,
+}
+
+impl Philox {
+    /// The state that `curand_init(seed, subsequence, offset)` makes.
+    #[inline(always)]
+    pub fn new(seed: u64, subsequence: u64, offset: u64) -> Self {
+        Self {
+            seed,
+            subsequence,
+            block: offset / 4,
+            words: Self::block(seed, subsequence, offset / 4),
+            used: (offset % 4) as u32,
+        }
+    }
+
+    /// Words `4 * index` to `4 * index + 3` of a subsequence, with no state.
+    #[inline(always)]
+    pub fn block(seed: u64, subsequence: u64, index: u64) -> [u32; 4] {
+        let ([a, b], [c, d]) = (halves(index), halves(subsequence));
+        let (mut counter, mut key) = ([a, b, c, d], halves(seed));
+        for _ in 0..10 {
+            let [p_low, p_high] = halves(MULTIPLIERS[0].wrapping_mul(counter[0].into()));
+            let [q_low, q_high] = halves(MULTIPLIERS[1].wrapping_mul(counter[2].into()));
+            counter = [
+                q_high ^ counter[1] ^ key[0],
+                q_low,
+                p_high ^ counter[3] ^ key[1],
+                p_low,
+            ];
+            key = [
+                key[0].wrapping_add(KEY_STEPS[0]),
+                key[1].wrapping_add(KEY_STEPS[1]),
+            ];
+        }
+        counter
+    }
+
+    /// The counter is one 128-bit number, so a carry reaches the subsequence.
+    #[inline(always)]
+    fn skip_blocks(&mut self, count: u64) {
+        let (block, carry) = self.block.overflowing_add(count);
+        self.block = block;
+        self.subsequence = self.subsequence.wrapping_add(carry.into());
+        self.words = Self::block(self.seed, self.subsequence, self.block);
+    }
+}
+
+impl Engine for Philox {
+    type Bits = Bits;
+    type Uniform = Uniform<f32>;
+    type UniformDouble = CoarseUniform;
+    type Normal = Normal<f32>;
+    type NormalDouble = Normal<f64>;
+
+    #[inline(always)]
+    fn step(&mut self) -> u32 {
+        if self.used >= 4 {
+            self.skip_blocks(1);
+            self.used = 0;
+        }
+        // Masks, not an index: an indexed array would leave a GPU's registers for local memory.
+        let pick = |bit: u32, a: u32, b: u32| a ^ ((a ^ b) & (self.used >> bit & 1).wrapping_neg());
+        let [a, b, c, d] = self.words;
+        let word = pick(1, pick(0, a, b), pick(0, c, d));
+        self.used += 1;
+        word
+    }
+
+    #[inline]
+    fn skip(&mut self, steps: u64) {
+        let within = u64::from(self.used) + steps % 4;
+        self.used = (within % 4) as u32;
+        self.skip_blocks(steps / 4 + within / 4);
+    }
+
+    #[inline]
+    fn skip_sequences(&mut self, count: u64) {
+        self.subsequence = self.subsequence.wrapping_add(count);
+        self.skip_blocks(0);
+    }
+}

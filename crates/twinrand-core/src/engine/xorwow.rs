@@ -1,0 +1,147 @@
+//! Marsaglia's XORWOW (Journal of Statistical Software 8, 2003), with cuRAND's seeding.
+
+use super::xorwow_polynomial::{Polynomial, STEPS, SUBSEQUENCES, factors};
+use super::{Engine, Linear, halves};
+use crate::transform::{Bits, Normal, Uniform};
+
+const WEYL_STEP: u32 = 362_437;
+
+/// cuRAND's XORWOW, its default engine. Subsequences are 2^67 words apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Xorwow {
+    weyl: u32,
+    shift: [u32; 5],
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Jump {
+    weyl: u32,
+    shift: Polynomial,
+}
+
+impl Xorwow {
+    /// The state that `curand_init(seed, subsequence, offset)` makes.
+    #[inline]
+    pub fn new(seed: u64, subsequence: u64, offset: u64) -> Self {
+        let mut engine = Self::seeded(seed);
+        engine.skip_sequences(subsequence);
+        engine.skip(offset);
+        engine
+    }
+
+    #[inline(always)]
+    fn shifted([a, b, c, d, e]: [u32; 5]) -> [u32; 5] {
+        let t = a ^ (a >> 2);
+        [b, c, d, e, e ^ (e << 4) ^ t ^ (t << 1)]
+    }
+
+    /// Sums the next 160 states, weighted by the polynomial's coefficients.
+    #[inline(always)]
+    fn evaluate(&mut self, polynomial: &Polynomial) {
+        let (mut state, mut sum) = (self.shift, [0; 5]);
+        let mut words = polynomial.0;
+        for _ in 0..5 {
+            for bit in 0..32 {
+                let mask = (words[0] >> bit & 1).wrapping_neg();
+                sum = core::array::from_fn(|i| sum[i] ^ (state[i] & mask));
+                state = Self::shifted(state);
+            }
+            // Moving the words down keeps them in a GPU's registers, where an index would not.
+            words = [words[1], words[2], words[3], words[4], 0];
+        }
+        self.shift = sum;
+    }
+}
+
+impl Engine for Xorwow {
+    type Bits = Bits;
+    type Uniform = Uniform<f32>;
+    type UniformDouble = Uniform<f64>;
+    type Normal = Normal<f32>;
+    type NormalDouble = Normal<f64>;
+
+    #[inline(always)]
+    fn step(&mut self) -> u32 {
+        self.shift = Self::shifted(self.shift);
+        self.weyl = self.weyl.wrapping_add(WEYL_STEP);
+        self.shift[4].wrapping_add(self.weyl)
+    }
+
+    #[inline]
+    fn skip(&mut self, steps: u64) {
+        self.weyl = self.weyl.wrapping_add(WEYL_STEP.wrapping_mul(steps as u32));
+        // A polynomial costs 160 steps, so the last two digits are cheaper to walk.
+        for polynomial in factors(&STEPS, steps & !0xFF) {
+            self.evaluate(polynomial);
+        }
+        for _ in 0..steps & 0xFF {
+            self.shift = Self::shifted(self.shift);
+        }
+    }
+
+    #[inline]
+    fn skip_sequences(&mut self, count: u64) {
+        for polynomial in factors(&SUBSEQUENCES, count) {
+            self.evaluate(polynomial);
+        }
+    }
+}
+
+impl Linear for Xorwow {
+    type Jump = Jump;
+
+    #[inline(always)]
+    fn seeded(seed: u64) -> Self {
+        let [low, high] = halves(seed);
+        let a = (low ^ 0xAAD2_6B49).wrapping_mul(1_099_087_573);
+        let b = (high ^ 0xF7DC_EFDD).wrapping_mul(2_591_861_531);
+        Self {
+            weyl: a.wrapping_add(b).wrapping_add(6_615_241),
+            shift: [
+                a.wrapping_add(123_456_789),
+                a ^ 362_436_069,
+                b.wrapping_add(521_288_629),
+                b ^ 88_675_123,
+                a.wrapping_add(5_783_321),
+            ],
+        }
+    }
+
+    #[inline(always)]
+    fn skip_lanes(&mut self, count: u32) {
+        self.skip_sequences(count.into());
+    }
+
+    fn jump_of(steps: u64) -> Jump {
+        Jump {
+            weyl: WEYL_STEP.wrapping_mul(steps as u32),
+            shift: factors(&STEPS, steps).fold(Polynomial::ONE, |all, factor| all.times(factor)),
+        }
+    }
+
+    fn compose(first: &Jump, second: &Jump) -> Jump {
+        Jump {
+            weyl: first.weyl.wrapping_add(second.weyl),
+            shift: first.shift.times(&second.shift),
+        }
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, jump: &Jump) {
+        self.weyl = self.weyl.wrapping_add(jump.weyl);
+        self.evaluate(&jump.shift);
+    }
+
+    #[inline(always)]
+    fn to_words(self) -> [u32; 6] {
+        let [a, b, c, d, e] = self.shift;
+        [self.weyl, a, b, c, d, e]
+    }
+
+    #[inline(always)]
+    fn from_words([weyl, shift @ ..]: [u32; 6]) -> Self {
+        Self { weyl, shift }
+    }
+}

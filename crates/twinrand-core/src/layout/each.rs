@@ -1,0 +1,20 @@
+//! Work that is the same small function at every index.
+
+/// A plan made of independent items. Wrapped in [`Each`], it runs on both back ends as it is.
+pub trait Elementwise: Copy + Send + Sync {
+    /// How many items a CPU thread takes at a time. Costly items want fewer.
+    const GRAIN: u64 = 4096;
+
+    fn items(&self) -> u64;
+
+    /// Does one item. Implementations are `#[inline(always)]`, so that a CPU compiles them for the
+    /// instruction set it has chosen.
+    ///
+    /// # Safety
+    /// The plan's memory is live, `index` is below [`items`](Self::items), and no index runs twice.
+    unsafe fn item(&self, index: u64);
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Each<P>(pub P);

@@ -1,0 +1,18 @@
+//! Layouts: which draw lands at which index.
+//!
+//! The types here are *plans*: plain data that says all there is to say about one fill. The
+//! `twinrand` crate builds them, and a back end runs them. A plan is also its kernel's one argument,
+//! so it and everything in it is `repr(C)`.
+//!
+//! This module serves `twinrand` and its kernels. It is not part of the stable API.
+
+pub mod curand;
+pub mod each;
+pub mod lanes;
+pub mod philox;
+pub mod runs;
+pub mod span;
+pub mod states;
+
+pub use each::{Each, Elementwise};
+pub use span::Span;

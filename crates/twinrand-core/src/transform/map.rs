@@ -1,0 +1,112 @@
+//! Functions of one value, which compose with a transform.
+
+use core::marker::PhantomData;
+
+use super::Transform;
+use crate::Float;
+use crate::math::{Real, fma, sqrt};
+
+/// A function of one value.
+pub trait Map<In>: Copy + Send + Sync {
+    /// What it makes.
+    type Out: Copy + Default + Send + Sync;
+
+    /// Applies the function.
+    fn map(&self, value: In) -> Self::Out;
+}
+
+/// A transform followed by a map. [`Transform::then`] makes one.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Then<T, M>(pub(crate) T, pub(crate) M);
+
+impl<T: Transform, M: Map<T::Value>> Transform for Then<T, M> {
+    type Value = M::Out;
+    const WORDS: usize = T::WORDS;
+    const VALUES: usize = T::VALUES;
+
+    #[inline(always)]
+    fn apply(&self, words: &[u32], values: &mut [M::Out]) {
+        let mut drawn = [T::Value::default(); 2];
+        self.0.apply(words, &mut drawn[..T::VALUES]);
+        values[0] = self.1.map(drawn[0]);
+        if T::VALUES == 2 {
+            values[1] = self.1.map(drawn[1]);
+        }
+    }
+}
+
+/// `value * scale + shift`, rounded once.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Affine<R> {
+    /// The factor: a normal's standard deviation.
+    pub scale: R,
+    /// The addend: a normal's mean.
+    pub shift: R,
+}
+
+impl<R: Real> Map<R> for Affine<R> {
+    type Out = R;
+
+    #[inline(always)]
+    fn map(&self, value: R) -> R {
+        fma(value, self.scale, self.shift)
+    }
+}
+
+/// CUDA's `expf` or `exp`.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Exp;
+
+impl<R: Real> Map<R> for Exp {
+    type Out = R;
+
+    #[inline(always)]
+    fn map(&self, value: R) -> R {
+        value.cuda_exp()
+    }
+}
+
+/// Rounds from the working type to the element type `E`.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Narrow<E>(PhantomData<E>);
+
+impl<E: Float> Map<E::Real> for Narrow<E> {
+    type Out = E;
+
+    #[inline(always)]
+    fn map(&self, value: E::Real) -> E {
+        E::narrow(value)
+    }
+}
+
+/// The Poisson count that cuRAND makes from a standard normal when the rate is large.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct PoissonFromNormal {
+    rate: f64,
+    deviation: f64,
+}
+
+impl PoissonFromNormal {
+    /// The approximation for this rate.
+    #[inline(always)]
+    pub fn new(rate: f64) -> Self {
+        Self {
+            rate,
+            deviation: sqrt(rate),
+        }
+    }
+}
+
+impl<R: Real> Map<R> for PoissonFromNormal {
+    type Out = u32;
+
+    #[inline(always)]
+    fn map(&self, normal: R) -> u32 {
+        (fma(self.deviation, normal.to_f64(), self.rate) + 0.5) as u32
+    }
+}

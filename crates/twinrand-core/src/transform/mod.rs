@@ -1,0 +1,54 @@
+//! Transforms: words to values.
+//!
+//! A [`Transform`] turns a fixed number of an engine's words into a fixed number of values. A
+//! [`Map`] changes each value, and [`Transform::then`] composes the two.
+//!
+//! ```
+//! use twinrand_core::engine::{Engine, Philox};
+//! use twinrand_core::transform::{Affine, Normal, Transform};
+//!
+//! let heights = Normal::<f32>::default().then(Affine { scale: 7.0, shift: 170.0 });
+//! let values: [f32; 4] = Philox::new(42, 0, 0).draw(&heights);
+//! # assert!(values.iter().all(|x| (100.0..240.0).contains(x)));
+//! ```
+
+mod map;
+mod mrg;
+mod normal;
+mod uniform;
+
+pub use map::{Affine, Exp, Map, Narrow, PoissonFromNormal, Then};
+pub use mrg::{MrgBits, MrgNormal, MrgUniform};
+pub use normal::Normal;
+pub use uniform::{Bits, CoarseUniform, Uniform, unit_f32, unit_f64};
+
+/// Turns [`WORDS`](Self::WORDS) words into [`VALUES`](Self::VALUES) values.
+pub trait Transform: Copy + Send + Sync {
+    /// What it makes.
+    type Value: Copy + Default + Send + Sync;
+    /// The words that one application takes: 1, 2 or 4.
+    const WORDS: usize;
+    /// The values that one application makes: 1 or 2.
+    const VALUES: usize;
+
+    /// Applies the transform once.
+    ///
+    /// # Panics
+    /// If `words` or `values` is shorter than its constant says.
+    fn apply(&self, words: &[u32], values: &mut [Self::Value]);
+
+    /// Applies the transform to each whole unit that both slices hold.
+    #[inline(always)]
+    fn apply_all(&self, words: &[u32], values: &mut [Self::Value]) {
+        let units = words.chunks_exact(Self::WORDS);
+        for (words, values) in units.zip(values.chunks_exact_mut(Self::VALUES)) {
+            self.apply(words, values);
+        }
+    }
+
+    /// This transform, with `map` applied to each of its values.
+    #[inline(always)]
+    fn then<M: Map<Self::Value>>(self, map: M) -> Then<Self, M> {
+        Then(self, map)
+    }
+}
