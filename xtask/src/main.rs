@@ -1,23 +1,42 @@
 //! twinrand's build tasks: `cargo xtask --help`.
 
 mod fit_sfu;
+mod kernels;
+mod ptx;
+mod tools;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use clap::Parser;
+use xshell::Shell;
 
-/// twinrand's build tasks.
 #[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Fits the special function unit's tables to dumps of a GPU's outputs.
+    /// Build the kernels to the committed PTX files.
+    Kernels {
+        /// Write nothing: fail unless the committed PTX is fresh and ptxas accepts it.
+        #[arg(long)]
+        check: bool,
+    },
+    /// Fit the special function unit's tables to dumps from a GPU.
     FitSfu {
         /// The folder with sin.f32, lg2.f32, ex2.f32, rcp.f32 and rsqrt.f32.
         dumps: PathBuf,
     },
 }
 
-fn main() -> anyhow::Result<()> {
+fn main() -> Result<()> {
+    let sh = Shell::new()?;
+    sh.change_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .parent()
+            .expect("xtask is in the workspace"),
+    );
     match Task::parse() {
+        Task::Kernels { check: false } => kernels::write(&sh),
+        Task::Kernels { check: true } => kernels::check(&sh),
         Task::FitSfu { dumps } => fit_sfu::run(&dumps),
     }
 }

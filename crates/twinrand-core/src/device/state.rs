@@ -3,6 +3,7 @@
 use bytemuck::{AnyBitPattern, Zeroable};
 
 use crate::engine::{Engine, Mrg32k3a, Philox, SubsequenceError, Xorwow};
+use crate::layout::unrolled;
 use crate::math::{Real, fma};
 use crate::transform::{Bits, Normal, Uniform};
 
@@ -58,9 +59,11 @@ impl<E: Engine> From<E> for State<E> {
 
 #[inline(always)]
 fn log_normal<R: Real, const N: usize>(mut normals: [R; N], mean: R, std: R) -> [R; N] {
-    for value in &mut normals {
-        *value = fma(std, *value, mean).cuda_exp();
-    }
+    unrolled(
+        N,
+        #[inline(always)]
+        |i| normals[i] = fma(std, normals[i], mean).cuda_exp(),
+    );
     normals
 }
 

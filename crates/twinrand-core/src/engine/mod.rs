@@ -12,6 +12,7 @@ pub use mrg32k3a::{Mrg32k3a, SubsequenceError};
 pub use philox::Philox;
 pub use xorwow::Xorwow;
 
+use crate::layout::unrolled;
 use crate::transform::Transform;
 
 /// A pseudorandom engine of cuRAND's device API, with the conversions that cuRAND gives it.
@@ -44,9 +45,13 @@ pub trait Engine: Copy {
     fn draw<T: Transform, const N: usize>(&mut self, transform: &T) -> [T::Value; N] {
         const { assert!(N.is_multiple_of(T::VALUES)) };
         let mut values = [T::Value::default(); N];
-        for unit in values.chunks_exact_mut(T::VALUES) {
-            self.draw_unit(transform, unit);
-        }
+        unrolled(
+            N / T::VALUES,
+            #[inline(always)]
+            |unit| {
+                self.draw_unit(transform, &mut values[unit * T::VALUES..]);
+            },
+        );
         values
     }
 
@@ -56,9 +61,11 @@ pub trait Engine: Copy {
     fn draw_unit<T: Transform>(&mut self, transform: &T, values: &mut [T::Value]) {
         const { assert!(T::WORDS <= 4) };
         let mut words = [0; 4];
-        for word in &mut words[..T::WORDS] {
-            *word = self.step();
-        }
+        unrolled(
+            T::WORDS,
+            #[inline(always)]
+            |word| words[word] = self.step(),
+        );
         transform.apply(&words[..T::WORDS], values);
     }
 }

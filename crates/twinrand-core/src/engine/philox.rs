@@ -1,9 +1,10 @@
 //! Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011), with cuRAND's key and counter.
 
 use super::{Engine, halves};
+use crate::math::mul_wide;
 use crate::transform::{Bits, CoarseUniform, Normal, Uniform};
 
-const MULTIPLIERS: [u64; 2] = [0xD251_1F53, 0xCD9E_8D57];
+const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
 const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
 
 /// cuRAND's Philox4x32-10. Subsequences are 2^66 words apart.
@@ -37,8 +38,8 @@ impl Philox {
         let ([a, b], [c, d]) = (halves(index), halves(subsequence));
         let (mut counter, mut key) = ([a, b, c, d], halves(seed));
         for _ in 0..10 {
-            let [p_low, p_high] = halves(MULTIPLIERS[0].wrapping_mul(counter[0].into()));
-            let [q_low, q_high] = halves(MULTIPLIERS[1].wrapping_mul(counter[2].into()));
+            let [p_low, p_high] = mul_wide(counter[0], MULTIPLIERS[0]);
+            let [q_low, q_high] = mul_wide(counter[2], MULTIPLIERS[1]);
             counter = [
                 q_high ^ counter[1] ^ key[0],
                 q_low,

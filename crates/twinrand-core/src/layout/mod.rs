@@ -16,3 +16,14 @@ pub mod states;
 
 pub use each::{Each, Elementwise};
 pub use span::Span;
+
+/// A loop over `0..count` whose first eight turns are always unrolled, so that the arrays that it
+/// indexes stay in a GPU's registers.
+#[inline(always)]
+pub fn unrolled(count: usize, mut body: impl FnMut(usize)) {
+    macro_rules! turns {
+        ($($index:literal)*) => { $(if $index < count { body($index) })* };
+    }
+    turns!(0 1 2 3 4 5 6 7);
+    (8..count).for_each(body);
+}

@@ -137,3 +137,10 @@ pub(super) fn f16_to_f32(x: u16) -> f32 {
         widened | (u32::from(x) & 0x8000) << 16
     })
 }
+
+/// The low and the high word of a product.
+#[inline(always)]
+pub fn mul_wide(a: u32, b: u32) -> [u32; 2] {
+    let product = u64::from(a) * u64::from(b);
+    [product as u32, (product >> 32) as u32]
+}

@@ -59,3 +59,4 @@ pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};
 pub use sincospi::sincospi;
 pub use tan::tan;
+pub(crate) use target::mul_wide;

@@ -78,3 +78,21 @@ pub(super) fn radius_sqrt(x: f64) -> f64 {
     let rounded = fma(fma(-root, root, x), add_to_exponent(inverse, -1), root);
     if high_word(x) as i32 > 0 { rounded } else { x }
 }
+
+/// LLVM would do a chain of these products in 64-bit registers, with a mask at each step.
+#[inline(always)]
+pub fn mul_wide(a: u32, b: u32) -> [u32; 2] {
+    let (low, high);
+    // SAFETY: arithmetic on registers.
+    unsafe {
+        core::arch::asm!(
+            "{{ .reg .b64 wide; mul.wide.u32 wide, {}, {}; mov.b64 {{{}, {}}}, wide; }}",
+            in(reg32) a,
+            in(reg32) b,
+            out(reg32) low,
+            out(reg32) high,
+            options(pure, nomem, nostack),
+        );
+    }
+    [low, high]
+}

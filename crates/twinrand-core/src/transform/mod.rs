@@ -22,6 +22,8 @@ pub use mrg::{MrgBits, MrgNormal, MrgUniform};
 pub use normal::Normal;
 pub use uniform::{Bits, CoarseUniform, Uniform, unit_f32, unit_f64};
 
+use crate::layout::unrolled;
+
 /// Turns [`WORDS`](Self::WORDS) words into [`VALUES`](Self::VALUES) values.
 pub trait Transform: Copy + Send + Sync {
     /// What it makes.
@@ -37,13 +39,22 @@ pub trait Transform: Copy + Send + Sync {
     /// If `words` or `values` is shorter than its constant says.
     fn apply(&self, words: &[u32], values: &mut [Self::Value]);
 
-    /// Applies the transform to each whole unit that both slices hold.
+    /// Applies the transform to all four words of a Philox block.
+    ///
+    /// # Panics
+    /// If `values` has no room for `4 / WORDS * VALUES` values.
     #[inline(always)]
-    fn apply_all(&self, words: &[u32], values: &mut [Self::Value]) {
-        let units = words.chunks_exact(Self::WORDS);
-        for (words, values) in units.zip(values.chunks_exact_mut(Self::VALUES)) {
-            self.apply(words, values);
-        }
+    fn apply_block(&self, block: &[u32; 4], values: &mut [Self::Value]) {
+        unrolled(
+            4 / Self::WORDS,
+            #[inline(always)]
+            |unit| {
+                self.apply(
+                    &block[unit * Self::WORDS..],
+                    &mut values[unit * Self::VALUES..],
+                );
+            },
+        );
     }
 
     /// This transform, with `map` applied to each of its values.

@@ -1,0 +1,106 @@
+//! Enqueueing a kernel.
+
+use std::ffi::c_void;
+
+use twinrand_core::layout::{Each, Elementwise};
+
+use super::{Cuda, Kernel, Source, driver};
+use crate::Result;
+
+/// A plan that a GPU can run.
+pub(crate) trait RunOnGpu {
+    /// # Safety
+    /// As [`Device::run`](crate::backend::Device::run).
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()>;
+}
+
+/// Our own launch shape. It never changes a bit of the output.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    pub grid: [u32; 2],
+    pub block: u32,
+    pub shared_bytes: u32,
+}
+
+impl Shape {
+    /// The most blocks along y.
+    pub const MOST_ROWS: u64 = 65_535;
+
+    /// At least `threads` threads along x, in blocks of `block`.
+    pub fn line(threads: u32, block: u32) -> Self {
+        Self {
+            grid: [threads.div_ceil(block), 1],
+            block,
+            shared_bytes: 0,
+        }
+    }
+
+    /// The same blocks `rows` times along y.
+    pub fn rows(self, rows: u32) -> Self {
+        Self {
+            grid: [self.grid[0], rows],
+            ..self
+        }
+    }
+}
+
+impl Cuda {
+    /// # Safety
+    /// As [`Device::run`](crate::backend::Device::run), and `shape` is one that the kernel expects.
+    pub(super) unsafe fn launch<K: Kernel>(&self, plan: &K, shape: Shape) -> Result<()> {
+        // SAFETY: the caller's promise; this kernel's argument is a `K`.
+        unsafe { self.launch_erased(K::SOURCE, std::ptr::from_ref(plan).cast(), shape) }
+    }
+
+    unsafe fn launch_erased(
+        &self,
+        source: Source,
+        plan: *const c_void,
+        shape: Shape,
+    ) -> Result<()> {
+        let Shape {
+            grid: [x, y],
+            block,
+            shared_bytes,
+        } = shape;
+        if x == 0 || y == 0 {
+            return Ok(());
+        }
+        let function = self.context.function(source)?;
+        let (mut arguments, extra) = ([plan], std::ptr::null_mut());
+        // SAFETY: the caller's promise. The driver copies the argument before it returns.
+        self.context.enter(|| unsafe {
+            driver::launch(
+                function,
+                x,
+                y,
+                1,
+                block,
+                1,
+                1,
+                shared_bytes,
+                self.stream,
+                arguments.as_mut_ptr(),
+                extra,
+            )
+        })
+    }
+}
+
+impl<P: Elementwise> RunOnGpu for Each<P>
+where
+    Self: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // The kernel strides over whatever a grid of this size leaves.
+        let threads = self.0.items().min(1 << 30) as u32;
+        // Few items are spread over more multiprocessors.
+        let block = if threads < 64 * gpu.info().sm_count {
+            32
+        } else {
+            128
+        };
+        // SAFETY: the caller's promise; the kernel takes any shape.
+        unsafe { gpu.launch(self, Shape::line(threads, block)) }
+    }
+}

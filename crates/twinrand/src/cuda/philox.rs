@@ -1,0 +1,34 @@
+//! The launch shape of cuRAND's Philox order.
+
+use twinrand_core::layout::philox::{GROUP, PhiloxFill};
+use twinrand_core::transform::Transform;
+
+use super::launch::Shape;
+use super::{Cuda, Kernel, RunOnGpu};
+use crate::Result;
+
+/// Rows per thread in a long fill, over which it spreads its set-up and its first round.
+const THREAD_ROWS: u64 = 16;
+
+impl<T: Transform> RunOnGpu for PhiloxFill<T>
+where
+    Self: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // The host does not know the phase of a resident stream.
+        let phase = if self.resident.head.len == 0 {
+            self.head.phase
+        } else {
+            GROUP - 1
+        };
+        let (blocks, width) = (self.blocks(phase), u64::from(Self::ROW_BLOCKS));
+        let rows = blocks.div_ceil(width);
+        let bands = rows
+            .div_ceil(THREAD_ROWS)
+            .max(rows.min(2))
+            .min(Shape::MOST_ROWS);
+        let shape = Shape::line(blocks.min(width) as u32, 256).rows(bands as u32);
+        // SAFETY: the caller's promise; the kernel needs a thread for each column in use.
+        unsafe { gpu.launch(self, shape) }
+    }
+}

@@ -1,0 +1,214 @@
+//! The generator that users hold.
+
+use std::marker::PhantomData;
+
+use twinrand_core::math::Real;
+
+use super::request::{Moments, Request};
+use super::state::Saved;
+use super::stream::{Change, Stream};
+use super::{Kind, Ordering, State};
+use crate::backend::Device;
+use crate::format::Format;
+use crate::{Backend, Cuda, Element, Float, Output, Result};
+
+/// A `curandGenerator_t` on back end `B`.
+///
+/// Calls of any types and lengths go on from one another as cuRAND's do. `f16` and `bf16` outputs are
+/// the `f32` values, rounded to nearest.
+///
+/// # Errors
+/// Besides what each method lists, any call on a GPU fails if its output is on another GPU, if memory
+/// runs out, or if the driver reports an error.
+#[derive(Debug)]
+pub struct Generator<B> {
+    stream: Box<dyn Stream>,
+    device: Device,
+    backend: PhantomData<B>,
+}
+
+impl<B: Backend> Generator<B> {
+    /// `curandCreateGenerator`: seed 0, offset 0, the default ordering and one dimension.
+    ///
+    /// # Errors
+    /// If the generator needs tables that cannot be read.
+    pub fn new(backend: B, kind: Kind) -> Result<Self> {
+        Self::from_saved(backend, Saved::new(kind, 0))
+    }
+
+    /// Philox4x32-10.
+    pub fn philox(backend: B, seed: u64) -> Self {
+        Self::seeded(backend, Kind::Philox, seed)
+    }
+
+    /// XORWOW, cuRAND's default generator.
+    pub fn xorwow(backend: B, seed: u64) -> Self {
+        Self::seeded(backend, Kind::Xorwow, seed)
+    }
+
+    /// MRG32k3a.
+    pub fn mrg32k3a(backend: B, seed: u64) -> Self {
+        Self::seeded(backend, Kind::Mrg32k3a, seed)
+    }
+
+    /// A generator that goes on from `state`.
+    ///
+    /// # Errors
+    /// If the state was loaded from a damaged file.
+    pub fn resume(backend: B, state: &State) -> Result<Self> {
+        Self::from_saved(backend, state.generator.clone())
+    }
+
+    fn seeded(backend: B, kind: Kind, seed: u64) -> Self {
+        Self::from_saved(backend, Saved::new(kind, seed)).expect("a new state is sound")
+    }
+
+    pub(super) fn from_saved(backend: B, saved: Saved) -> Result<Self> {
+        Ok(Self {
+            stream: saved.resume()?,
+            device: backend.into(),
+            backend: PhantomData,
+        })
+    }
+
+    /// Which of cuRAND's generators this is.
+    pub fn kind(&self) -> Kind {
+        self.stream.kind()
+    }
+
+    /// The current position.
+    ///
+    /// # Errors
+    /// Only after [`make_capturable`](Self::make_capturable), when it is read from the GPU.
+    pub fn state(&self) -> Result<State> {
+        Ok(State {
+            format: Format,
+            generator: self.stream.save(&self.device)?,
+        })
+    }
+
+    /// `curandGenerate` for `u32`, and `curandGenerateLongLong` for `u64`.
+    ///
+    /// # Errors
+    /// The 64-bit Sobol generators make only `u64`, and the others only `u32`.
+    pub fn bits<T: Element + Into<u64>>(
+        &mut self,
+        out: &mut (impl Output<B, T> + ?Sized),
+    ) -> Result<()> {
+        self.fill(out, Request::Bits)
+    }
+
+    /// `curandGenerateUniform` and its `Double` form: values in (0, 1].
+    pub fn uniform<T: Float>(&mut self, out: &mut (impl Output<B, T> + ?Sized)) -> Result<()> {
+        self.fill(out, Request::Uniform)
+    }
+
+    /// `curandGenerateNormal` and its `Double` form.
+    ///
+    /// cuRAND refuses an odd length on XORWOW and MRG32k3a. Here it is the front of the call with one
+    /// value more.
+    ///
+    /// # Errors
+    /// If a parameter is not finite.
+    pub fn normal<T: Float>(
+        &mut self,
+        out: &mut (impl Output<B, T> + ?Sized),
+        mean: T::Real,
+        std: T::Real,
+    ) -> Result<()> {
+        self.fill(
+            out,
+            Request::Normal(Moments::new(mean.to_f64(), std.to_f64())?),
+        )
+    }
+
+    /// `curandGenerateLogNormal` and its `Double` form: the exponential of [`normal`](Self::normal).
+    ///
+    /// # Errors
+    /// If a parameter is not finite.
+    pub fn log_normal<T: Float>(
+        &mut self,
+        out: &mut (impl Output<B, T> + ?Sized),
+        mean: T::Real,
+        std: T::Real,
+    ) -> Result<()> {
+        self.fill(
+            out,
+            Request::LogNormal(Moments::new(mean.to_f64(), std.to_f64())?),
+        )
+    }
+
+    /// Sets the seed and rewinds, so that the same seed gives the same numbers again.
+    ///
+    /// # Errors
+    /// If the generator has no seed.
+    pub fn seed(&mut self, seed: u64) -> Result<()> {
+        self.change(Change::Restart(seed))
+    }
+
+    /// `curandSetPseudoRandomGeneratorSeed`, which does **not** rewind: a new seed goes on from the
+    /// offset that earlier calls have reached, and the current seed changes nothing.
+    ///
+    /// # Errors
+    /// If the generator has no seed.
+    pub fn set_seed_without_rewind(&mut self, seed: u64) -> Result<()> {
+        self.change(Change::Seed(seed))
+    }
+
+    /// `curandSetGeneratorOffset`.
+    ///
+    /// For 32-bit uniforms this skips `offset` values. For wider types it does what cuRAND does, which
+    /// is not the same; a [`Window`](crate::Window) skips values of any type.
+    ///
+    /// # Errors
+    /// The Mersenne Twisters have no offset.
+    pub fn set_offset(&mut self, offset: u64) -> Result<()> {
+        self.change(Change::Offset(offset))
+    }
+
+    /// `curandSetGeneratorOrdering`. Like cuRAND's seed setter, it does not rewind.
+    ///
+    /// # Errors
+    /// If the generator does not have that ordering.
+    pub fn set_ordering(&mut self, ordering: Ordering) -> Result<()> {
+        self.change(Change::Ordering(ordering))
+    }
+
+    /// `curandGenerateSeeds`: sets the lanes up again from the seed and the stored offset. It is never
+    /// needed, but in mid-stream it changes what follows, so a port must keep the call.
+    pub fn generate_seeds(&mut self) -> Result<()> {
+        self.change(Change::Initialize)
+    }
+
+    pub(super) fn change(&mut self, change: Change) -> Result<()> {
+        self.stream.change(&self.device, change)
+    }
+
+    pub(super) fn fill<T: Element>(
+        &mut self,
+        out: &mut (impl Output<B, T> + ?Sized),
+        request: Request,
+    ) -> Result<()> {
+        if !self.stream.is_capturable() {
+            self.device.refuse_capture()?;
+        }
+        let target = self.device.target(out)?;
+        // SAFETY: `out` is on this device, and borrowed exclusively.
+        unsafe { self.stream.fill(&self.device, request, target) }
+    }
+}
+
+impl Generator<Cuda> {
+    /// Moves a Philox generator's position into GPU memory, so that its fills can be captured in a CUDA
+    /// graph and each replay gives the next numbers. Call it before the capture begins.
+    ///
+    /// From then on, setters and [`state`](Self::state) wait for the stream, and reach graphs that were
+    /// captured earlier. The generator must outlive their replays.
+    ///
+    /// # Errors
+    /// If the generator is not Philox.
+    pub fn make_capturable(&mut self) -> Result<()> {
+        self.device.refuse_capture()?;
+        self.stream.make_capturable(&self.device)
+    }
+}

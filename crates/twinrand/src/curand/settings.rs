@@ -1,0 +1,47 @@
+//! cuRAND's setters on Philox, XORWOW and MRG32k3a.
+
+use super::stream::Change;
+use super::{Kind, Ordering};
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Settings {
+    pub seed: u64,
+    /// Where the lanes start when they are next set up. Each unit of output adds 1.
+    pub offset: u64,
+    pub ordering: Ordering,
+}
+
+impl Settings {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            seed,
+            offset: 0,
+            ordering: Ordering::Default,
+        }
+    }
+
+    /// Applies a setter, and says whether the lanes must be set up again. Setting the seed or the
+    /// ordering to the value that it has does nothing.
+    pub fn apply(&mut self, kind: Kind, change: Change) -> Result<bool> {
+        let before = *self;
+        match change {
+            Change::Restart(seed) => (self.seed, self.offset) = (seed, 0),
+            Change::Seed(seed) => self.seed = seed,
+            Change::Offset(offset) => self.offset = offset,
+            Change::Ordering(ordering) if has_ordering(kind, ordering) => self.ordering = ordering,
+            Change::Initialize => {}
+            _ => return Err(change.refused_by(kind)),
+        }
+        Ok(*self != before || !matches!(change, Change::Seed(_) | Change::Ordering(_)))
+    }
+}
+
+pub(super) fn has_ordering(kind: Kind, ordering: Ordering) -> bool {
+    match ordering {
+        Ordering::Default | Ordering::Best | Ordering::Legacy => true,
+        Ordering::Seeded => kind == Kind::Xorwow,
+        Ordering::Dynamic => false,
+    }
+}

@@ -1,0 +1,67 @@
+//! What every kind of generator does.
+
+use std::fmt::Debug;
+
+use super::request::Request;
+use super::state::Saved;
+use super::{Kind, Ordering};
+use crate::backend::Device;
+use crate::memory::Target;
+use crate::{Error, Result};
+
+/// One of cuRAND's setters.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Change {
+    /// A new seed, and back to the start.
+    Restart(u64),
+    /// `curandSetPseudoRandomGeneratorSeed`.
+    Seed(u64),
+    Offset(u64),
+    Ordering(Ordering),
+    /// `curandGenerateSeeds`.
+    Initialize,
+}
+
+impl Change {
+    /// The error of a generator that has no such setting.
+    pub fn refused_by(self, generator: Kind) -> Error {
+        let what = match self {
+            Self::Ordering(Ordering::Dynamic) => return Error::DynamicOrdering,
+            Self::Ordering(ordering) => {
+                return Error::Ordering {
+                    generator,
+                    ordering,
+                };
+            }
+            Self::Restart(_) | Self::Seed(_) => "seed",
+            Self::Offset(_) => "offset",
+            Self::Initialize => "state to initialise",
+        };
+        Error::Unsupported { generator, what }
+    }
+}
+
+/// A generator's state and rules. A method that fails leaves the stream where it was.
+pub(super) trait Stream: Debug + Send + Sync {
+    fn kind(&self) -> Kind;
+
+    /// # Safety
+    /// `target` is memory of `device` that nothing else uses, and `device` is the same in every call.
+    unsafe fn fill(&mut self, device: &Device, request: Request, target: Target) -> Result<()>;
+
+    fn change(&mut self, device: &Device, change: Change) -> Result<()>;
+
+    fn save(&self, device: &Device) -> Result<Saved>;
+
+    /// Moves the position into the device's memory.
+    fn make_capturable(&mut self, _device: &Device) -> Result<()> {
+        Err(Error::Unsupported {
+            generator: self.kind(),
+            what: "form that a CUDA graph can capture",
+        })
+    }
+
+    fn is_capturable(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,145 @@
+//! What can go wrong.
+
+use std::fmt::Debug;
+
+use crate::curand::{Kind, Ordering};
+use crate::{DType, Isa};
+
+/// The result of a twinrand call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call did nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    /// The `cuda` feature is off.
+    #[error("this build has no GPU back end: build twinrand with `--features cuda`")]
+    CudaNotBuilt,
+
+    /// The driver sees no GPU, or is only a stub.
+    #[error("no NVIDIA GPU is available ({reason})")]
+    NoGpu { reason: String },
+
+    /// The ordinal names no GPU.
+    #[error("there is no GPU {ordinal}: this machine has {count}")]
+    NoSuchGpu { ordinal: u32, count: u32 },
+
+    /// The driver cannot load the kernels. Versions are CUDA's: 11020 is 11.2.
+    #[error("the NVIDIA driver is too old: it supports CUDA {}.{}, and {}.{} is needed",
+        found / 1000, found % 1000 / 10, needed / 1000, needed % 1000 / 10)]
+    DriverTooOld { found: u32, needed: u32 },
+
+    /// The card is older than Volta.
+    #[error("the GPU has compute capability {major}.{minor}, and 7.0 is needed")]
+    GpuTooOld { major: u32, minor: u32 },
+
+    /// A buffer belongs to another GPU than the generator's.
+    #[error("the buffer is on GPU {buffer}, but the generator runs on GPU {generator}")]
+    WrongGpu { buffer: u32, generator: u32 },
+
+    /// An address is not, or no longer, memory that the driver knows.
+    #[error("address {address:#x} is not GPU memory")]
+    NotGpuMemory { address: u64 },
+
+    /// The stream is being captured into a CUDA graph, and this call's replays would repeat it.
+    #[error(
+        "this call cannot be captured in a CUDA graph, because every replay would give the \
+        same numbers: only Philox and torch fills can, after `make_capturable`"
+    )]
+    NotCapturable,
+
+    /// Any other failure that the driver reports.
+    #[error("{call} failed with {name} ({code})")]
+    Driver {
+        call: &'static str,
+        code: u32,
+        name: String,
+    },
+
+    /// An allocation failed.
+    #[error("out of memory: {bytes} bytes could not be allocated")]
+    OutOfMemory { bytes: usize },
+
+    /// The processor lacks an instruction set that was asked for by name.
+    #[error("this CPU does not have {0}")]
+    IsaUnavailable(Isa),
+
+    /// An argument is outside its domain.
+    #[error("{name} must be {expected}, but is {value}")]
+    Parameter {
+        name: &'static str,
+        expected: &'static str,
+        value: String,
+    },
+
+    /// A size is past a limit, or overflows.
+    #[error("{what} is {size}, past the limit of {limit}")]
+    TooLarge {
+        what: &'static str,
+        size: u128,
+        limit: u128,
+    },
+
+    /// Two lengths that must agree do not.
+    #[error("{what} has {found} elements, but needs {expected}")]
+    LengthMismatch {
+        what: &'static str,
+        expected: u64,
+        found: u64,
+    },
+
+    /// The operation has no form for this element type.
+    #[error("{operation} cannot write {dtype}")]
+    ElementType {
+        operation: &'static str,
+        dtype: DType,
+    },
+
+    /// cuRAND does not give this generator that ordering.
+    #[error("{generator} has no {ordering} ordering")]
+    Ordering { generator: Kind, ordering: Ordering },
+
+    /// cuRAND's dynamic ordering was asked for.
+    #[error(
+        "the dynamic ordering depends on the GPU and the cuRAND build, so it has no portable \
+        definition: use the default ordering"
+    )]
+    DynamicOrdering,
+
+    /// The generator has no such setting or output.
+    #[error("{generator} has no {what}")]
+    Unsupported { generator: Kind, what: &'static str },
+
+    /// A saved state holds values that no generator has.
+    #[error("the saved state is damaged: {0}")]
+    DamagedState(&'static str),
+}
+
+/// An [`Error::Parameter`] unless `holds`.
+pub(crate) fn require(
+    holds: bool,
+    name: &'static str,
+    expected: &'static str,
+    value: impl Debug,
+) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::Parameter {
+            name,
+            expected,
+            value: format!("{value:?}"),
+        })
+    }
+}
+
+/// An [`Error::TooLarge`] if `size` is above `limit`.
+pub(crate) fn at_most(what: &'static str, size: impl Into<u128>, limit: u64) -> Result<u64> {
+    let (size, limit) = (size.into(), limit.into());
+    if size <= limit {
+        Ok(size as u64)
+    } else {
+        Err(Error::TooLarge { what, size, limit })
+    }
+}

@@ -1,0 +1,88 @@
+//! All that is particular to rustc's NVPTX back end, named as `cuda_std` names it.
+
+pub mod thread {
+    use core::arch::nvptx;
+
+    macro_rules! registers {
+        ($($name:ident = $intrinsic:ident;)*) => {$(
+            #[inline(always)]
+            pub fn $name() -> u32 {
+                // SAFETY: it only reads a register.
+                unsafe { nvptx::$intrinsic() as u32 }
+            }
+        )*};
+    }
+
+    registers! {
+        thread_idx_x = _thread_idx_x;
+        block_idx_x = _block_idx_x;
+        block_idx_y = _block_idx_y;
+        block_dim_x = _block_dim_x;
+        grid_dim_x = _grid_dim_x;
+        grid_dim_y = _grid_dim_y;
+    }
+
+    /// The thread's index along x in the whole grid.
+    #[inline(always)]
+    pub fn index_1d() -> u32 {
+        block_idx_x() * block_dim_x() + thread_idx_x()
+    }
+
+    /// Waits for the block's threads, and orders their memory accesses.
+    ///
+    /// # Safety
+    /// Every thread of the block reaches this same call.
+    #[inline(always)]
+    #[allow(dead_code)]
+    pub unsafe fn sync_threads() {
+        // SAFETY: the caller's promise.
+        unsafe { nvptx::_syncthreads() }
+    }
+}
+
+pub mod shared {
+    core::arch::global_asm!(".extern .shared .align 16 .b8 dynamic_shared[];");
+
+    /// The block's shared memory, as long as the launch asked for and aligned to 16 bytes.
+    #[inline(always)]
+    #[allow(dead_code)]
+    pub fn dynamic_shared_mem<T>() -> *mut T {
+        let address;
+        // SAFETY: it only takes an address.
+        unsafe {
+            core::arch::asm!("cvta.shared.u64 {}, dynamic_shared;", out(reg64) address, options(pure, nomem, nostack));
+        }
+        address
+    }
+}
+
+pub mod ptr {
+    use core::arch::asm;
+
+    /// Stores up to 16 bytes of global memory with one instruction.
+    ///
+    /// # Safety
+    /// `to` has room for `values`, and is aligned to their total size, a power of two.
+    #[inline(always)]
+    pub unsafe fn store_vector<T: Copy>(to: *mut T, values: &[T]) {
+        macro_rules! store {
+            ($instruction:literal, $operands:literal, $($word:expr),+) => {
+                asm!(
+                    concat!("{{ .reg .b64 to; cvta.to.global.u64 to, {}; ", $instruction, " [to], ", $operands, "; }}"),
+                    in(reg64) to,
+                    $(in(reg32) values.as_ptr().cast::<u32>().add($word).read_unaligned(),)+
+                    options(nostack),
+                )
+            };
+        }
+        // SAFETY: the caller's promise; each arm reads and writes the size that it matched.
+        unsafe {
+            match size_of_val(values) {
+                16 => store!("st.global.v4.b32", "{{{}, {}, {}, {}}}", 0, 1, 2, 3),
+                8 => store!("st.global.v2.b32", "{{{}, {}}}", 0, 1),
+                4 => store!("st.global.b32", "{}", 0),
+                _ => to.copy_from_nonoverlapping(values.as_ptr(), values.len()),
+            }
+        }
+    }
+}

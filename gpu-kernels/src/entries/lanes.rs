@@ -1,0 +1,205 @@
+//! cuRAND's XORWOW and MRG32k3a orders.
+//!
+//! There is a thread along x for each slot in use, or each group of slots, and a block along y for
+//! each chunk.
+
+use twinrand_core::engine::Linear;
+use twinrand_core::layout::lanes::{Chunked, Lane, LaneFill, LanePoisson, Lanes, Wide};
+use twinrand_core::layout::unrolled;
+use twinrand_core::transform::Transform;
+
+use super::Entry;
+use crate::device::{ptr, thread};
+
+/// XORWOW's state comes back to the same registers after this many steps.
+const UNROLL: u32 = 5;
+
+/// The rows of this thread's chunk.
+struct Chunk {
+    first: u64,
+    end: u64,
+    is_last: bool,
+}
+
+impl Chunk {
+    #[inline(always)]
+    fn of<E: Linear, P>(chunked: &Chunked<E, P>) -> Self {
+        let index = u64::from(thread::block_idx_y());
+        let (first, is_last) = (index * chunked.chunk_rows, index == chunked.jumps.len);
+        Self {
+            first,
+            end: if is_last {
+                chunked.rows
+            } else {
+                first + chunked.chunk_rows
+            },
+            is_last,
+        }
+    }
+}
+
+/// A slot's lane, moved to the start of this thread's chunk.
+///
+/// # Safety
+/// The plan's memory is live, and `slot` is below the number of lanes.
+#[inline(always)]
+unsafe fn lane_at_chunk<E: Linear, P>(
+    chunked: &Chunked<E, P>,
+    lanes: &Lanes<E>,
+    slot: u32,
+) -> Lane<E> {
+    // SAFETY: the caller's promise; there is a jump for each chunk but the first.
+    unsafe {
+        let mut lane = lanes.before.read(lanes.lane(slot));
+        if let Some(index) = thread::block_idx_y().checked_sub(1) {
+            lane.engine.jump(&chunked.jumps.read(index.into()));
+        }
+        lane
+    }
+}
+
+/// Runs `width` neighbouring slots through this thread's chunk. With `vectors`, whole rows are stored
+/// as vectors, `unroll` to a turn of the loop.
+///
+/// # Safety
+/// As [`Entry::enter`], and with `vectors` the output is aligned for them.
+#[inline(always)]
+unsafe fn fill<E: Linear, T: Transform>(
+    chunked: &Chunked<E, LaneFill<E, T>>,
+    width: usize,
+    unroll: u32,
+    vectors: bool,
+) {
+    let LaneFill {
+        lanes,
+        out,
+        skip,
+        transform,
+    } = &chunked.plan;
+    let (slot, chunk, units) = (
+        thread::index_1d() * width as u32,
+        Chunk::of(chunked),
+        chunked.plan.units(),
+    );
+    if u64::from(slot) >= units {
+        return;
+    }
+    // SAFETY: the caller's promise.
+    let mut own = [unsafe { lane_at_chunk(chunked, lanes, slot) }; 4];
+    unrolled(
+        width,
+        #[inline(always)]
+        |i| {
+            if i > 0 {
+                // SAFETY: as above.
+                own[i] = unsafe { lane_at_chunk(chunked, lanes, slot + i as u32) };
+            }
+        },
+    );
+
+    let (count, unit_values) = (u64::from(lanes.count()), T::VALUES as u64);
+    // A last pair whose second value is cut off must not be part of a vector.
+    let whole_rows = chunk.end - u64::from(chunk.end * count * unit_values > out.len);
+    let turns = if vectors {
+        whole_rows.saturating_sub(chunk.first).min(u32::MAX.into()) as u32 / unroll
+    } else {
+        0
+    };
+    let mut unit = chunk.first * count + u64::from(slot);
+    let mut to = out.at(unit * unit_values);
+    for _ in 0..turns {
+        unrolled(
+            unroll as usize,
+            #[inline(always)]
+            |_| {
+                let mut values = [T::Value::default(); 8];
+                unrolled(
+                    width,
+                    #[inline(always)]
+                    |i| {
+                        own[i]
+                            .engine
+                            .draw_unit(transform, &mut values[i * T::VALUES..][..T::VALUES]);
+                    },
+                );
+                // SAFETY: a whole, aligned row, and this thread's slots in it.
+                unsafe { ptr::store_vector(to, &values[..width * T::VALUES]) };
+                to = to.wrapping_add((count * unit_values) as usize);
+            },
+        );
+    }
+
+    unit += u64::from(turns * unroll) * count;
+    let end = if chunk.is_last {
+        units
+    } else {
+        chunk.end * count
+    };
+    while unit < end {
+        unrolled(
+            width,
+            #[inline(always)]
+            |i| {
+                if unit + (i as u64) < end {
+                    let values = &mut [T::Value::default(); 2][..T::VALUES];
+                    own[i].engine.draw_unit(transform, values);
+                    // SAFETY: this thread's unit.
+                    unsafe {
+                        out.write_clipped(
+                            ((unit + i as u64) * unit_values).wrapping_sub(*skip),
+                            values,
+                        )
+                    };
+                }
+            },
+        );
+        unit += count;
+    }
+    if chunk.is_last {
+        // SAFETY: this thread's lanes, in a set that no other chunk reads.
+        unrolled(
+            width,
+            #[inline(always)]
+            |i| unsafe { lanes.after.write(lanes.lane(slot + i as u32), own[i]) },
+        );
+    }
+}
+
+impl<E: Linear, T: Transform> Entry for Chunked<E, LaneFill<E, T>> {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let unit_bytes = T::VALUES * size_of::<T::Value>();
+        let aligned = self.plan.skip == 0 && self.plan.out.start.addr().is_multiple_of(unit_bytes);
+        // SAFETY: the caller's promise, and the alignment just checked.
+        unsafe { fill(self, 1, if T::VALUES == 1 { UNROLL } else { 1 }, aligned) }
+    }
+}
+
+/// The output is aligned to 16 bytes, and has a whole row.
+impl<E: Linear, T: Transform> Entry for Wide<E, T> {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { fill(&self.0, Self::LANES, 1, true) }
+    }
+}
+
+impl<E: Linear> Entry for Chunked<E, LanePoisson<E>> {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let (slot, chunk, lanes) = (thread::index_1d(), Chunk::of(self), &self.plan.lanes);
+        if u64::from(slot) >= self.plan.out.len {
+            return;
+        }
+        // SAFETY: the caller's promise; each thread has its own share, and the last chunk's its lane.
+        unsafe {
+            let end = if chunk.is_last { u64::MAX } else { chunk.end };
+            let lane = self
+                .plan
+                .fill(lane_at_chunk(self, lanes, slot), slot, chunk.first, end);
+            if chunk.is_last {
+                lanes.after.write(lanes.lane(slot), lane);
+            }
+        }
+    }
+}

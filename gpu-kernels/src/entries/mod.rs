@@ -1,0 +1,27 @@
+//! What one thread does for each kind of plan.
+
+mod lanes;
+mod philox;
+
+use twinrand_core::layout::{Each, Elementwise};
+
+use crate::device::thread;
+
+pub trait Entry {
+    /// # Safety
+    /// The plan's memory is live, and the launch has the shape that the implementation expects.
+    unsafe fn enter(&self);
+}
+
+/// Any shape along x.
+impl<P: Elementwise> Entry for Each<P> {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let mut index = u64::from(thread::index_1d());
+        while index < self.0.items() {
+            // SAFETY: the caller's promise; threads take different indices.
+            unsafe { self.0.item(index) };
+            index += u64::from(thread::grid_dim_x() * thread::block_dim_x());
+        }
+    }
+}
