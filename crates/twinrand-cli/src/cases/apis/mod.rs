@@ -1,0 +1,47 @@
+//! One module for each `api` of the case files.
+
+mod curand;
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use twinrand::Backend;
+
+use super::{Api, Program};
+
+type Object = Map<String, Value>;
+
+/// Checks a case's fields. An unknown `api` is not malformed: it fails when it is run.
+pub(super) fn program<B: Backend>(
+    api: &str,
+    setup: Object,
+    calls: Vec<Object>,
+) -> Result<Program<B>, String> {
+    let compile = match api {
+        "curand" => compile::<B, curand::Curand<B>>,
+        _ => {
+            let cause = format!("there is no api {api:?}");
+            return Ok(Box::new(move |_| Err(anyhow::anyhow!(cause.clone()))));
+        }
+    };
+    compile(setup, calls)
+}
+
+fn compile<B: Backend, A: Api<B> + 'static>(
+    setup: Object,
+    calls: Vec<Object>,
+) -> Result<Program<B>, String> {
+    let setup = A::Setup::deserialize(Value::Object(setup))
+        .map_err(|error| format!("the setup: {error}"))?;
+    let calls = calls.into_iter().enumerate().map(|(index, call)| {
+        A::Call::deserialize(Value::Object(call)).map_err(|error| format!("call {index}: {error}"))
+    });
+    let calls: Rc<[A::Call]> = calls.collect::<Result<_, _>>()?;
+    Ok(Box::new(move |outputs| {
+        let (mut state, calls) = (A::start(&outputs.backend, &setup)?, calls.clone());
+        Ok(Box::new(
+            (0..calls.len()).map(move |index| state.call(&calls[index], outputs)),
+        ))
+    }))
+}
