@@ -25,6 +25,7 @@
 mod dispatch;
 
 mod backend;
+mod card;
 mod cpu;
 mod cuda;
 mod error;
@@ -32,8 +33,10 @@ mod format;
 mod memory;
 
 pub mod curand;
+pub mod torch;
 
 pub use backend::Backend;
+pub use card::{Card, Preset};
 pub use cpu::{Cpu, Isa};
 pub use cuda::{Cuda, GpuInfo};
 pub use error::{Error, Result};

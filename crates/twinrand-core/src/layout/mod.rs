@@ -8,6 +8,7 @@
 
 pub mod curand;
 pub mod each;
+pub mod key;
 pub mod lanes;
 pub mod philox;
 pub mod runs;

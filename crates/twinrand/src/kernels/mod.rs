@@ -43,4 +43,5 @@ macro_rules! curand_kernels {
 
 mod mrg32k3a;
 mod philox;
+mod torch;
 mod xorwow;
