@@ -33,10 +33,43 @@ pub mod thread {
     /// # Safety
     /// Every thread of the block reaches this same call.
     #[inline(always)]
-    #[allow(dead_code)]
     pub unsafe fn sync_threads() {
         // SAFETY: the caller's promise.
         unsafe { nvptx::_syncthreads() }
+    }
+}
+
+pub mod warp {
+    pub const SIZE: u32 = 32;
+
+    /// The value of the lane `delta` below, or the thread's own if there is none.
+    ///
+    /// # Safety
+    /// Every thread of the warp reaches this same call.
+    #[inline(always)]
+    pub unsafe fn warp_shuffle_up(value: u32, delta: u32) -> u32 {
+        let other;
+        // SAFETY: the caller's promise.
+        unsafe {
+            core::arch::asm!("shfl.sync.up.b32 {}, {}, {}, 0, -1;", out(reg32) other, in(reg32) value, in(reg32) delta, options(nostack));
+        }
+        other
+    }
+}
+
+pub mod atomic {
+    /// Adds to a word of global or shared memory, and returns what it held. It orders nothing else.
+    ///
+    /// # Safety
+    /// `word` is live, and until the next barrier it is only written atomically.
+    #[inline(always)]
+    pub unsafe fn atomic_fetch_add(word: *mut u32, value: u32) -> u32 {
+        let old;
+        // SAFETY: the caller's promise.
+        unsafe {
+            core::arch::asm!("atom.add.u32 {}, [{}], {};", out(reg32) old, in(reg64) word, in(reg32) value, options(nostack));
+        }
+        old
     }
 }
 
@@ -45,7 +78,6 @@ pub mod shared {
 
     /// The block's shared memory, as long as the launch asked for and aligned to 16 bytes.
     #[inline(always)]
-    #[allow(dead_code)]
     pub fn dynamic_shared_mem<T>() -> *mut T {
         let address;
         // SAFETY: it only takes an address.

@@ -31,6 +31,8 @@ mod cuda;
 mod error;
 mod format;
 mod memory;
+#[allow(dead_code)]
+mod sort;
 
 pub mod curand;
 pub mod torch;

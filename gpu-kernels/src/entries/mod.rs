@@ -2,6 +2,7 @@
 
 mod lanes;
 mod philox;
+mod sort;
 
 use twinrand_core::layout::{Each, Elementwise};
 

@@ -12,6 +12,7 @@ pub mod key;
 pub mod lanes;
 pub mod philox;
 pub mod runs;
+pub mod sort;
 pub mod span;
 pub mod states;
 

@@ -35,6 +35,15 @@ impl<T> Span<T> {
         self.start.wrapping_add(index as usize)
     }
 
+    /// The same bytes, as elements of another type.
+    #[inline(always)]
+    pub fn cast<U>(self) -> Span<U> {
+        Span {
+            start: self.start.cast(),
+            len: self.len * size_of::<T>() as u64 / size_of::<U>() as u64,
+        }
+    }
+
     /// At most `len` elements from `start` on.
     #[inline(always)]
     pub fn part(self, start: u64, len: u64) -> Self {

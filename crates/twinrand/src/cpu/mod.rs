@@ -8,6 +8,7 @@ mod emit;
 mod isa;
 mod lanes;
 mod philox;
+mod sort;
 
 use std::ops::Range;
 

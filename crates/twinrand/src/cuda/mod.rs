@@ -12,6 +12,7 @@ mod interop;
 mod lanes;
 mod launch;
 mod philox;
+mod sort;
 mod transfer;
 
 use std::ffi::c_void;

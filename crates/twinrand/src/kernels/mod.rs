@@ -43,5 +43,6 @@ macro_rules! curand_kernels {
 
 mod mrg32k3a;
 mod philox;
+mod sort;
 mod torch;
 mod xorwow;

@@ -1,0 +1,92 @@
+//! The launches of the stable sort.
+//!
+//! Evenly spread keys need two passes: one deals them into buckets, and one sorts each bucket in
+//! shared memory. A merge sort, which takes any keys, is enqueued behind them. Its kernels return at
+//! once if no bucket overflowed, so the host never waits to learn which way the keys went.
+
+use twinrand_core::layout::sort::{
+    Deal, MergeRuns, Pairs, Sort, SortBuckets, SortRuns, SumBuckets, THREADS, TILE,
+};
+
+use super::launch::Shape;
+use super::{Cuda, RunOnGpu};
+use crate::Result;
+
+/// A tile of keys, one of indices, one of counters, and a word for each warp.
+const SHARED_BYTES: u32 = TILE * 16 + THREADS / 32 * 4;
+/// Enough to balance the load, and few enough that a launch with nothing to do is quick.
+const SM_BLOCKS: u64 = 8;
+
+fn blocks(count: u32) -> Shape {
+    Shape {
+        grid: [count, 1],
+        block: THREADS,
+        shared_bytes: SHARED_BYTES,
+    }
+}
+
+impl RunOnGpu for Sort {
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        if self.order.keep == 0 {
+            return Ok(());
+        }
+        let buckets = self.tallies.len as u32;
+        // SAFETY: the caller's promise, and these are the shapes that the kernels expect.
+        unsafe {
+            if buckets > 0 {
+                gpu.clear(self.tallies)?;
+                gpu.clear(self.crowded)?;
+                let threads = self.order.columns.div_ceil(TILE) * THREADS;
+                gpu.launch(&Deal(*self), Shape::line(threads, THREADS))?;
+                gpu.launch(&SumBuckets(*self), blocks(1))?;
+                gpu.launch(&SortBuckets(*self), blocks(buckets))?;
+            }
+            merge_sort(*self, gpu)
+        }
+    }
+}
+
+/// # Safety
+/// As [`RunOnGpu::run_on_gpu`].
+unsafe fn merge_sort(sort: Sort, gpu: &Cuda) -> Result<()> {
+    let (rows, columns, count) = (sort.order.rows, sort.order.columns, sort.pairs.keys.len);
+    let shape = |tiles: u64| blocks(tiles.min(SM_BLOCKS * u64::from(gpu.info().sm_count)) as u32);
+    let width = columns.min(TILE).next_power_of_two();
+    let row_runs = columns.div_ceil(width);
+    let passes = row_runs.next_power_of_two().ilog2();
+
+    let spare = Pairs {
+        keys: sort.spare.cast().part(0, count),
+        indices: sort.spare.cast().part(2 * count, count),
+    };
+    // The passes go back and forth, and the last must end in the plan's own pairs.
+    let before = |pass: u32| [sort.pairs, spare][(passes - pass) as usize % 2];
+
+    let tiles = (rows * u64::from(row_runs)).div_ceil((TILE / width).into());
+    let runs = SortRuns {
+        sort,
+        to: before(0),
+        width,
+        row_runs,
+        tiles,
+    };
+    // SAFETY: the caller's promise; the blocks stride over the tiles.
+    unsafe { gpu.launch(&runs, shape(tiles))? };
+    for pass in 0..passes {
+        let row_merges = row_runs.div_ceil(2 << pass);
+        let merge_tiles = sort.order.keep.div_ceil(TILE).min(2 << pass);
+        let tiles = rows * u64::from(row_merges) * u64::from(merge_tiles);
+        let merge = MergeRuns {
+            sort,
+            from: before(pass),
+            to: before(pass + 1),
+            width: TILE << pass,
+            row_merges,
+            merge_tiles,
+            tiles,
+        };
+        // SAFETY: as above.
+        unsafe { gpu.launch(&merge, shape(tiles))? };
+    }
+    Ok(())
+}

@@ -1,0 +1,211 @@
+//! The two-pass sort of one row of evenly spread keys.
+
+use twinrand_core::layout::sort::{Deal, Pair, Sort, SortBuckets, SumBuckets, THREADS, TILE};
+use twinrand_core::layout::{Span, unrolled};
+
+use super::{Shared, TURNS, own_slots};
+use crate::device::atomic::atomic_fetch_add;
+use crate::device::{ptr, thread, warp};
+use crate::entries::Entry;
+
+/// A key's bucket, and its bin among the [`TILE`] of that bucket. Together they grow with the key.
+#[inline(always)]
+fn bucket_and_bin(sort: &Sort, key: u64) -> (u64, u64) {
+    let scaled = (key >> 32) * u64::from(sort.tallies.len as u32);
+    (scaled >> 32, (scaled as u32 >> (32 - TILE.ilog2())).into())
+}
+
+/// The sum of `value` over the block's earlier threads.
+///
+/// # Safety
+/// Every thread of the block calls it, once.
+#[inline(always)]
+unsafe fn sum_before(value: u32, warp_sums: Span<u32>) -> u32 {
+    let (own_warp, lane) = (
+        thread::thread_idx_x() / warp::SIZE,
+        thread::thread_idx_x() % warp::SIZE,
+    );
+    let mut sum = value;
+    // SAFETY: the caller's promise; a barrier parts the writes from the reads.
+    unsafe {
+        for step in 0..warp::SIZE.ilog2() {
+            let other = warp::warp_shuffle_up(sum, 1 << step);
+            sum += if lane >= 1 << step { other } else { 0 };
+        }
+        if lane == warp::SIZE - 1 {
+            warp_sums.write(own_warp.into(), sum);
+        }
+        thread::sync_threads();
+        for other in 0..THREADS / warp::SIZE {
+            sum += warp_sums.read(other.into()) * u32::from(other < own_warp);
+        }
+    }
+    sum - value
+}
+
+/// A block for each tile of keys.
+impl Entry for Deal {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let (sort, first) = (&self.0, thread::block_idx_x() * TILE);
+        let count = sort.order.columns - first;
+        // SAFETY: the caller's promise. Each arrival in a bucket gets a slot of its own.
+        unsafe {
+            // Once all is lost, spare the counters. A stale zero only costs time.
+            if sort.crowded.start.read_volatile() != 0 {
+                return;
+            }
+            // Three loops, so that a thread's trips to memory overlap.
+            let (mut keys, mut arrivals) = ([0; TURNS], [0; TURNS]);
+            own_slots(
+                count,
+                #[inline(always)]
+                |turn, slot| {
+                    keys[turn] = sort
+                        .order
+                        .pair(sort.pairs.keys.read((first + slot).into()), 0)
+                        .key;
+                },
+            );
+            own_slots(
+                count,
+                #[inline(always)]
+                |turn, _| {
+                    let tally = sort.tallies.at(bucket_and_bin(sort, keys[turn]).0);
+                    arrivals[turn] = atomic_fetch_add(&raw mut (*tally).count, 1);
+                },
+            );
+            own_slots(
+                count,
+                #[inline(always)]
+                |turn, slot| {
+                    let (key, arrival) = (keys[turn], arrivals[turn]);
+                    if arrival < TILE {
+                        let place =
+                            bucket_and_bin(sort, key).0 * u64::from(TILE) + u64::from(arrival);
+                        ptr::store_vector(sort.spare.at(place), &[Pair::new(key, first + slot)]);
+                    } else if arrival == TILE {
+                        atomic_fetch_add(sort.crowded.start, 1);
+                    }
+                },
+            );
+        }
+    }
+}
+
+/// One block.
+impl Entry for SumBuckets {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let share = self.0.tallies.len.div_ceil(THREADS.into());
+        let own = self
+            .0
+            .tallies
+            .part(u64::from(thread::thread_idx_x()) * share, share);
+        // SAFETY: the caller's promise; threads take different tallies.
+        unsafe {
+            let total = own.as_slice().iter().map(|tally| tally.count).sum();
+            let mut start = sum_before(total, Shared::of_block().warp_sums);
+            for tally in own.as_mut_slice() {
+                tally.start = start;
+                start += tally.count;
+            }
+        }
+    }
+}
+
+/// A block for each bucket. It groups the pairs by bin, which leaves about one in each, and then
+/// each pair counts the lesser ones in its bin.
+impl Entry for SortBuckets {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let (sort, bucket) = (&self.0, u64::from(thread::block_idx_x()));
+        let Shared {
+            tile,
+            counters,
+            warp_sums,
+        } = Shared::of_block();
+        let bin_of = |pair: Pair| bucket_and_bin(sort, pair.key).1;
+        // SAFETY: the caller's promise. The whole block returns or none of it, barriers part the
+        // phases, and within a phase threads write different places.
+        unsafe {
+            if sort.crowded.read(0) != 0 {
+                return;
+            }
+            let tally = sort.tallies.read(bucket);
+            let (mut pairs, mut arrivals) = ([Pair::new(0, 0); TURNS], [0; TURNS]);
+            own_slots(
+                tally.count,
+                #[inline(always)]
+                |turn, slot| {
+                    pairs[turn] = sort.spare.read(bucket * u64::from(TILE) + u64::from(slot));
+                },
+            );
+            own_slots(
+                TILE,
+                #[inline(always)]
+                |_, bin| counters.write(bin.into(), 0),
+            );
+            thread::sync_threads();
+            own_slots(
+                tally.count,
+                #[inline(always)]
+                |turn, _| {
+                    arrivals[turn] = atomic_fetch_add(counters.at(bin_of(pairs[turn])), 1);
+                },
+            );
+            thread::sync_threads();
+            counts_to_starts(counters, warp_sums);
+            thread::sync_threads();
+            own_slots(
+                tally.count,
+                #[inline(always)]
+                |turn, _| {
+                    let slot = counters.read(bin_of(pairs[turn])) + arrivals[turn];
+                    tile.write(slot.into(), pairs[turn]);
+                },
+            );
+            thread::sync_threads();
+            own_slots(
+                tally.count,
+                #[inline(always)]
+                |_, slot| {
+                    let pair = tile.read(slot.into());
+                    let bin = bin_of(pair);
+                    let start = counters.read(bin);
+                    let end = if bin + 1 < counters.len {
+                        counters.read(bin + 1)
+                    } else {
+                        tally.count
+                    };
+                    let lesser =
+                        (start..end).filter(|&other| tile.read(other.into()).rank() < pair.rank());
+                    sort.pairs
+                        .write((tally.start + start + lesser.count() as u32).into(), pair);
+                },
+            );
+        }
+    }
+}
+
+/// Replaces each of a tile of counters by the sum of the earlier ones.
+///
+/// # Safety
+/// As [`sum_before`].
+#[inline(always)]
+unsafe fn counts_to_starts(counters: Span<u32>, warp_sums: Span<u32>) {
+    let own = counters
+        .cast::<[u32; TURNS]>()
+        .at(thread::thread_idx_x().into());
+    // SAFETY: the caller's promise; threads take different counters.
+    unsafe {
+        let mut values = own.read();
+        let mut start = sum_before(values.iter().sum(), warp_sums);
+        unrolled(
+            TURNS,
+            #[inline(always)]
+            |turn| start += core::mem::replace(&mut values[turn], start),
+        );
+        own.write(values);
+    }
+}
