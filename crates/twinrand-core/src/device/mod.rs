@@ -4,6 +4,8 @@
 //! others.
 
 mod poisson;
+mod sobol;
 mod state;
 
+pub use sobol::Sobol;
 pub use state::State;

@@ -2,14 +2,23 @@
 //!
 //! Each is a [`rand_core`] generator too, and `seed_from_u64(42)` means cuRAND's seed 42.
 
+#[doc(hidden)]
+pub mod gf2;
 mod mrg32k3a;
+#[doc(hidden)]
+pub mod mt19937;
+#[doc(hidden)]
+pub mod mtgp32;
 mod philox;
 mod rand;
+#[doc(hidden)]
+pub mod sobol;
 mod xorwow;
 mod xorwow_polynomial;
 
 pub use mrg32k3a::{Mrg32k3a, SubsequenceError};
 pub use philox::Philox;
+pub use sobol::Word as SobolWord;
 pub use xorwow::Xorwow;
 
 use crate::layout::unrolled;

@@ -25,6 +25,30 @@ pub mod mrg_draws {
     pub type NormalDouble = MrgNormal<f64>;
 }
 
+macro_rules! one_word_draws {
+    ($($(#[$doc:meta])* $name:ident: $word:ty, $uniform:ty, $uniform_double:ty;)*) => {$(
+        $(#[$doc])*
+        pub mod $name {
+            use crate::transform::Then;
+            use crate::transform::one_word::*;
+
+            pub type Bits = Whole<$word>;
+            pub type Uniform = Then<Bits, $uniform>;
+            pub type UniformDouble = Then<Bits, $uniform_double>;
+            pub type Normal = Then<Bits, Quantile<f32>>;
+            pub type NormalDouble = Then<Bits, Quantile<f64>>;
+        }
+    )*};
+}
+
+one_word_draws! {
+    /// The draws of MTGP32 and 32-bit Sobol.
+    one_word_draws: u32, Unit<f32>, Unit<f64>;
+    mt19937_draws: u32, NearestUnit, OpenUnit;
+    /// The draws of 64-bit Sobol.
+    wide_draws: u64, Unit<f32>, Unit<f64>;
+}
+
 pub type Rounded<Draw, E> = Then<Draw, Narrow<E>>;
 /// `R` is `E`'s working type, spelled out because a trait cannot be implemented for a projection.
 pub type Scaled<Draw, R, E> = Rounded<Then<Draw, Affine<R>>, E>;

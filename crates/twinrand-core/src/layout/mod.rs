@@ -11,10 +11,13 @@ pub mod each;
 pub mod key;
 pub mod lanes;
 pub mod philox;
+pub mod poisson;
 pub mod runs;
+pub mod sobol;
 pub mod sort;
 pub mod span;
 pub mod states;
+pub mod twister;
 
 pub use each::{Each, Elementwise};
 pub use span::Span;

@@ -15,6 +15,10 @@
 mod map;
 mod mrg;
 mod normal;
+#[doc(hidden)]
+pub mod one_word;
+#[doc(hidden)]
+pub mod search;
 mod uniform;
 
 pub use map::{Affine, Exp, Map, Narrow, PoissonFromNormal, Then};

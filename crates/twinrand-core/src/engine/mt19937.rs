@@ -1,0 +1,135 @@
+//! MT19937, Matsumoto and Nishimura's Mersenne Twister, and the order in which cuRAND reads it.
+//!
+//! A lane is one sequence `x`, in which `x[k + 624]` follows from `x[k]`, `x[k + 1]` and
+//! `x[k + 397]`. Its state here is always the 624 words that it is about to give out.
+
+use super::gf2;
+
+/// The period is 2^`DEGREE` - 1.
+pub const DEGREE: usize = 19_937;
+/// The words of state in a lane, which are also what it gives to each round.
+pub const STATE: usize = 624;
+/// The distance to the recurrence's middle term.
+pub const MIDDLE: usize = 397;
+/// cuRAND's lanes, each 2^2048 words ahead of the one before.
+pub const LANES: usize = 8192;
+/// The neighbouring values that come from one lane.
+pub const GROUP: usize = 8;
+/// A round is this many rows, and a row is one group from each lane.
+pub const ROWS: usize = STATE / GROUP;
+/// The words of a row.
+pub const ROW: usize = LANES * GROUP;
+/// The words of a round.
+pub const ROUND: usize = LANES * STATE;
+
+/// Knuth's recurrence, with which both Twisters spread a seed.
+#[inline(always)]
+pub(super) fn seed_word(previous: u32, index: usize) -> u32 {
+    (previous ^ previous >> 30)
+        .wrapping_mul(1_812_433_253)
+        .wrapping_add(index as u32)
+}
+
+/// The state of lane 0 in this round.
+pub fn first_lane(seed: u32, round: u64) -> [u32; STATE] {
+    let mut x = [seed; STATE];
+    for k in 1..STATE {
+        x[k] = seed_word(x[k - 1], k);
+    }
+    twist(&mut x);
+    if round == 0 {
+        x
+    } else {
+        gf2::ahead(&sequence::<{ 2 * DEGREE }>(&x), round * STATE as u64)
+    }
+}
+
+/// The first `N` words of the sequence that starts with `state`.
+#[inline(always)]
+pub fn sequence<const N: usize>(state: &[u32; STATE]) -> [u32; N] {
+    let mut x = [0; N];
+    x[..STATE].copy_from_slice(state);
+    for k in 0..N - STATE {
+        x[k + STATE] = step(x[k], x[k + 1], x[k + MIDDLE]);
+    }
+    x
+}
+
+/// `x[k + 624]`, from `x[k]`, `x[k + 1]` and `x[k + 397]`.
+#[inline(always)]
+pub fn step(oldest: u32, second: u32, middle: u32) -> u32 {
+    let joined = oldest & 0x8000_0000 | second & 0x7FFF_FFFF;
+    middle ^ joined >> 1 ^ (second & 1).wrapping_mul(0x9908_B0DF)
+}
+
+/// Moves a lane on by one round.
+#[inline(always)]
+pub fn twist(x: &mut [u32; STATE]) {
+    for k in 0..STATE - MIDDLE {
+        x[k] = step(x[k], x[k + 1], x[k + MIDDLE]);
+    }
+    for k in STATE - MIDDLE..STATE - 1 {
+        x[k] = step(x[k], x[k + 1], x[k + MIDDLE - STATE]);
+    }
+    x[STATE - 1] = step(x[STATE - 1], x[0], x[MIDDLE - 1]);
+}
+
+/// The output that a word of the state gives.
+#[inline(always)]
+pub fn temper(mut word: u32) -> u32 {
+    word ^= word >> 11;
+    word ^= word << 7 & 0x9D2C_5680;
+    word ^= word << 15 & 0xEFC6_0000;
+    word ^ word >> 18
+}
+
+/// The rows after the first come in bands, within which a member walks through neighbouring words.
+pub const BAND: usize = 7;
+pub const BANDS: usize = (ROWS - 1) / BAND;
+
+/// The word of its lane's state that a group's member gives in row 0: one of the eight that no band covers.
+#[inline(always)]
+pub const fn first_row_index(member: usize) -> usize {
+    band_index((member * BANDS).div_ceil(GROUP), 0) - 1
+}
+
+/// The word that a group's member gives in the first row of a band.
+#[inline(always)]
+pub const fn band_index(band: usize, member: usize) -> usize {
+    1 + band * STATE / BANDS + BAND * member
+}
+
+/// The word that a group's member gives in any row.
+#[inline(always)]
+pub const fn state_index(row: usize, member: usize) -> usize {
+    match row.checked_sub(1) {
+        None => first_row_index(member),
+        Some(row) => band_index(row / BAND, member) + row % BAND,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gives_the_ten_thousandth_word_that_the_cpp_standard_requires() {
+        let mut x = first_lane(5489, 0);
+        (0..9999 / STATE).for_each(|_| twist(&mut x));
+        assert_eq!(temper(x[9999 % STATE]), 4_123_659_995);
+    }
+
+    #[test]
+    fn a_jump_lands_where_stepping_does() {
+        let mut x = first_lane(7, 0);
+        (0..12_345).for_each(|_| twist(&mut x));
+        assert_eq!(first_lane(7, 12_345), x);
+    }
+
+    #[test]
+    fn a_round_reads_each_word_once() {
+        let mut reads = [0; STATE];
+        (0..STATE).for_each(|i| reads[state_index(i / GROUP, i % GROUP)] += 1);
+        assert_eq!(reads, [1; STATE]);
+    }
+}

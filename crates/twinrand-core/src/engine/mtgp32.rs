@@ -1,0 +1,85 @@
+//! MTGP32, Saito and Matsumoto's Mersenne Twister for graphics processors, of period 2^11213 - 1.
+//!
+//! A lane is one sequence `x`, in which `x[k + 351]` follows from `x[k]`, `x[k + 1]` and
+//! `x[k + pos]`. Every `pos` is small enough for 256 successive words to be independent.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::gf2;
+use super::mt19937::seed_word;
+
+/// The period is 2^`DEGREE` - 1.
+const DEGREE: usize = 11_213;
+/// The words of state in a lane.
+pub const STATE: usize = 351;
+/// The words that a lane gives to each round of cuRAND's stream.
+pub const BLOCK: usize = 256;
+
+/// The bits of the oldest word that belong to the state.
+const MASK: u32 = 0xFFF8_0000;
+
+/// One lane's parameter set.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Parameters {
+    pub pos: u32,
+    pub left_shift: u32,
+    pub right_shift: u32,
+    /// The rows of the two 4 by 32 bit matrices.
+    pub recursion: [u32; 4],
+    pub tempering: [u32; 4],
+}
+
+/// The product of the low four bits of `bits` and a matrix.
+#[inline(always)]
+pub fn product(rows: &[u32; 4], bits: u32) -> u32 {
+    (0..4).fold(0, |sum, k| sum ^ rows[k] & (bits >> k & 1).wrapping_neg())
+}
+
+impl Parameters {
+    /// The state of the lane with this number in this round.
+    pub fn state(&self, seed: u64, lane: u32, round: u64) -> [u32; STATE] {
+        let state = self.seeded(seed, lane);
+        if round == 0 {
+            return state;
+        }
+        let mut x = [0; 2 * DEGREE];
+        x[..STATE].copy_from_slice(&state);
+        for k in 0..x.len() - STATE {
+            x[k + STATE] = self
+                .step(|i| x[k + i], |bits| product(&self.recursion, bits), |_| 0)
+                .0;
+        }
+        gf2::ahead(&x, round * BLOCK as u64)
+    }
+
+    fn seeded(&self, seed: u64, lane: u32) -> [u32; STATE] {
+        let hidden = self.recursion[2] ^ self.recursion[3] << 16;
+        let folded = hidden.wrapping_add(hidden >> 16);
+        let mut x = [(folded.wrapping_add(folded >> 8) & 0xFF) * 0x0101_0101; STATE];
+        x[0] = (seed as u32 ^ (seed >> 32) as u32).wrapping_add(lane + 1);
+        x[1] = hidden;
+        for k in 1..STATE {
+            x[k] ^= seed_word(x[k - 1], k);
+        }
+        x
+    }
+
+    /// Returns `x[k + 351]` and output `k`, given `x(i)` = `x[k + i]`.
+    ///
+    /// The last two arguments are [`product`] with each matrix, which a GPU has in tables.
+    #[inline(always)]
+    pub fn step(
+        &self,
+        x: impl Fn(usize) -> u32,
+        recursion: impl Fn(u32) -> u32,
+        tempering: impl Fn(u32) -> u32,
+    ) -> (u32, u32) {
+        let oldest = x(0) & MASK ^ x(1);
+        let mixed = oldest ^ oldest << self.left_shift ^ x(self.pos as usize) >> self.right_shift;
+        let next = mixed ^ recursion(mixed);
+        let helper = x(self.pos as usize - 1);
+        let helper = helper ^ helper >> 16;
+        (next, next ^ tempering(helper ^ helper >> 8))
+    }
+}
