@@ -3,6 +3,7 @@
 mod fit_sfu;
 mod kernels;
 mod ptx;
+mod tables;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    Tables(tables::Tables),
     /// Fit the special function unit's tables to dumps from a GPU.
     FitSfu {
         /// The folder with sin.f32, lg2.f32, ex2.f32, rcp.f32 and rsqrt.f32.
@@ -37,6 +39,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Kernels { check: false } => kernels::write(&sh),
         Task::Kernels { check: true } => kernels::check(&sh),
+        Task::Tables(tables) => tables.run(&sh.current_dir()),
         Task::FitSfu { dumps } => fit_sfu::run(&dumps),
     }
 }

@@ -111,6 +111,17 @@ pub enum Error {
     #[error("{generator} has no {what}")]
     Unsupported { generator: Kind, what: &'static str },
 
+    /// A Sobol fill would end in the middle of a point.
+    #[error("the length {len} is not a multiple of the {dimensions} dimensions")]
+    PartialPoint { len: u64, dimensions: u32 },
+
+    /// cuRAND's Sobol scramble was asked for, and the library that holds it cannot be loaded.
+    #[error(
+        "cuRAND's Sobol scramble is read from libcurand, which could not be loaded ({reason}): \
+        put it on the loader's path, or use a seeded Sobol generator, which needs nothing"
+    )]
+    NoLibcurand { reason: String },
+
     /// A saved state holds values that no generator has.
     #[error("the saved state is damaged: {0}")]
     DamagedState(&'static str),

@@ -35,6 +35,7 @@ mod memory;
 mod sort;
 
 pub mod curand;
+pub mod fog;
 pub mod torch;
 
 pub use backend::Backend;

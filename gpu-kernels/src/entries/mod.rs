@@ -1,7 +1,10 @@
 //! What one thread does for each kind of plan.
 
 mod lanes;
+mod mt19937;
+mod mtgp32;
 mod philox;
+mod sobol;
 mod sort;
 
 use twinrand_core::layout::{Each, Elementwise};

@@ -8,7 +8,9 @@ mod emit;
 mod isa;
 mod lanes;
 mod philox;
+mod sobol;
 mod sort;
+mod twister;
 
 use std::ops::Range;
 

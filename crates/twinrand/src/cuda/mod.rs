@@ -12,8 +12,10 @@ mod interop;
 mod lanes;
 mod launch;
 mod philox;
+mod sobol;
 mod sort;
 mod transfer;
+mod twister;
 
 use std::ffi::c_void;
 use std::sync::Arc;

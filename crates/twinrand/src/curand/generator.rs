@@ -2,15 +2,18 @@
 
 use std::marker::PhantomData;
 
+use twinrand_core::device::Sobol;
+use twinrand_core::engine::SobolWord;
 use twinrand_core::math::Real;
 
+use super::poisson::PoissonTables;
 use super::request::{Moments, Request};
 use super::state::Saved;
 use super::stream::{Change, Stream};
 use super::{Kind, Ordering, State};
 use crate::backend::Device;
 use crate::format::Format;
-use crate::{Backend, Cuda, Element, Float, Output, Result};
+use crate::{Backend, Cuda, Element, Error, Float, Output, Result};
 
 /// A `curandGenerator_t` on back end `B`.
 ///
@@ -19,10 +22,12 @@ use crate::{Backend, Cuda, Element, Float, Output, Result};
 ///
 /// # Errors
 /// Besides what each method lists, any call on a GPU fails if its output is on another GPU, if memory
-/// runs out, or if the driver reports an error.
+/// runs out, or if the driver reports an error. A Sobol fill fails unless its length is a multiple of
+/// the dimensions.
 #[derive(Debug)]
 pub struct Generator<B> {
     stream: Box<dyn Stream>,
+    poisson: PoissonTables,
     device: Device,
     backend: PhantomData<B>,
 }
@@ -31,7 +36,7 @@ impl<B: Backend> Generator<B> {
     /// `curandCreateGenerator`: seed 0, offset 0, the default ordering and one dimension.
     ///
     /// # Errors
-    /// If the generator needs tables that cannot be read.
+    /// If `kind` has cuRAND's Sobol scramble, and libcurand cannot be loaded.
     pub fn new(backend: B, kind: Kind) -> Result<Self> {
         Self::from_saved(backend, Saved::new(kind, 0))
     }
@@ -51,10 +56,20 @@ impl<B: Backend> Generator<B> {
         Self::seeded(backend, Kind::Mrg32k3a, seed)
     }
 
+    /// MTGP32, the Mersenne Twister for graphics processors.
+    pub fn mtgp32(backend: B, seed: u64) -> Self {
+        Self::seeded(backend, Kind::Mtgp32, seed)
+    }
+
+    /// MT19937. As in cuRAND, only the low 32 bits of the seed count.
+    pub fn mt19937(backend: B, seed: u64) -> Self {
+        Self::seeded(backend, Kind::Mt19937, seed)
+    }
+
     /// A generator that goes on from `state`.
     ///
     /// # Errors
-    /// If the state was loaded from a damaged file.
+    /// If the state was loaded from a damaged file, and as [`new`](Self::new).
     pub fn resume(backend: B, state: &State) -> Result<Self> {
         Self::from_saved(backend, state.generator.clone())
     }
@@ -66,6 +81,7 @@ impl<B: Backend> Generator<B> {
     pub(super) fn from_saved(backend: B, saved: Saved) -> Result<Self> {
         Ok(Self {
             stream: saved.resume()?,
+            poisson: PoissonTables::default(),
             device: backend.into(),
             backend: PhantomData,
         })
@@ -138,6 +154,36 @@ impl<B: Backend> Generator<B> {
         )
     }
 
+    /// `curandGeneratePoisson`: counts with mean `rate`.
+    ///
+    /// A small rate needs a table, and the last eight are kept. To capture such a fill in a CUDA graph,
+    /// use its rate once before the capture begins; a fill of no elements will do.
+    ///
+    /// # Errors
+    /// Unless the rate is above 0 and at most 400,000.
+    pub fn poisson(&mut self, out: &mut (impl Output<B, u32> + ?Sized), rate: f64) -> Result<()> {
+        let keep_all = self.stream.is_capturable();
+        let request = self
+            .poisson
+            .request(&self.device, self.kind(), rate, keep_all)?;
+        self.fill(out, request)
+    }
+
+    /// The device API's state for each dimension of a Sobol generator, at its next point. This stands
+    /// for `curandGetDirectionVectors`, `curandGetScrambleConstants` and `curand_init`.
+    ///
+    /// # Errors
+    /// If the generator is not Sobol, or `W` is not its width.
+    pub fn sobol_states<W: SobolWord>(&self) -> Result<Vec<Sobol<W>>> {
+        match self.stream.save(&self.device)? {
+            Saved::Sobol(state) => state.device_states(),
+            _ => Err(Error::Unsupported {
+                generator: self.kind(),
+                what: "Sobol states",
+            }),
+        }
+    }
+
     /// Sets the seed and rewinds, so that the same seed gives the same numbers again.
     ///
     /// # Errors
@@ -149,6 +195,9 @@ impl<B: Backend> Generator<B> {
     /// `curandSetPseudoRandomGeneratorSeed`, which does **not** rewind: a new seed goes on from the
     /// offset that earlier calls have reached, and the current seed changes nothing.
     ///
+    /// The Mersenne Twisters do start again on a new seed: MT19937 at once, and MTGP32 when its current
+    /// round of 49,152 values (16,384 in the legacy ordering) is spent.
+    ///
     /// # Errors
     /// If the generator has no seed.
     pub fn set_seed_without_rewind(&mut self, seed: u64) -> Result<()> {
@@ -158,7 +207,8 @@ impl<B: Backend> Generator<B> {
     /// `curandSetGeneratorOffset`.
     ///
     /// For 32-bit uniforms this skips `offset` values. For wider types it does what cuRAND does, which
-    /// is not the same; a [`Window`](crate::Window) skips values of any type.
+    /// is not the same; a [`Window`](crate::Window) skips values of any type. A Sobol generator's
+    /// offset counts points.
     ///
     /// # Errors
     /// The Mersenne Twisters have no offset.
@@ -172,6 +222,14 @@ impl<B: Backend> Generator<B> {
     /// If the generator does not have that ordering.
     pub fn set_ordering(&mut self, ordering: Ordering) -> Result<()> {
         self.change(Change::Ordering(ordering))
+    }
+
+    /// `curandSetQuasiRandomGeneratorDimensions`. The offset stays.
+    ///
+    /// # Errors
+    /// If the generator is not Sobol, or `dimensions` is outside 1 to 20,000.
+    pub fn set_dimensions(&mut self, dimensions: u32) -> Result<()> {
+        self.change(Change::Dimensions(dimensions))
     }
 
     /// `curandGenerateSeeds`: sets the lanes up again from the seed and the stored offset. It is never

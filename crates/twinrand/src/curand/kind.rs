@@ -46,7 +46,7 @@ macro_rules! named {
 }
 
 named! {
-    /// One of cuRAND's generator types.
+    /// One of cuRAND's generator types, or a Sobol generator with our own scramble.
     Kind, "the generator" {
         /// `CURAND_RNG_PSEUDO_PHILOX4_32_10`.
         Philox = "philox",
@@ -54,13 +54,41 @@ named! {
         Xorwow = "xorwow",
         /// `CURAND_RNG_PSEUDO_MRG32K3A`.
         Mrg32k3a = "mrg32k3a",
+        /// `CURAND_RNG_PSEUDO_MTGP32`.
+        Mtgp32 = "mtgp32",
+        /// `CURAND_RNG_PSEUDO_MT19937`.
+        Mt19937 = "mt19937",
+        /// `CURAND_RNG_QUASI_SOBOL32`.
+        Sobol32 = "sobol32",
+        /// `CURAND_RNG_QUASI_SOBOL64`.
+        Sobol64 = "sobol64",
+        /// `CURAND_RNG_QUASI_SCRAMBLED_SOBOL32`. Its tables are read from the installed libcurand.
+        ScrambledSobol32 = "scrambled_sobol32",
+        /// `CURAND_RNG_QUASI_SCRAMBLED_SOBOL64`. Its tables are read from the installed libcurand.
+        ScrambledSobol64 = "scrambled_sobol64",
+        /// Not cuRAND's: 32-bit Sobol points with a random linear scramble and shift from the seed.
+        SeededSobol32 = "seeded_sobol32",
+        /// Not cuRAND's: the same scramble at 64 bits.
+        SeededSobol64 = "seeded_sobol64",
+    }
+}
+
+impl Kind {
+    /// The width of a Sobol generator.
+    pub(super) fn sobol_bits(self) -> Option<usize> {
+        match self {
+            Self::Sobol32 | Self::ScrambledSobol32 | Self::SeededSobol32 => Some(32),
+            Self::Sobol64 | Self::ScrambledSobol64 | Self::SeededSobol64 => Some(64),
+            _ => None,
+        }
     }
 }
 
 named! {
-    /// The order in which a pseudorandom generator's lanes fill the output.
+    /// The order in which a generator fills the output.
     Ordering, "the ordering" {
-        /// `CURAND_ORDERING_PSEUDO_DEFAULT`.
+        /// `CURAND_ORDERING_PSEUDO_DEFAULT`. For Sobol it is `CURAND_ORDERING_QUASI_DEFAULT`: the first
+        /// coordinate of every point, then the second, and so on.
         Default = "default",
         /// `CURAND_ORDERING_PSEUDO_BEST`, which is the default one.
         Best = "best",
@@ -70,5 +98,7 @@ named! {
         Seeded = "seeded",
         /// `CURAND_ORDERING_PSEUDO_DYNAMIC`. It depends on the GPU, so it is always refused.
         Dynamic = "dynamic",
+        /// Not cuRAND's, and for Sobol alone: one whole point after another.
+        Interleaved = "interleaved",
     }
 }

@@ -110,7 +110,6 @@ where
     ///
     /// # Safety
     /// As [`Stream::fill`].
-    #[allow(dead_code)]
     pub unsafe fn run_poisson_from_normal(
         &mut self,
         device: &Device,
@@ -235,10 +234,20 @@ macro_rules! lane_stream {
                 request: Request,
                 target: Target,
             ) -> Result<()> {
-                with_transform!($draws, request, target.out.dtype, |transform| {
-                    // SAFETY: the caller's promise.
-                    unsafe { self.run(device, transform, target) }
-                })
+                // SAFETY: the caller's promise.
+                unsafe {
+                    match request {
+                        Request::Alias(table) => {
+                            self.run(device, $draws::Bits::default().then(table), target)
+                        }
+                        Request::RoundedNormal(rate) => {
+                            self.run_poisson_from_normal(device, rate, target)
+                        }
+                        _ => with_transform!($draws, request, target.out.dtype, |transform| {
+                            self.run(device, transform, target)
+                        }),
+                    }
+                }
             }
 
             fn change(&mut self, _: &Device, change: Change) -> Result<()> {

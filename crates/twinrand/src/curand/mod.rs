@@ -9,22 +9,50 @@
 //! # Ok::<(), twinrand::Error>(())
 //! ```
 //!
+//! A Sobol generator fills whole points. With a seeded scramble, each seed is an independent replicate:
+//!
+//! ```
+//! use twinrand::Cpu;
+//! use twinrand::curand::{Generator, Kind, Ordering};
+//!
+//! let mut sobol = Generator::new(Cpu::new(), Kind::SeededSobol32)?;
+//! sobol.set_dimensions(2)?;
+//! sobol.set_ordering(Ordering::Interleaved)?;
+//! let mut points = vec![[0.0f32; 2]; 4096];
+//! for replicate in 0..8 {
+//!     sobol.seed(replicate)?;
+//!     sobol.uniform(points.as_flattened_mut())?;
+//!     let inside = points.iter().filter(|[x, y]| x * x + y * y < 1.0).count();
+//!     assert!((inside as f64 / 1024.0 - std::f64::consts::PI).abs() < 0.02);
+//! }
+//! # Ok::<(), twinrand::Error>(())
+//! ```
+//!
 //! The device API, for one thread of your own kernel, is in [`device`](crate::device).
 
 #[macro_use]
 mod request;
 
+mod directions;
 mod generator;
 mod kind;
 mod lanes;
 mod philox;
+mod poisson;
+mod poisson_tables;
 mod positions;
+mod precise;
 mod settings;
+mod sobol;
 mod state;
 mod states;
 mod stream;
+mod twister;
+mod twister_lanes;
 
+pub(crate) use directions::MOST_DIMENSIONS;
 pub use generator::Generator;
 pub use kind::{Kind, Ordering};
+pub(crate) use sobol::check_dimensions;
 pub use state::State;
 pub use states::xorwow_states;

@@ -4,7 +4,7 @@ use twinrand_core::layout::curand::word_draws;
 use twinrand_core::layout::philox::{GROUP, Head, LANES, PhiloxAdvance, PhiloxFill, Resident};
 use twinrand_core::layout::runs::{Place, Run, Runs};
 use twinrand_core::layout::{Each, Span};
-use twinrand_core::transform::Transform;
+use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::Kind;
 use super::positions::Positions;
@@ -210,10 +210,19 @@ impl Stream for PhiloxStream {
     }
 
     unsafe fn fill(&mut self, device: &Device, request: Request, target: Target) -> Result<()> {
-        with_transform!(word_draws, request, target.out.dtype, |transform| {
-            // SAFETY: the caller's promise.
-            unsafe { self.run(device, transform, target) }
-        })
+        let (bits, normal) = (word_draws::Bits::default(), word_draws::Normal::default());
+        // SAFETY: the caller's promise.
+        unsafe {
+            match request {
+                Request::Alias(table) => self.run(device, bits.then(table), target),
+                Request::RoundedNormal(rate) => {
+                    self.run(device, normal.then(PoissonFromNormal::new(rate)), target)
+                }
+                _ => with_transform!(word_draws, request, target.out.dtype, |transform| {
+                    self.run(device, transform, target)
+                }),
+            }
+        }
     }
 
     fn change(&mut self, device: &Device, change: Change) -> Result<()> {

@@ -1,5 +1,7 @@
 //! What a call asks for, and the transform that serves it.
 
+use twinrand_core::layout::poisson::{Alias, Inversion};
+
 use crate::Result;
 use crate::error::require;
 
@@ -10,6 +12,10 @@ pub(super) enum Request {
     Uniform,
     Normal(Moments),
     LogNormal(Moments),
+    /// The three methods for Poisson counts. The last has the rate.
+    Alias(Alias),
+    Inversion(Inversion),
+    RoundedNormal(f64),
 }
 
 #[derive(Clone, Copy, Debug)]

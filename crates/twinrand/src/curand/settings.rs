@@ -42,6 +42,6 @@ pub(super) fn has_ordering(kind: Kind, ordering: Ordering) -> bool {
     match ordering {
         Ordering::Default | Ordering::Best | Ordering::Legacy => true,
         Ordering::Seeded => kind == Kind::Xorwow,
-        Ordering::Dynamic => false,
+        Ordering::Dynamic | Ordering::Interleaved => false,
     }
 }

@@ -6,7 +6,10 @@ use super::Kind;
 use super::lanes::{LaneState, LaneStream};
 use super::philox::{PhiloxState, PhiloxStream};
 use super::settings::Settings;
+use super::sobol::SobolState;
 use super::stream::Stream;
+use super::twister::{TwisterState, TwisterStream};
+use super::twister_lanes::{Mt19937, Mtgp32};
 use crate::Result;
 use crate::format::Format;
 
@@ -28,6 +31,9 @@ pub(super) enum Saved {
     Philox(PhiloxState),
     Xorwow(LaneState),
     Mrg32k3a(LaneState),
+    Mtgp32(TwisterState),
+    Mt19937(TwisterState),
+    Sobol(SobolState),
 }
 
 impl Saved {
@@ -37,6 +43,9 @@ impl Saved {
             Kind::Philox => Self::Philox(PhiloxState::new(seed)),
             Kind::Xorwow => Self::Xorwow(LaneState::new(kind, Settings::new(seed))),
             Kind::Mrg32k3a => Self::Mrg32k3a(LaneState::new(kind, Settings::new(seed))),
+            Kind::Mtgp32 => Self::Mtgp32(TwisterState::new(seed)),
+            Kind::Mt19937 => Self::Mt19937(TwisterState::new(seed)),
+            _ => Self::Sobol(SobolState::new(kind, seed)),
         }
     }
 
@@ -55,6 +64,9 @@ impl Saved {
                 state.check(Kind::Mrg32k3a)?;
                 Box::new(LaneStream::<Mrg32k3a>::new(Kind::Mrg32k3a, state))
             }
+            Self::Mtgp32(state) => Box::new(TwisterStream::<Mtgp32>::new(state)?),
+            Self::Mt19937(state) => Box::new(TwisterStream::<Mt19937>::new(state)?),
+            Self::Sobol(state) => state.resume()?,
         })
     }
 }

@@ -18,6 +18,7 @@ pub(super) enum Change {
     Seed(u64),
     Offset(u64),
     Ordering(Ordering),
+    Dimensions(u32),
     /// `curandGenerateSeeds`.
     Initialize,
 }
@@ -35,6 +36,7 @@ impl Change {
             }
             Self::Restart(_) | Self::Seed(_) => "seed",
             Self::Offset(_) => "offset",
+            Self::Dimensions(_) => "dimensions",
             Self::Initialize => "state to initialise",
         };
         Error::Unsupported { generator, what }

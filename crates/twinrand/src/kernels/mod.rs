@@ -42,7 +42,11 @@ macro_rules! curand_kernels {
 }
 
 mod mrg32k3a;
+mod mt19937;
+mod mtgp32;
 mod philox;
+mod sobol32;
+mod sobol64;
 mod sort;
 mod torch;
 mod xorwow;

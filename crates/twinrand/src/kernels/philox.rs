@@ -1,8 +1,18 @@
 use twinrand_core::layout::Each;
 use twinrand_core::layout::curand::word_draws;
 use twinrand_core::layout::philox::{PhiloxAdvance, PhiloxFill};
+use twinrand_core::layout::poisson::Alias;
+use twinrand_core::transform::{PoissonFromNormal, Then};
 
 family!("philox");
 
 curand_kernels!("philox", PhiloxFill, word_draws);
+kernel!(
+    "philox_poisson_alias",
+    PhiloxFill<Then<word_draws::Bits, Alias>>
+);
+kernel!(
+    "philox_poisson_from_normal",
+    PhiloxFill<Then<word_draws::Normal, PoissonFromNormal>>
+);
 kernel!("philox_advance", Each<PhiloxAdvance>);

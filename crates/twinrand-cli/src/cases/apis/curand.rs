@@ -15,6 +15,7 @@ pub struct Setup {
     generator: String,
     seed: Option<u64>,
     ordering: Option<String>,
+    dimensions: Option<u32>,
     offset: Option<u64>,
 }
 
@@ -41,6 +42,10 @@ pub enum Call {
         mean: f64,
         std: f64,
     },
+    Poisson {
+        n: u64,
+        lambda: f64,
+    },
     SetSeed {
         value: u64,
     },
@@ -62,6 +67,9 @@ impl<B: Backend> Api<B> for Curand<B> {
         }
         if let Some(ordering) = &setup.ordering {
             rng.set_ordering(ordering.parse()?)?;
+        }
+        if let Some(dimensions) = setup.dimensions {
+            rng.set_dimensions(dimensions)?;
         }
         if let Some(offset) = setup.offset {
             rng.set_offset(offset)?;
@@ -95,6 +103,7 @@ impl<B: Backend> Api<B> for Curand<B> {
                 with_float!(dtype, |T| outputs
                     .fill::<T>(n, |out| rng.log_normal(out, mean as _, std as _)))
             }
+            Call::Poisson { n, lambda } => outputs.fill(n, |out| rng.poisson(out, lambda)),
             Call::SetSeed { value } => {
                 return Ok(rng.set_seed_without_rewind(value).map(|()| None)?);
             }

@@ -1,6 +1,7 @@
 //! One module for each `api` of the case files.
 
 mod curand;
+mod fog;
 
 use std::rc::Rc;
 
@@ -20,6 +21,7 @@ pub(super) fn program<B: Backend>(
 ) -> Result<Program<B>, String> {
     let compile = match api {
         "curand" => compile::<B, curand::Curand<B>>,
+        "fog" => compile::<B, fog::Fog<B>>,
         _ => {
             let cause = format!("there is no api {api:?}");
             return Ok(Box::new(move |_| Err(anyhow::anyhow!(cause.clone()))));

@@ -1,0 +1,248 @@
+//! The Mersenne Twisters on the CPU. A task takes its lanes through every round, so they stay in cache.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use twinrand_core::engine::gf2::{Polynomial, has_term};
+use twinrand_core::engine::mt19937::{self, DEGREE, GROUP, ROUND, ROW, STATE};
+use twinrand_core::engine::mtgp32::{self, BLOCK, product};
+use twinrand_core::layout::Span;
+use twinrand_core::layout::twister::{
+    Mt19937Fill, Mt19937Jump, Mt19937Lane, Mtgp32Fill, Mtgp32Lane, TILE_LANES,
+};
+use twinrand_core::transform::Transform;
+
+use super::emit::{Emitter, Sink};
+use super::{Cpu, RunOnCpu, in_parallel};
+use crate::Result;
+
+const TASK_WORDS: u64 = 1 << 16;
+
+/// The part of `len` words from `start` on that is `wanted`, counted from `start`.
+fn overlap(wanted: &Range<u64>, start: u64, len: usize) -> Range<usize> {
+    let clip = |word: u64| word.saturating_sub(start).min(len as u64) as usize;
+    clip(wanted.start)..clip(wanted.end)
+}
+
+/// How many of `count` equal shares of `words` make a task.
+fn grain(count: u64, words: u64) -> u64 {
+    (count * TASK_WORDS).div_ceil(words)
+}
+
+impl Cpu {
+    /// A lane's next block of words: as they enter its state, and as it gives them out.
+    fn mtgp32_block(self, lane: &Mtgp32Lane, blocks: &mut [[u32; BLOCK]; 2]) {
+        let Mtgp32Lane { parameters, state } = lane;
+        assert!((1..=mtgp32::STATE - BLOCK).contains(&(parameters.pos as usize)));
+        self.vectorized(
+            blocks,
+            #[inline(always)]
+            |[next, words], pace| {
+                for k in pace.up_to(BLOCK) {
+                    (next[k], words[k]) = parameters.step(
+                        // SAFETY: `i` is at most `pos`. A bounds check would stop the vectoriser.
+                        |i| unsafe { *state.get_unchecked(k + i) },
+                        |bits| product(&parameters.recursion, bits),
+                        |bits| product(&parameters.tempering, bits),
+                    );
+                }
+            },
+        );
+    }
+
+    /// # Safety
+    /// The lanes and the output are live, and nothing else uses them.
+    unsafe fn mtgp32(
+        self,
+        lanes: Span<Mtgp32Lane>,
+        advance: u64,
+        wanted: Range<u64>,
+        sink: &dyn Sink,
+    ) {
+        in_parallel(lanes.len, grain(lanes.len, wanted.end), &|task| {
+            let mut blocks = [[0; BLOCK]; 2];
+            for index in task {
+                // SAFETY: each lane is in one task.
+                let lane = unsafe { &mut *lanes.at(index) };
+                for round in 0..=advance {
+                    let start = (round * lanes.len + index) * BLOCK as u64;
+                    let part = overlap(&wanted, start, BLOCK);
+                    if round < advance || !part.is_empty() {
+                        self.mtgp32_block(lane, &mut blocks);
+                        // SAFETY: these words are this lane's.
+                        unsafe { sink.emit(start + part.start as u64, &blocks[1][part]) };
+                    }
+                    if round < advance {
+                        lane.state.copy_within(BLOCK.., 0);
+                        lane.state[mtgp32::STATE - BLOCK..].copy_from_slice(&blocks[0]);
+                    }
+                }
+            }
+        });
+    }
+
+    /// A tile's words in one row.
+    fn mt19937_row(self, tile: &[Mt19937Lane], row: usize, words: &mut [[u32; GROUP]; TILE_LANES]) {
+        let indices: [usize; GROUP] =
+            from_fn(|member| mt19937::state_index(row, member).min(STATE - 1));
+        for (group, lane) in words.iter_mut().zip(tile) {
+            *group = indices.map(|k| lane[k]);
+        }
+        self.vectorized(
+            words.as_flattened_mut(),
+            #[inline(always)]
+            |words, pace| {
+                for i in pace.up_to(words.len()) {
+                    words[i] = mt19937::temper(words[i]);
+                }
+            },
+        );
+    }
+
+    /// # Safety
+    /// The lanes and the output are live, and nothing else uses them.
+    unsafe fn mt19937(
+        self,
+        lanes: Span<Mt19937Lane>,
+        advance: u64,
+        wanted: Range<u64>,
+        sink: &dyn Sink,
+    ) {
+        let (tiles, work) = (
+            lanes.len / TILE_LANES as u64,
+            advance * ROUND as u64 + wanted.end - wanted.start,
+        );
+        in_parallel(tiles, grain(tiles, work), &|task| {
+            let mut words = [[0; GROUP]; TILE_LANES];
+            for first in task.map(|tile| tile * TILE_LANES as u64) {
+                // SAFETY: each tile is in one task.
+                let tile = unsafe { lanes.part(first, TILE_LANES as u64).as_mut_slice() };
+                for round in 0..=advance {
+                    if round > 0 {
+                        for lane in &mut *tile {
+                            self.vectorized(
+                                lane,
+                                #[inline(always)]
+                                |lane, _| mt19937::twist(lane),
+                            );
+                        }
+                    }
+                    let inside = overlap(&wanted, round * ROUND as u64, ROUND);
+                    for row in inside.start / ROW..inside.end.div_ceil(ROW) {
+                        let start =
+                            round * ROUND as u64 + (row * ROW) as u64 + first * GROUP as u64;
+                        let part = overlap(&wanted, start, TILE_LANES * GROUP);
+                        if !part.is_empty() {
+                            self.mt19937_row(tile, row, &mut words);
+                            // SAFETY: these words are this tile's.
+                            unsafe {
+                                sink.emit(start + part.start as u64, &words.as_flattened()[part])
+                            };
+                        }
+                    }
+                }
+            }
+        });
+    }
+}
+
+macro_rules! fills {
+    ($($plan:ident: $method:ident),*) => {$(
+        impl<T: Transform> RunOnCpu for $plan<T> {
+            unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
+                let sink = Emitter { cpu, transform: &self.transform, out: self.out, skip: self.skip };
+                // SAFETY: the caller vouches for the plan's memory.
+                unsafe { cpu.$method(self.lanes, self.advance, self.skip..self.skip + self.out.len, &sink) };
+                Ok(())
+            }
+        }
+    )*};
+}
+
+fills!(Mtgp32Fill: mtgp32, Mt19937Fill: mt19937);
+
+/// A jump is summed a window of this many terms at a time, from tables of the sequence's own sums.
+const WINDOW: usize = 4;
+/// The words of the state that are summed together: what a vector unit's registers hold.
+const COLUMNS: usize = STATE / 6;
+/// The words of the sequence that a jump reads.
+const REACH: usize = DEGREE + STATE + WINDOW;
+
+/// Where each window starts among the tables. A window begins with a term that is present, and its
+/// other terms choose the table.
+fn windows(jump: &Polynomial) -> Vec<u32> {
+    let (mut starts, mut first) = (Vec::new(), 0);
+    while first < DEGREE {
+        if has_term(jump, first) {
+            let table = (1..WINDOW).rfold(0, |table, i| {
+                2 * table + usize::from(has_term(jump, first + i))
+            });
+            starts.push((table * REACH + first) as u32);
+            first += WINDOW - 1;
+        }
+        first += 1;
+    }
+    starts
+}
+
+impl Cpu {
+    fn mt19937_jump(
+        self,
+        from: &Mt19937Lane,
+        windows: &[u32],
+        tables: &mut [[u32; REACH]],
+        to: &mut Mt19937Lane,
+    ) {
+        self.vectorized(
+            &mut tables[0],
+            #[inline(always)]
+            |x, _| *x = mt19937::sequence(from),
+        );
+        for table in 1..tables.len() {
+            let (earlier, later) = tables.split_at_mut(table);
+            let top = table.ilog2() as usize;
+            let (rest, term) = (&earlier[table - (1 << top)], &earlier[0][top + 1..]);
+            self.vectorized(
+                &mut later[0],
+                #[inline(always)]
+                |sums, _| {
+                    sums.iter_mut()
+                        .zip(rest.iter().zip(term))
+                        .for_each(|(sum, (a, b))| *sum = a ^ b);
+                },
+            );
+        }
+        let tables = tables.as_flattened();
+        for (part, to) in to.as_chunks_mut::<COLUMNS>().0.iter_mut().enumerate() {
+            self.vectorized(
+                to,
+                #[inline(always)]
+                |to, _| {
+                    let mut sums = [0; COLUMNS];
+                    for &start in windows {
+                        let words = &tables[start as usize + part * COLUMNS..][..COLUMNS];
+                        (0..COLUMNS).for_each(|k| sums[k] ^= words[k]);
+                    }
+                    *to = sums;
+                },
+            );
+        }
+    }
+}
+
+impl RunOnCpu for Mt19937Jump {
+    unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
+        // SAFETY: the caller vouches for the plan's memory.
+        let windows = windows(unsafe { &self.jump.as_slice()[0] });
+        let plan = *self;
+        in_parallel(self.to.len, 32, &|lanes| {
+            let mut tables = vec![0; REACH << (WINDOW - 1)];
+            for lane in lanes {
+                // SAFETY: as above; each lane is in one task.
+                let (from, to) = unsafe { (&*plan.from.at(lane), &mut *plan.to.at(lane)) };
+                cpu.mt19937_jump(from, &windows, tables.as_chunks_mut().0, to);
+            }
+        });
+        Ok(())
+    }
+}

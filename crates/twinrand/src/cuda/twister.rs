@@ -1,0 +1,57 @@
+//! The launch shapes of the Mersenne Twisters.
+
+use twinrand_core::engine::{mt19937, mtgp32};
+use twinrand_core::layout::twister::{
+    JUMP_THREADS, MTGP32_RING, Mt19937Fill, Mt19937Jump, Mtgp32Fill, PADDED_LANE, TILE_LANES,
+};
+use twinrand_core::transform::Transform;
+
+use super::launch::Shape;
+use super::{Cuda, Kernel, RunOnGpu};
+use crate::Result;
+
+fn shape(blocks: u64, threads: usize, shared_words: usize) -> Shape {
+    Shape {
+        grid: [blocks as u32, 1],
+        block: threads as u32,
+        shared_bytes: 4 * shared_words as u32,
+    }
+}
+
+impl<T: Transform> RunOnGpu for Mtgp32Fill<T>
+where
+    Self: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // SAFETY: the caller's promise, and the shape that the kernel documents.
+        unsafe {
+            gpu.launch(
+                self,
+                shape(self.lanes.len, mtgp32::BLOCK, MTGP32_RING as usize + 2 * 16),
+            )
+        }
+    }
+}
+
+impl<T: Transform> RunOnGpu for Mt19937Fill<T>
+where
+    Self: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        let tiles = self.lanes.len / TILE_LANES as u64;
+        // SAFETY: the caller's promise, and the shape that the kernel documents.
+        unsafe {
+            gpu.launch(
+                self,
+                shape(tiles, TILE_LANES * mt19937::GROUP, TILE_LANES * PADDED_LANE),
+            )
+        }
+    }
+}
+
+impl RunOnGpu for Mt19937Jump {
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // SAFETY: the caller's promise, and the shape that the kernel documents.
+        unsafe { gpu.launch(self, shape(self.to.len, JUMP_THREADS, 2 * mt19937::STATE)) }
+    }
+}

@@ -1,0 +1,106 @@
+//! Which method `curandGeneratePoisson` takes, and the tables that a generator keeps for it.
+
+use std::collections::VecDeque;
+
+use twinrand_core::layout::poisson::{Alias, Inversion};
+
+use super::Kind;
+use super::poisson_tables::{self, Table};
+use super::request::Request;
+use crate::Result;
+use crate::backend::Device;
+use crate::error::require;
+use crate::memory::Scratch;
+
+/// How many rates keep their tables.
+const RECENT_RATES: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Alias,
+    Search,
+    Inversion,
+    Normal,
+}
+
+fn method(kind: Kind, rate: f64) -> Method {
+    let (small, small_below, normal) = match (kind, kind.sobol_bits()) {
+        (_, Some(64)) => (Method::Search, 2.0, rate >= 2000.0),
+        (_, Some(_)) => (Method::Alias, 10.0, rate > 8000.0),
+        (Kind::Mtgp32, _) => (Method::Alias, 32.0, rate > 8000.0),
+        _ => (Method::Alias, 2000.0, rate >= 2000.0),
+    };
+    match rate < small_below {
+        true => small,
+        false if normal => Method::Normal,
+        false => Method::Inversion,
+    }
+}
+
+#[derive(Debug)]
+struct Entry {
+    rate: f64,
+    request: Request,
+    memory: Scratch,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct PoissonTables(VecDeque<Entry>);
+
+impl PoissonTables {
+    /// The request for this rate, valid until the next call. With `keep_all` it stays valid, as a
+    /// captured CUDA graph needs.
+    pub fn request(
+        &mut self,
+        device: &Device,
+        kind: Kind,
+        rate: f64,
+        keep_all: bool,
+    ) -> Result<Request> {
+        require(
+            rate > 0.0 && rate <= 400_000.0,
+            "the rate",
+            "above 0 and at most 400,000",
+            rate,
+        )?;
+        let method = method(kind, rate);
+        if method == Method::Normal {
+            return Ok(Request::RoundedNormal(rate));
+        }
+        if let Some(entry) = self.0.iter().find(|entry| entry.rate == rate) {
+            return Ok(entry.request);
+        }
+        if keep_all {
+            let expected = "one that was used before the capture began";
+            require(device.refuse_capture().is_ok(), "the rate", expected, rate)?;
+        } else {
+            device.refuse_capture()?;
+        }
+
+        let full = !keep_all && self.0.len() >= RECENT_RATES;
+        let mut memory = self
+            .0
+            .pop_front_if(|_| full)
+            .map(|oldest| oldest.memory)
+            .unwrap_or_default();
+        let request = if method == Method::Alias {
+            let Table { first, entries } = poisson_tables::alias(rate);
+            // SAFETY: a table has entries, and its memory lives as long as the request is valid.
+            Request::Alias(unsafe { Alias::new(memory.hold(device, &entries)?, first) })
+        } else {
+            let Table { first, entries } = match (method, kind.sobol_bits()) {
+                (Method::Search, _) => poisson_tables::search::<u64>(rate),
+                (_, Some(64)) => poisson_tables::inversion::<u64>(rate),
+                _ => poisson_tables::inversion::<u32>(rate),
+            };
+            // SAFETY: as above.
+            Request::Inversion(unsafe { Inversion::new(memory.hold(device, &entries)?, first) })
+        };
+        self.0.push_back(Entry {
+            rate,
+            request,
+            memory,
+        });
+        Ok(request)
+    }
+}

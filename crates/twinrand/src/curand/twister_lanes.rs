@@ -1,0 +1,187 @@
+//! Setting up the lanes of the Mersenne Twisters.
+
+use std::array::from_fn;
+use std::fmt::Debug;
+
+use rayon::prelude::*;
+use twinrand_core::engine::gf2::Polynomial;
+use twinrand_core::engine::mtgp32::Parameters;
+use twinrand_core::engine::{mt19937, mtgp32};
+use twinrand_core::layout::Span;
+use twinrand_core::layout::twister::{Mt19937Jump, Mt19937Lane, Mtgp32Lane, TILE_LANES};
+
+use super::{Kind, Ordering};
+use crate::Result;
+use crate::backend::Device;
+use crate::memory::Scratch;
+
+static MTGP32_PARAMETERS: &[u8] = include_bytes!("../../data/mtgp32.bin");
+static MT19937_JUMPS: &[u8] = include_bytes!("../../data/mt19937-jumps.bin");
+
+/// A Twister's lanes in a device's memory.
+pub(super) trait Lanes: Debug + Default + Send + Sync {
+    const KIND: Kind;
+    type Lane: Copy;
+
+    fn round_words(ordering: Ordering) -> u64;
+
+    /// The rounds that are quicker to walk through than to jump over.
+    fn longest_walk(device: &Device) -> u64;
+
+    /// Puts the lanes at `round`, or a walk before it, and returns the round that they stand at.
+    fn set_up(&mut self, device: &Device, seed: u64, ordering: Ordering, round: u64)
+    -> Result<u64>;
+
+    /// The lanes that the next `words` words need.
+    fn serving(&mut self, device: &Device, words: u64) -> Result<Span<Self::Lane>>;
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Mtgp32 {
+    memory: Scratch,
+    count: u64,
+}
+
+fn parameters(lane: u32) -> Parameters {
+    let words = &MTGP32_PARAMETERS[lane as usize * size_of::<Parameters>()..]
+        .as_chunks()
+        .0;
+    bytemuck::cast::<[u32; 11], _>(from_fn(|k| u32::from_le_bytes(words[k])))
+}
+
+impl Lanes for Mtgp32 {
+    const KIND: Kind = Kind::Mtgp32;
+    type Lane = Mtgp32Lane;
+
+    fn round_words(ordering: Ordering) -> u64 {
+        (if ordering == Ordering::Legacy {
+            64
+        } else {
+            192
+        }) * mtgp32::BLOCK as u64
+    }
+
+    /// Each lane has a polynomial of its own, so a jump takes the host seconds.
+    fn longest_walk(device: &Device) -> u64 {
+        if let Device::Cuda(_) = device {
+            1 << 23
+        } else {
+            1 << 16
+        }
+    }
+
+    fn set_up(
+        &mut self,
+        device: &Device,
+        seed: u64,
+        ordering: Ordering,
+        round: u64,
+    ) -> Result<u64> {
+        let round = if round > Self::longest_walk(device) {
+            round
+        } else {
+            0
+        };
+        let lane = |lane| {
+            let parameters = parameters(lane);
+            Mtgp32Lane {
+                parameters,
+                state: parameters.state(seed, lane, round),
+            }
+        };
+        let numbers = 0..(Self::round_words(ordering) / mtgp32::BLOCK as u64) as u32;
+        let lanes: Vec<_> = if round == 0 {
+            numbers.map(lane).collect()
+        } else {
+            numbers.into_par_iter().map(lane).collect()
+        };
+        self.count = self.memory.hold(device, &lanes)?.len;
+        Ok(round)
+    }
+
+    fn serving(&mut self, device: &Device, _: u64) -> Result<Span<Mtgp32Lane>> {
+        self.memory.reserve(device, self.count)
+    }
+}
+
+/// Lanes are made by doubling, and only once a fill reaches them.
+#[derive(Debug, Default)]
+pub(super) struct Mt19937 {
+    memory: Scratch,
+    jump: Scratch,
+    ready: u64,
+}
+
+/// The jump over 2^`doubling` lanes.
+fn jump(doubling: u32) -> Polynomial {
+    let words = &MT19937_JUMPS[doubling as usize * size_of::<Polynomial>()..]
+        .as_chunks()
+        .0;
+    from_fn(|k| u64::from_le_bytes(words[k]))
+}
+
+impl Lanes for Mt19937 {
+    const KIND: Kind = Kind::Mt19937;
+    type Lane = Mt19937Lane;
+
+    fn round_words(_: Ordering) -> u64 {
+        mt19937::ROUND as u64
+    }
+
+    fn longest_walk(_: &Device) -> u64 {
+        1 << 10
+    }
+
+    fn set_up(&mut self, device: &Device, seed: u64, _: Ordering, round: u64) -> Result<u64> {
+        self.memory
+            .reserve::<Mt19937Lane>(device, mt19937::LANES as u64)?;
+        // cuRAND ignores the seed's upper half.
+        self.ready = self
+            .memory
+            .hold(device, &[mt19937::first_lane(seed as u32, round)])?
+            .len;
+        Ok(round)
+    }
+
+    fn serving(&mut self, device: &Device, words: u64) -> Result<Span<Mt19937Lane>> {
+        let all = self.memory.reserve(device, mt19937::LANES as u64)?;
+        let needed = words
+            .div_ceil(mt19937::GROUP as u64)
+            .clamp(TILE_LANES as u64, all.len);
+        while self.ready < needed {
+            let jump = self.jump.hold(device, &[jump(self.ready.ilog2())])?;
+            let (from, to) = (all.part(0, self.ready), all.part(self.ready, self.ready));
+            // SAFETY: all of it is this generator's own memory, and the two halves do not overlap.
+            unsafe { device.run(&Mt19937Jump { from, to, jump })? };
+            self.ready *= 2;
+        }
+        Ok(all.part(0, self.ready))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use twinrand_core::engine::mtgp32::{BLOCK, STATE, product};
+
+    use super::*;
+
+    #[test]
+    fn an_mtgp32_jump_lands_where_stepping_does() {
+        for lane in [0, 77, 191] {
+            let set = parameters(lane);
+            let mut x = set.state(5, lane, 0).to_vec();
+            for k in 0..1000 * BLOCK {
+                x.push(
+                    set.step(|i| x[k + i], |bits| product(&set.recursion, bits), |_| 0)
+                        .0,
+                );
+            }
+            let (jumped, stepped) = (set.state(5, lane, 1000), &x[x.len() - STATE..]);
+            // Only the top 13 bits of the oldest word are state.
+            assert_eq!(
+                (jumped[0] >> 19, &jumped[1..]),
+                (stepped[0] >> 19, &stepped[1..])
+            );
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! MTGP32: a block for each lane, and a thread for each of the words that it gives to a round.
+
+use twinrand_core::engine::mtgp32::{BLOCK, STATE, product};
+use twinrand_core::layout::twister::{MTGP32_RING, Mtgp32Fill};
+use twinrand_core::transform::Transform;
+use twinrand_core::transform::one_word::convert;
+
+use super::Entry;
+use crate::device::{shared, thread};
+
+/// Shared memory holds the lane's recent words in a ring, and then the two tables of 16.
+impl<T: Transform> Entry for Mtgp32Fill<T> {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let (member, lane) = (
+            thread::thread_idx_x(),
+            self.lanes.at(thread::block_idx_x().into()),
+        );
+        let memory = shared::dynamic_shared_mem::<u32>();
+        let ring = |k: u32| memory.wrapping_add((k % MTGP32_RING) as usize);
+        let table = |which: u32, bits: u32| {
+            memory.wrapping_add((MTGP32_RING + 16 * which + bits % 16) as usize)
+        };
+        let own_words = [member, member + BLOCK as u32];
+        let round_words = self.lanes.len * BLOCK as u64;
+
+        // SAFETY: the caller's promise. A round reads only words that were written before its
+        // barrier, and writes none that it reads. Every thread takes the same number of rounds.
+        unsafe {
+            let (parameters, state) = ((*lane).parameters, (&raw mut (*lane).state).cast::<u32>());
+            for k in own_words.into_iter().filter(|&k| k < STATE as u32) {
+                *ring(k) = *state.add(k as usize);
+            }
+            if member < 16 {
+                *table(0, member) = product(&parameters.recursion, member);
+                *table(1, member) = product(&parameters.tempering, member);
+            }
+
+            let mut index = u64::from(thread::index_1d()).wrapping_sub(self.skip);
+            let mut k = member;
+            for _ in 0..self.advance + 1 {
+                thread::sync_threads();
+                let (next, word) = parameters.step(
+                    |i| *ring(k.wrapping_add(i as u32)),
+                    |bits| *table(0, bits),
+                    |bits| *table(1, bits),
+                );
+                *ring(k.wrapping_add(STATE as u32)) = next;
+                if index < self.out.len {
+                    self.out.write(index, convert(&self.transform, word));
+                }
+                (index, k) = (
+                    index.wrapping_add(round_words),
+                    k.wrapping_add(BLOCK as u32),
+                );
+            }
+
+            let last_round = (self.advance as u32).wrapping_mul(BLOCK as u32);
+            for k in own_words.into_iter().filter(|&k| k < STATE as u32) {
+                *state.add(k as usize) = *ring(last_round.wrapping_add(k));
+            }
+        }
+    }
+}
