@@ -2,6 +2,7 @@
 #![allow(missing_docs)]
 
 pub mod harness;
+pub mod libcurand;
 
 use std::fmt::Debug;
 

@@ -1,11 +1,21 @@
 //! The reproducibility suite. Test names start with the back end: `cargo test --test suite -- gpu::`.
 
+mod differential;
+mod fog;
+mod poisson;
 mod recordings;
+mod sobol;
+mod twisters;
 
 use twinrand_tests::harness::Suite;
 
 fn main() -> std::process::ExitCode {
     let mut suite = Suite::for_this_machine();
+    differential::register(&mut suite);
+    fog::register(&mut suite);
+    poisson::register(&mut suite);
     recordings::register(&mut suite);
+    sobol::register(&mut suite);
+    twisters::register(&mut suite);
     suite.run()
 }
