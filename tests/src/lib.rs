@@ -3,6 +3,7 @@
 
 pub mod harness;
 pub mod libcurand;
+pub mod permutation;
 
 use std::fmt::Debug;
 

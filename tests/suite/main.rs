@@ -2,6 +2,7 @@
 
 mod differential;
 mod fog;
+mod megengine;
 mod poisson;
 mod recordings;
 mod sobol;
@@ -14,6 +15,7 @@ fn main() -> std::process::ExitCode {
     differential::register(&mut suite);
     fog::register(&mut suite);
     poisson::register(&mut suite);
+    megengine::register(&mut suite);
     recordings::register(&mut suite);
     sobol::register(&mut suite);
     twisters::register(&mut suite);

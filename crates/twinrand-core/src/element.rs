@@ -24,6 +24,7 @@ macro_rules! elements {
         /// The run-time name of an [`Element`] type.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
+        #[repr(u8)]
         pub enum DType {
             $(#[doc = concat!("`", stringify!($type), "`")] $variant,)*
         }

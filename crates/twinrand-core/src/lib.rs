@@ -33,6 +33,8 @@ pub mod engine;
 #[doc(hidden)]
 pub mod layout;
 pub mod math;
+#[doc(hidden)]
+pub mod sampler;
 pub mod transform;
 
 pub use element::{DType, Element, Float};

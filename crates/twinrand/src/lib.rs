@@ -31,11 +31,13 @@ mod cuda;
 mod error;
 mod format;
 mod memory;
-#[allow(dead_code)]
+mod permutation;
+mod sample;
 mod sort;
 
 pub mod curand;
 pub mod fog;
+pub mod megengine;
 pub mod torch;
 
 pub use backend::Backend;

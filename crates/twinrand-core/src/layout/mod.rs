@@ -6,13 +6,18 @@
 //!
 //! This module serves `twinrand` and its kernels. It is not part of the stable API.
 
+pub mod any_span;
 pub mod curand;
 pub mod each;
 pub mod key;
 pub mod lanes;
+pub mod permutation;
 pub mod philox;
 pub mod poisson;
+pub mod race;
+pub mod rows;
 pub mod runs;
+pub mod sample;
 pub mod sobol;
 pub mod sort;
 pub mod span;

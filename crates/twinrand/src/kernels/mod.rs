@@ -44,7 +44,9 @@ macro_rules! curand_kernels {
 mod mrg32k3a;
 mod mt19937;
 mod mtgp32;
+mod permutation;
 mod philox;
+mod sampler;
 mod sobol32;
 mod sobol64;
 mod sort;

@@ -2,6 +2,7 @@
 
 mod curand;
 mod fog;
+mod megengine;
 
 use std::rc::Rc;
 
@@ -22,6 +23,7 @@ pub(super) fn program<B: Backend>(
     let compile = match api {
         "curand" => compile::<B, curand::Curand<B>>,
         "fog" => compile::<B, fog::Fog<B>>,
+        "megengine" => compile::<B, megengine::MegEngine<B>>,
         _ => {
             let cause = format!("there is no api {api:?}");
             return Ok(Box::new(move |_| Err(anyhow::anyhow!(cause.clone()))));

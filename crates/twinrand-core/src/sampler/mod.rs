@@ -1,0 +1,33 @@
+//! Samplers that read as many words as they need, from one element's own Philox subsequence.
+//!
+//! Each loop has a way out that depends on the draws alone, or is bounded, so no parameter can hang it.
+//!
+//! This module serves `twinrand` and its kernels. It is not part of the stable API.
+
+mod beta;
+mod gamma;
+
+pub use beta::beta;
+pub use gamma::{scaled_gamma, standard_gamma};
+
+use crate::device::State;
+use crate::engine::Philox;
+
+type Rng = State<Philox>;
+
+/// `curand_poisson`, but an infinite rate always gives the greatest count.
+#[inline(always)]
+pub fn poisson(rng: &mut Rng, rate: f64) -> u32 {
+    if rate == f64::INFINITY {
+        u32::MAX
+    } else {
+        rng.poisson(rate)
+    }
+}
+
+/// MegEngine's uniform in [0, 1): cuRAND's, with 1 moved to 0.
+#[inline(always)]
+fn uniform_below_one(rng: &mut Rng) -> f32 {
+    let uniform = rng.uniform();
+    if uniform < 1.0 { uniform } else { 0.0 }
+}

@@ -1,0 +1,125 @@
+//! Random permutations.
+
+use twinrand_core::layout::any_span::AnySpan;
+use twinrand_core::layout::key::KeySource;
+use twinrand_core::layout::permutation::{BreakTies, DrawKeys};
+use twinrand_core::layout::sort::Order;
+use twinrand_core::layout::{Each, Span};
+
+use super::require_elements;
+use super::stream::Stream;
+use crate::error::at_most;
+use crate::{Backend, DType, Element, Memory, Result, permutation, sort};
+
+/// How far a permutation or a shuffle moves the offset.
+pub(super) const WORDS: u64 = 8;
+const MOST_I16: u64 = 32_765;
+
+/// A type that [`Permutation`] writes: `i32`, `i16` or `f32`.
+pub trait Index: Element {}
+
+impl Index for i32 {}
+impl Index for i16 {}
+impl Index for f32 {}
+
+philox_operator! {
+    /// `PermutationRNG`.
+    Permutation
+}
+
+impl<B: Backend> Permutation<B> {
+    /// The numbers below the length of `out`, in a random order. In `f32`, those above 2^24 are rounded.
+    ///
+    /// The operator keeps its scratch memory for later calls, until it is dropped.
+    ///
+    /// # Errors
+    /// If `out` is empty, or longer than 1,394,115,657 (32,765 for `i16`).
+    pub fn fill<T: Index>(&mut self, out: &mut (impl Memory<B, T> + ?Sized)) -> Result<()> {
+        let out = self.stream.device.writable(out)?;
+        // SAFETY: the memory is on this device, and borrowed for the call.
+        unsafe { self.stream.permutation(out.into(), None) }
+    }
+
+    /// `get_workspace_in_bytes`: the scratch memory that a permutation of `len` needs.
+    ///
+    /// # Errors
+    /// If `len` is above 1,394,115,657.
+    pub fn scratch_bytes(&self, len: usize) -> Result<usize> {
+        Ok(scratch_bytes(len as u64)? as usize)
+    }
+
+    /// [`fill`](Self::fill) in the caller's scratch memory, which may have any alignment and contents.
+    ///
+    /// # Errors
+    /// As `fill`, and if `scratch` is shorter than [`scratch_bytes`](Self::scratch_bytes).
+    pub fn fill_with_scratch<T: Index>(
+        &mut self,
+        out: &mut (impl Memory<B, T> + ?Sized),
+        scratch: &mut (impl Memory<B, u8> + ?Sized),
+    ) -> Result<()> {
+        let device = &self.stream.device;
+        let (out, scratch) = (device.writable(out)?, device.writable(scratch)?);
+        // SAFETY: the memory is on this device, and borrowed for the call.
+        unsafe { self.stream.permutation(out.into(), Some(scratch)) }
+    }
+}
+
+pub(super) fn scratch_bytes(len: u64) -> Result<u64> {
+    sort::scratch_bytes(&permutation::order(len)?)
+}
+
+/// The places at which a run of tied keys may start and be shuffled. MegEngine's kernel compares
+/// neighbours through warp shuffles. It misses a run at the front, and one of just the last two places
+/// unless they lie in different warps.
+fn shuffled_starts(len: u64) -> [u64; 2] {
+    [
+        1,
+        if len % 32 == 1 {
+            len
+        } else {
+            len.saturating_sub(2)
+        },
+    ]
+}
+
+/// Each method needs live spans on the stream's device, and needs them to itself.
+impl Stream {
+    unsafe fn permutation(&mut self, out: AnySpan, scratch: Option<Span<u8>>) -> Result<()> {
+        self.device.refuse_capture()?;
+        require_elements(out.len)?;
+        if out.dtype == DType::I16 {
+            at_most("the length of a permutation of i16", out.len, MOST_I16)?;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.permute(out, scratch)? };
+        self.advance(WORDS);
+        Ok(())
+    }
+
+    /// Writes the permutation of the current key, and does not move on.
+    pub(super) unsafe fn permute(&mut self, out: AnySpan, scratch: Option<Span<u8>>) -> Result<()> {
+        let descending = Order {
+            flip: u64::MAX,
+            ..permutation::order(out.len)?
+        };
+        let sort = sort::plan(descending, self.scratch(scratch, scratch_bytes(out.len)?)?)?;
+        let keys = DrawKeys {
+            key: self.key,
+            out: sort.pairs.keys,
+            wide: descending.bits > 32,
+        };
+        let ties = BreakTies {
+            sorted: sort.pairs,
+            key: KeySource::by_value(self.key),
+            out,
+            shuffled: shuffled_starts(out.len),
+            word_mask: i32::MAX as u32,
+        };
+        // SAFETY: the caller's promise, and the scratch memory is long enough.
+        unsafe {
+            self.device.run(&Each(keys))?;
+            self.device.run(&sort)?;
+            self.device.run(&Each(ties))
+        }
+    }
+}
