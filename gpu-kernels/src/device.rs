@@ -86,6 +86,50 @@ pub mod shared {
         }
         address
     }
+
+    /// The address of a word of that memory. The assembler cannot see that a pointer is to shared
+    /// memory, and gives it the slower generic loads and stores; this gets the shared ones.
+    #[derive(Clone, Copy)]
+    pub struct SharedWord(u32);
+
+    impl SharedWord {
+        #[inline(always)]
+        pub fn first() -> Self {
+            let address;
+            // SAFETY: it only takes an address.
+            unsafe {
+                core::arch::asm!("mov.u32 {}, dynamic_shared;", out(reg32) address, options(pure, nomem, nostack));
+            }
+            Self(address)
+        }
+
+        #[inline(always)]
+        pub fn add(self, words: u32) -> Self {
+            Self(self.0 + 4 * words)
+        }
+
+        /// # Safety
+        /// The word is inside the memory, and a barrier stands between this and other threads' writes.
+        #[inline(always)]
+        pub unsafe fn read(self) -> u32 {
+            let value;
+            // SAFETY: the caller's promise.
+            unsafe {
+                core::arch::asm!("ld.shared.u32 {}, [{}];", out(reg32) value, in(reg32) self.0, options(readonly, nostack));
+            }
+            value
+        }
+
+        /// # Safety
+        /// The word is inside the memory, and a barrier stands between this and other threads' accesses.
+        #[inline(always)]
+        pub unsafe fn write(self, value: u32) {
+            // SAFETY: the caller's promise.
+            unsafe {
+                core::arch::asm!("st.shared.u32 [{}], {};", in(reg32) self.0, in(reg32) value, options(nostack));
+            }
+        }
+    }
 }
 
 pub mod ptr {

@@ -6,7 +6,8 @@ use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
 
 use super::Entry;
-use crate::device::{shared, thread};
+use crate::device::shared::SharedWord;
+use crate::device::thread;
 
 /// Shared memory holds the lane's recent words in a ring, and then the two tables of 16.
 impl<T: Transform> Entry for Mtgp32Fill<T> {
@@ -16,11 +17,9 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
             thread::thread_idx_x(),
             self.lanes.at(thread::block_idx_x().into()),
         );
-        let memory = shared::dynamic_shared_mem::<u32>();
-        let ring = |k: u32| memory.wrapping_add((k % MTGP32_RING) as usize);
-        let table = |which: u32, bits: u32| {
-            memory.wrapping_add((MTGP32_RING + 16 * which + bits % 16) as usize)
-        };
+        let memory = SharedWord::first();
+        let ring = |k: u32| memory.add(k % MTGP32_RING);
+        let table = |which: u32, bits: u32| memory.add(MTGP32_RING + 16 * which + bits % 16);
         let own_words = [member, member + BLOCK as u32];
         let round_words = self.lanes.len * BLOCK as u64;
 
@@ -29,11 +28,11 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
         unsafe {
             let (parameters, state) = ((*lane).parameters, (&raw mut (*lane).state).cast::<u32>());
             for k in own_words.into_iter().filter(|&k| k < STATE as u32) {
-                *ring(k) = *state.add(k as usize);
+                ring(k).write(*state.add(k as usize));
             }
             if member < 16 {
-                *table(0, member) = product(&parameters.recursion, member);
-                *table(1, member) = product(&parameters.tempering, member);
+                table(0, member).write(product(&parameters.recursion, member));
+                table(1, member).write(product(&parameters.tempering, member));
             }
 
             let mut index = u64::from(thread::index_1d()).wrapping_sub(self.skip);
@@ -41,11 +40,11 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
             for _ in 0..self.advance + 1 {
                 thread::sync_threads();
                 let (next, word) = parameters.step(
-                    |i| *ring(k.wrapping_add(i as u32)),
-                    |bits| *table(0, bits),
-                    |bits| *table(1, bits),
+                    |i| ring(k.wrapping_add(i as u32)).read(),
+                    |bits| table(0, bits).read(),
+                    |bits| table(1, bits).read(),
                 );
-                *ring(k.wrapping_add(STATE as u32)) = next;
+                ring(k.wrapping_add(STATE as u32)).write(next);
                 if index < self.out.len {
                     self.out.write(index, convert(&self.transform, word));
                 }
@@ -57,7 +56,7 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
 
             let last_round = (self.advance as u32).wrapping_mul(BLOCK as u32);
             for k in own_words.into_iter().filter(|&k| k < STATE as u32) {
-                *state.add(k as usize) = *ring(last_round.wrapping_add(k));
+                *state.add(k as usize) = ring(last_round.wrapping_add(k)).read();
             }
         }
     }

@@ -84,24 +84,24 @@ pub fn temper(mut word: u32) -> u32 {
 }
 
 /// The rows after the first come in bands, within which a member walks through neighbouring words.
-pub const BAND: usize = 7;
-pub const BANDS: usize = (ROWS - 1) / BAND;
+pub const BAND: u32 = 7;
+pub const BANDS: u32 = (ROWS as u32 - 1) / BAND;
 
 /// The word of its lane's state that a group's member gives in row 0: one of the eight that no band covers.
 #[inline(always)]
-pub const fn first_row_index(member: usize) -> usize {
-    band_index((member * BANDS).div_ceil(GROUP), 0) - 1
+pub const fn first_row_index(member: u32) -> u32 {
+    band_index((member * BANDS).div_ceil(GROUP as u32), 0) - 1
 }
 
 /// The word that a group's member gives in the first row of a band.
 #[inline(always)]
-pub const fn band_index(band: usize, member: usize) -> usize {
-    1 + band * STATE / BANDS + BAND * member
+pub const fn band_index(band: u32, member: u32) -> u32 {
+    1 + band * STATE as u32 / BANDS + BAND * member
 }
 
 /// The word that a group's member gives in any row.
 #[inline(always)]
-pub const fn state_index(row: usize, member: usize) -> usize {
+pub const fn state_index(row: u32, member: u32) -> u32 {
     match row.checked_sub(1) {
         None => first_row_index(member),
         Some(row) => band_index(row / BAND, member) + row % BAND,
@@ -129,7 +129,8 @@ mod tests {
     #[test]
     fn a_round_reads_each_word_once() {
         let mut reads = [0; STATE];
-        (0..STATE).for_each(|i| reads[state_index(i / GROUP, i % GROUP)] += 1);
+        (0..STATE)
+            .for_each(|i| reads[state_index((i / GROUP) as u32, (i % GROUP) as u32) as usize] += 1);
         assert_eq!(reads, [1; STATE]);
     }
 }

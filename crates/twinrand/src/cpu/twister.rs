@@ -84,7 +84,7 @@ impl Cpu {
     /// A tile's words in one row.
     fn mt19937_row(self, tile: &[Mt19937Lane], row: usize, words: &mut [[u32; GROUP]; TILE_LANES]) {
         let indices: [usize; GROUP] =
-            from_fn(|member| mt19937::state_index(row, member).min(STATE - 1));
+            from_fn(|member| mt19937::state_index(row as u32, member as u32) as usize);
         for (group, lane) in words.iter_mut().zip(tile) {
             *group = indices.map(|k| lane[k]);
         }
