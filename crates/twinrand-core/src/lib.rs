@@ -18,6 +18,7 @@
 //! | [`engine`] | state to words |
 //! | [`transform`] | words to values |
 //! | [`math`] | CUDA's math routines and the GPU's approximate instructions |
+//! | [`paddle`] | Paddle's fill, for any distribution and transform |
 #![no_std]
 #![cfg_attr(
     target_arch = "nvptx64",
@@ -33,6 +34,7 @@ pub mod engine;
 #[doc(hidden)]
 pub mod layout;
 pub mod math;
+pub mod paddle;
 #[doc(hidden)]
 pub mod sampler;
 pub mod transform;

@@ -75,6 +75,7 @@ presets! {
     RTX_4080, "rtx-4080", "RTX 4080", 76, 1536, false;
     RTX_4090, "rtx-4090", "RTX 4090", 128, 1536, false;
     RTX_5090, "rtx-5090", "RTX 5090", 170, 1536, false;
+    NV, "nv", "The \"NV\" layout of diffusion tools, with a subsequence for each element and one block for each call. No real card is as large", 65536, 16384, false;
 }
 
 impl Card {
@@ -120,7 +121,6 @@ impl Card {
     }
 
     /// The threads of a grid-stride launch over `elements` elements.
-    #[allow(dead_code, reason = "the fills come next")]
     pub(crate) fn threads_for(self, elements: u64) -> u32 {
         let resident_blocks = self.sm_count * (self.threads_per_sm / BLOCK);
         let blocks = elements.div_ceil(BLOCK.into());

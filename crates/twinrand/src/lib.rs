@@ -38,6 +38,7 @@ mod sort;
 pub mod curand;
 pub mod fog;
 pub mod megengine;
+pub mod paddle;
 pub mod torch;
 
 pub use backend::Backend;

@@ -9,11 +9,13 @@
 pub mod any_span;
 pub mod curand;
 pub mod each;
+pub mod grid;
 pub mod key;
 pub mod lanes;
 pub mod permutation;
 pub mod philox;
 pub mod poisson;
+pub mod probabilities;
 pub mod race;
 pub mod rows;
 pub mod runs;

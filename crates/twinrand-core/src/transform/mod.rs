@@ -12,6 +12,10 @@
 //! # assert!(values.iter().all(|x| (100.0..240.0).contains(x)));
 //! ```
 
+#[doc(hidden)]
+pub mod frameworks;
+#[doc(hidden)]
+pub mod integers;
 mod map;
 mod mrg;
 mod normal;

@@ -5,6 +5,7 @@
 //! scalar formulas of `twinrand-core`, compiled once for each instruction set.
 
 mod emit;
+mod grid;
 mod isa;
 mod lanes;
 mod philox;

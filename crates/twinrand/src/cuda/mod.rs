@@ -7,6 +7,7 @@ mod kernels;
 
 mod context;
 mod driver;
+mod grid;
 #[cfg(feature = "cuda")]
 mod interop;
 mod lanes;

@@ -44,6 +44,7 @@ macro_rules! curand_kernels {
 mod mrg32k3a;
 mod mt19937;
 mod mtgp32;
+mod paddle;
 mod permutation;
 mod philox;
 mod sampler;

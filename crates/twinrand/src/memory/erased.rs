@@ -16,6 +16,19 @@ pub(crate) struct Elements {
 }
 
 impl Elements {
+    /// The same memory as another type of the same size, for a plan that serves every such type.
+    pub fn bits<T>(self) -> Span<T> {
+        assert_eq!(
+            self.dtype.size(),
+            size_of::<T>(),
+            "a plan has the size of its memory's elements"
+        );
+        Span {
+            start: self.start.cast(),
+            len: self.len,
+        }
+    }
+
     pub fn span<T: Element>(self) -> Span<T> {
         assert_eq!(self.dtype, T::DTYPE, "a plan has the type of its memory");
         Span {
@@ -41,6 +54,30 @@ pub(crate) struct Target {
     pub out: Elements,
     pub start: u64,
     pub total: u64,
+}
+
+impl Target {
+    /// An error unless `found`, the length of a tensor that goes with the output, is the output's.
+    pub fn require_len(self, what: &'static str, found: u64) -> Result<()> {
+        let expected = self.out.len;
+        (found == expected)
+            .then_some(())
+            .ok_or(Error::LengthMismatch {
+                what,
+                expected,
+                found,
+            })
+    }
+}
+
+impl From<Elements> for Target {
+    fn from(out: Elements) -> Self {
+        Self {
+            out,
+            start: 0,
+            total: out.len,
+        }
+    }
 }
 
 impl Device {

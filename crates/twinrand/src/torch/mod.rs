@@ -1,8 +1,27 @@
-//! PyTorch's CUDA random numbers, as of 2.11, for any card.
+//! PyTorch's CUDA random numbers, as of 2.11, on any machine and for any card.
+//!
+//! ```
+//! use twinrand::{Card, Cpu, torch};
+//!
+//! let mut rng = torch::Generator::new(Cpu::new(), 10, Card::A100); // torch.manual_seed(10)
+//! let mut latent = [0.0f32; 3];
+//! rng.randn(&mut latent)?; // torch.randn(3, device="cuda")
+//! assert_eq!(format!("{latent:.4?}"), "[-0.1029, 1.6810, -0.2708]");
+//! # Ok::<(), twinrand::Error>(())
+//! ```
+//!
+//! An output stands for a dense tensor in memory order. `docs/torch.md` lists the operators and their
+//! oddities.
 
+mod bernoulli;
+mod bounds;
+mod distributions;
+mod dropout;
+mod fill;
 mod generator;
+mod pieces;
 mod samplers;
-#[allow(dead_code, reason = "the fills come next")]
 mod stream;
 
+pub use dropout::VectorWidth;
 pub use generator::{Generator, State};

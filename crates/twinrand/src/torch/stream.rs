@@ -15,6 +15,8 @@ use crate::{Card, Result};
 pub(super) struct Stream {
     pub device: Device,
     pub card: Card,
+    /// The word in which a check of a device tensor reports.
+    pub status: Scratch,
     place: Place,
 }
 
@@ -29,6 +31,7 @@ impl Stream {
         Self {
             device,
             card,
+            status: Scratch::default(),
             place: Place::Host(key),
         }
     }

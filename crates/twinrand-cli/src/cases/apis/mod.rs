@@ -3,6 +3,8 @@
 mod curand;
 mod fog;
 mod megengine;
+mod paddle;
+mod torch;
 
 use std::rc::Rc;
 
@@ -22,6 +24,8 @@ pub(super) fn program<B: Backend>(
 ) -> Result<Program<B>, String> {
     let compile = match api {
         "curand" => compile::<B, curand::Curand<B>>,
+        "paddle" => compile::<B, paddle::Paddle<B>>,
+        "torch" => compile::<B, torch::Torch<B>>,
         "fog" => compile::<B, fog::Fog<B>>,
         "megengine" => compile::<B, megengine::MegEngine<B>>,
         _ => {

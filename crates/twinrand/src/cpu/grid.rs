@@ -1,0 +1,274 @@
+//! The grid-stride order on the CPU.
+//!
+//! A tile is one round of neighbouring subsequences. Its words are kept in *planes*, one for each word
+//! of the draw, so a row's words are contiguous and no loop has to shuffle.
+
+use std::array;
+use std::ops::Range;
+
+use twinrand_core::engine::Philox;
+use twinrand_core::layout::grid::{Cover, GridFill, GridZip, Zip, round_rows};
+use twinrand_core::layout::key::Key;
+use twinrand_core::transform::Transform;
+
+use super::{Cpu, RunOnCpu, in_parallel};
+use crate::Result;
+
+/// It divides every launch's thread count.
+const TILE: usize = 256;
+const TASK_TILES: u64 = 32;
+
+type Plane = [u32; TILE];
+
+/// The planes of two consecutive blocks.
+#[repr(align(64))]
+struct Planes([[Plane; 4]; 2]);
+
+impl Cpu {
+    /// Makes `blocks` blocks, from `index` on, of subsequence `first + i` for each `i` in `places`.
+    #[inline(never)]
+    fn philox_planes(
+        self,
+        (seed, first, index): (u64, u32, u64),
+        blocks: usize,
+        places: Range<usize>,
+        planes: &mut Planes,
+    ) {
+        let (start, end) = (places.start, places.end.min(TILE));
+        for (index, planes) in (index..).zip(&mut planes.0[..blocks]) {
+            self.vectorized(
+                planes,
+                #[inline(always)]
+                move |[a, b, c, d], pace| {
+                    for i in pace.up_to(end.saturating_sub(start)) {
+                        let i = start.wrapping_add(i);
+                        let block = Philox::block(seed, first.wrapping_add(i as u32).into(), index);
+                        // SAFETY: `i` is below `end`. A bounds check would stop the vectoriser.
+                        unsafe {
+                            *a.get_unchecked_mut(i) = block[0];
+                            *b.get_unchecked_mut(i) = block[1];
+                            *c.get_unchecked_mut(i) = block[2];
+                            *d.get_unchecked_mut(i) = block[3];
+                        }
+                    }
+                },
+            );
+        }
+    }
+
+    /// Applies `transform` at each of `places`, taking a word from each plane and giving a value to
+    /// each row.
+    #[inline(never)]
+    fn transform_planes<T: Transform>(
+        self,
+        transform: T,
+        planes: &[Plane],
+        places: Range<usize>,
+        rows: &mut [[T::Value; TILE]; 2],
+    ) {
+        const { assert!(T::WORDS <= 4 && T::VALUES <= 2) };
+        let (start, end) = (places.start, places.end.min(TILE));
+        let planes: [&Plane; 4] = array::from_fn(|word| &planes[word % T::WORDS]);
+        self.vectorized(
+            rows,
+            #[inline(always)]
+            move |[first, second], pace| {
+                for i in pace.up_to(end.saturating_sub(start)) {
+                    let (i, [a, b, c, d]) = (start.wrapping_add(i), planes);
+                    let mut values = [T::Value::default(); 2];
+                    // SAFETY: `i` is below `end`. A bounds check would stop the vectoriser.
+                    unsafe {
+                        let words = [
+                            *a.get_unchecked(i),
+                            *b.get_unchecked(i),
+                            *c.get_unchecked(i),
+                            *d.get_unchecked(i),
+                        ];
+                        transform.apply(&words[..T::WORDS], &mut values[..T::VALUES]);
+                        *first.get_unchecked_mut(i) = values[0];
+                        if T::VALUES == 2 {
+                            *second.get_unchecked_mut(i) = values[1];
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// The part of a row of a tile that lies inside the output.
+#[derive(Clone, Default)]
+struct Run {
+    places: Range<usize>,
+    /// Where in the output the first of them goes.
+    index: u64,
+}
+
+impl Run {
+    /// The part inside `window` of the `len` elements from `first` on.
+    fn new(first: u64, len: usize, window: &Range<u64>) -> Self {
+        let place = |index: u64| index.saturating_sub(first).min(len as u64) as usize;
+        Self {
+            places: place(window.start)..place(window.end),
+            index: first.saturating_sub(window.start),
+        }
+    }
+}
+
+/// The least range that holds the places of every run.
+fn hull(runs: &[Run]) -> Range<usize> {
+    let places = runs.iter().map(|run| run.places.clone());
+    places
+        .filter(|places| !places.is_empty())
+        .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+        .unwrap_or_default()
+}
+
+/// Calls `work` with the round and the first subsequence of each tile, and room for its words.
+fn for_each_tile(cover: Cover, work: &(dyn Fn(u64, u32, &mut Planes) + Sync)) {
+    let columns = u64::from(cover.columns);
+    in_parallel(cover.rounds * columns, TASK_TILES, &|tiles| {
+        let mut planes = Planes([[[0; TILE]; 4]; 2]);
+        for tile in tiles {
+            let first = cover.column((tile % columns) as u32) * TILE as u32;
+            work(cover.first_round + tile / columns, first, &mut planes);
+        }
+    });
+}
+
+impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> {
+    unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
+        // SAFETY: the caller vouches for the plan's memory.
+        let Key { seed, offset } = unsafe { self.key.get() };
+        let (window, rows) = (self.start..self.start + self.out.len, round_rows::<T>());
+        let (phase, threads) = ((offset % 4) as usize, u64::from(self.threads));
+        for_each_tile(self.cover(TILE as u32, 0), &|round, first, planes| {
+            let runs: [Run; 8] = array::from_fn(|row| match row < rows {
+                true => {
+                    let row = round * rows as u64 + row as u64;
+                    Run::new(row * threads + u64::from(first), TILE, &window)
+                }
+                false => Run::default(),
+            });
+            let (counter, blocks) = ((seed, first, offset / 4 + round), (phase + 4).div_ceil(4));
+            cpu.philox_planes(counter, blocks, hull(&runs), planes);
+            let words = &planes.0.as_flattened()[phase..phase + 4];
+            let mut values = [[T::Value::default(); TILE]; 2];
+            for (words, runs) in words.chunks(T::WORDS).zip(runs.chunks(T::VALUES)) {
+                cpu.transform_planes(self.transform, words, hull(runs), &mut values);
+                for (run, values) in runs.iter().zip(&values) {
+                    let values = &values[run.places.clone()];
+                    let to = self.out.part(run.index, values.len() as u64);
+                    // SAFETY: inside the output, and each element is in one tile.
+                    unsafe { to.as_mut_slice() }.copy_from_slice(values);
+                }
+            }
+        });
+        Ok(())
+    }
+}
+
+impl<Z: Zip> RunOnCpu for GridZip<Z> {
+    unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
+        // SAFETY: the caller vouches for the plan's memory.
+        let key = unsafe { self.key.get() };
+        let (width, rows, row_len) = (self.width as usize, self.round_rows(), self.row_len());
+        let order = ZipOrder {
+            key,
+            width,
+            rows,
+            row_len,
+            blocks: self.round_blocks() as usize,
+            window: self.start..self.start + self.out.len,
+        };
+        order.run(
+            cpu,
+            self.cover(TILE as u32 * self.width),
+            &|index, words| {
+                let (len, zip) = (words.len(), self.zip);
+                // SAFETY: inside the spans, and each element is in one tile.
+                let (input, out, mask) = unsafe {
+                    (
+                        self.input.part(index, len as u64).as_slice(),
+                        self.out.part(index, len as u64).as_mut_slice(),
+                        self.mask.part(index, len as u64).as_mut_slice(),
+                    )
+                };
+                cpu.vectorized(
+                    out,
+                    #[inline(always)]
+                    move |out, pace| {
+                        for i in pace.up_to(len.min(input.len()).min(out.len())) {
+                            out[i] = zip.zip(input[i], words[i]).0;
+                        }
+                    },
+                );
+                cpu.vectorized(
+                    mask,
+                    #[inline(always)]
+                    move |mask, pace| {
+                        for i in pace.up_to(len.min(input.len()).min(mask.len())) {
+                            mask[i] = zip.zip(input[i], words[i]).1.into();
+                        }
+                    },
+                );
+            },
+        );
+        Ok(())
+    }
+}
+
+/// A [`GridZip`] without its types, so that this part is compiled once.
+struct ZipOrder {
+    key: Key,
+    width: usize,
+    rows: usize,
+    row_len: u64,
+    blocks: usize,
+    window: Range<u64>,
+}
+
+impl ZipOrder {
+    /// Calls `work` with runs of words in the output's order, and the index of each run's first.
+    fn run(&self, cpu: Cpu, cover: Cover, work: &(dyn Fn(u64, &[u32]) + Sync)) {
+        let Self {
+            key,
+            width,
+            rows,
+            blocks,
+            ..
+        } = *self;
+        for_each_tile(cover, &|round, first, planes| {
+            let runs: [Run; 4] = array::from_fn(|row| {
+                let row = round * rows as u64 + row as u64;
+                let first = row * self.row_len + u64::from(first) * width as u64;
+                Run::new(first, TILE * width, &self.window)
+            });
+            let Range { start, end } = hull(&runs[..rows]);
+            let counter = (key.seed, first, key.offset / 4 + round * blocks as u64);
+            cpu.philox_planes(counter, blocks, start / width..end.div_ceil(width), planes);
+            let (planes, mut woven) = (planes.0.as_flattened(), [0; 8 * TILE]);
+            for (run, plane) in runs[..rows].iter().zip(planes) {
+                let words = match width {
+                    1 => plane,
+                    2 => weave::<2>(planes, &mut woven),
+                    4 => weave::<4>(planes, &mut woven),
+                    _ => weave::<8>(planes, &mut woven),
+                };
+                work(run.index, &words[run.places.clone()]);
+            }
+        });
+    }
+}
+
+/// The first `WIDTH` planes, a word of each in turn.
+fn weave<'a, const WIDTH: usize>(planes: &[Plane], woven: &'a mut [u32; 8 * TILE]) -> &'a [u32] {
+    let planes = &planes[..WIDTH];
+    for (i, words) in woven.as_chunks_mut::<WIDTH>().0[..TILE]
+        .iter_mut()
+        .enumerate()
+    {
+        *words = array::from_fn(|word| planes[word][i]);
+    }
+    woven
+}

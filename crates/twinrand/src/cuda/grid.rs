@@ -1,0 +1,53 @@
+//! The launch shape of the grid-stride order.
+
+use twinrand_core::layout::grid::{Cover, Covered, GridFill, GridZip, Zip};
+use twinrand_core::transform::Transform;
+
+use super::launch::Shape;
+use super::{Cuda, Kernel, RunOnGpu};
+use crate::Result;
+
+/// Rounds per thread in a long fill, over which it spreads its set-up.
+const THREAD_ROUNDS: u64 = 4;
+/// How many times a fill must occupy the whole GPU before its threads take more rounds.
+const WAVES: u64 = 4;
+
+fn covered<P>(gpu: &Cuda, plan: P, cover: Cover) -> (Covered<P>, Shape) {
+    let resident = u64::from(gpu.info().sm_count) * u64::from(gpu.info().threads_per_sm);
+    let waves = cover.rounds * u64::from(cover.columns) / resident.max(1);
+    let thread_rounds = (waves / WAVES)
+        .clamp(1, THREAD_ROUNDS)
+        .max(cover.rounds.div_ceil(Shape::MOST_ROWS));
+    let bands = cover.rounds.div_ceil(thread_rounds);
+    let covered = Covered {
+        plan,
+        cover,
+        thread_rounds: thread_rounds as u32,
+    };
+    (covered, Shape::line(cover.columns, 128).rows(bands as u32))
+}
+
+impl<T: Transform, const ANY_OFFSET: bool> RunOnGpu for GridFill<T, ANY_OFFSET>
+where
+    Covered<Self>: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // Rows are a whole number of vectors apart, so one skew aligns them all.
+        let origin = self.out.at(self.start.wrapping_neg()).addr();
+        let skew = origin / size_of::<T::Value>() % Self::VECTOR;
+        let (plan, shape) = covered(gpu, *self, self.cover(Self::VECTOR as u32, skew as u32));
+        // SAFETY: the caller's promise; the shape is the cover's.
+        unsafe { gpu.launch(&plan, shape) }
+    }
+}
+
+impl<Z: Zip> RunOnGpu for GridZip<Z>
+where
+    Covered<Self>: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        let (plan, shape) = covered(gpu, *self, self.cover(self.width / self.round_blocks()));
+        // SAFETY: the caller's promise; the shape is the cover's, with a column for each block.
+        unsafe { gpu.launch(&plan, shape) }
+    }
+}

@@ -1,0 +1,169 @@
+//! The fused dropout kernel.
+
+use twinrand_core::layout::Span;
+use twinrand_core::layout::grid::GridZip;
+use twinrand_core::transform::frameworks::Dropout;
+
+use super::Generator;
+use super::fill::require_probability;
+use super::pieces::Launches;
+use super::stream::Stream;
+use crate::error::require;
+use crate::memory::{Elements, Target};
+use crate::{Backend, Float, Memory, Output, Result, bf16, f16};
+
+/// PyTorch loads at most this many bytes at a time.
+const VECTOR_BYTES: usize = 16;
+
+/// How many elements a thread of PyTorch's dropout takes at a time, which decides the mask.
+///
+/// PyTorch derives it from the input's type, length and address. Here it is a parameter, so that the
+/// address of your memory changes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VectorWidth {
+    /// For an odd length or address, and for an input that is not dense.
+    One = 1,
+    /// The usual one for `f64`.
+    Two = 2,
+    /// The usual one for `f32`.
+    Four = 4,
+    /// The usual one for `f16` and `bf16`.
+    Eight = 8,
+}
+
+impl VectorWidth {
+    /// PyTorch's choice for a tensor of `len` elements that has an allocation of its own.
+    pub fn aligned<T: Float>(len: u64) -> Self {
+        Self::at_address::<T>(len, 0)
+    }
+
+    /// PyTorch's choice for a dense tensor of `len` elements whose `data_ptr()` is `address`.
+    pub fn at_address<T: Float>(len: u64, address: u64) -> Self {
+        let suits = |width: &Self| {
+            width.fits(len, size_of::<T>())
+                && address.is_multiple_of(*width as u64 * size_of::<T>() as u64)
+        };
+        [Self::Eight, Self::Four, Self::Two]
+            .into_iter()
+            .find(suits)
+            .unwrap_or(Self::One)
+    }
+
+    fn fits(self, len: u64, element_size: usize) -> bool {
+        len.is_multiple_of(self as u64) && self as usize * element_size <= VECTOR_BYTES
+    }
+}
+
+impl<B: Backend> Generator<B> {
+    /// `torch.nn.functional.dropout` in training: zeroes each element with probability `p`, and divides
+    /// the others by `1 - p`. With `p` of 0 or 1 the generator does not move.
+    ///
+    /// For a [`Window`](crate::Window), `input` holds the window's part, and `width` is the whole
+    /// tensor's.
+    ///
+    /// ```
+    /// use twinrand::torch::{Generator, VectorWidth};
+    /// use twinrand::{Card, Cpu};
+    ///
+    /// let (input, mut out) = ([1.0f32; 64], [0.0; 64]);
+    /// let mut rng = Generator::new(Cpu::new(), 42, Card::A100);
+    /// rng.dropout(&mut out, &input, 0.5, VectorWidth::aligned::<f32>(64))?;
+    /// assert!(out.iter().all(|&x| x == 0.0 || x == 2.0));
+    /// # Ok::<(), twinrand::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `p` is not from 0 to 1, the lengths differ, or PyTorch has no such width for this type and length.
+    pub fn dropout<T: Float>(
+        &mut self,
+        out: &mut (impl Output<B, T> + ?Sized),
+        input: &(impl Memory<B, T> + ?Sized),
+        p: f64,
+        width: VectorWidth,
+    ) -> Result<()> {
+        let device = &self.stream.device;
+        let (target, input) = (device.target(out)?, device.readable(input)?);
+        // SAFETY: both are on this device and borrowed, `out` exclusively.
+        unsafe { self.stream.dropout(target, None, input.into(), p, width) }
+    }
+
+    /// `torch.native_dropout` in training: [`dropout`](Self::dropout) with its mask, which is 1 where an
+    /// element is kept. Unlike that, it draws when `p` is 0, and gives +0 everywhere when `p` is 1.
+    ///
+    /// # Errors
+    /// As [`dropout`](Self::dropout).
+    pub fn native_dropout<T: Float>(
+        &mut self,
+        out: &mut (impl Output<B, T> + ?Sized),
+        mask: &mut (impl Memory<B, u8> + ?Sized),
+        input: &(impl Memory<B, T> + ?Sized),
+        p: f64,
+        width: VectorWidth,
+    ) -> Result<()> {
+        let device = &self.stream.device;
+        let (target, mask) = (device.target(out)?, device.writable(mask)?);
+        let input = device.readable(input)?;
+        // SAFETY: all are on this device and borrowed, `out` and `mask` exclusively.
+        unsafe {
+            self.stream
+                .dropout(target, Some(mask), input.into(), p, width)
+        }
+    }
+}
+
+impl Stream {
+    /// With a mask it is `native_dropout`.
+    ///
+    /// # Safety
+    /// All are live memory of this stream's device, and nothing else uses the target or the mask.
+    unsafe fn dropout(
+        &mut self,
+        target: Target,
+        mask: Option<Span<u8>>,
+        input: Elements,
+        p: f64,
+        width: VectorWidth,
+    ) -> Result<()> {
+        let (key, Target { out, start, total }) = (self.key()?, target);
+        require_probability(p)?;
+        target.require_len("the input", input.len)?;
+        target.require_len("the mask", mask.map_or(out.len, |mask| mask.len))?;
+        let expected = "a divisor of the length, and at most 16 bytes";
+        require(
+            width.fits(total, out.dtype.size()),
+            "the vector width",
+            expected,
+            width as u32,
+        )?;
+        let copies = p == 0.0 && mask.is_none();
+        with_dtype!("dropout", out.dtype, [f16, bf16, f32, f64], |E| {
+            let plan = GridZip {
+                key,
+                threads: self.card.threads_for(total),
+                width: width as u32,
+                start,
+                input: input.span(),
+                out: out.span(),
+                mask: mask.unwrap_or(Span::EMPTY),
+                zip: if copies {
+                    Dropout::<E>::IDENTITY
+                } else {
+                    Dropout::new(p)
+                },
+            };
+            // SAFETY: the caller's promise.
+            unsafe {
+                match mask {
+                    _ if out.len == 0 => Ok(()),
+                    Some(mask) if p == 1.0 => {
+                        self.device.clear(plan.out).and(self.device.clear(mask))
+                    }
+                    _ => self.device.run(&plan),
+                }
+            }
+        })?;
+        // PyTorch reserves as for four values a round whatever the width, so a call can read past it.
+        let words = Launches::new(self.card, out.dtype.size(), 4).launch_words(total);
+        self.advance(if copies || p == 1.0 { 0 } else { words })
+    }
+}
