@@ -36,6 +36,7 @@ mod sample;
 mod sort;
 
 pub mod curand;
+pub mod cutlass;
 pub mod fog;
 pub mod megengine;
 pub mod paddle;

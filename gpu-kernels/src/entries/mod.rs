@@ -1,5 +1,6 @@
 //! What one thread does for each kind of plan.
 
+mod cutlass;
 mod grid;
 mod lanes;
 mod mt19937;

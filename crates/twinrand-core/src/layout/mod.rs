@@ -8,6 +8,7 @@
 
 pub mod any_span;
 pub mod curand;
+pub mod cutlass;
 pub mod each;
 pub mod grid;
 pub mod key;

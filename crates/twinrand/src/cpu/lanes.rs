@@ -11,20 +11,27 @@ use super::{Cpu, RunOnCpu, in_parallel};
 use crate::Result;
 
 /// A task's states and words stay in the first-level cache up to this many lanes.
-const TILE_LANES: usize = 512;
+pub(super) const TILE_LANES: usize = 512;
 const FEWEST_TASK_LANES: u64 = 64;
 /// Below this many units, waking other threads costs more than it saves.
 const PARALLEL_UNITS: u64 = 1 << 15;
 
 /// Engine states with one column per word, so that a vector holds neighbouring lanes.
 #[repr(align(64))]
-struct Tile {
+pub(super) struct Tile {
     /// Padded so that the columns fall in different cache sets.
     states: [[u32; TILE_LANES + 16]; 6],
     words: [u32; TILE_LANES * 4],
 }
 
 impl Tile {
+    pub fn new() -> Self {
+        Self {
+            states: [[0; _]; _],
+            words: [0; _],
+        }
+    }
+
     #[inline(always)]
     fn get<E: Linear>(&self, i: usize) -> E {
         let [a, b, c, d, e, f] = &self.states;
@@ -32,13 +39,13 @@ impl Tile {
     }
 
     #[inline(always)]
-    fn set<E: Linear>(&mut self, i: usize, engine: E) {
+    pub fn set<E: Linear>(&mut self, i: usize, engine: E) {
         let [a, b, c, d, e, f] = &mut self.states;
         [a[i], b[i], c[i], d[i], e[i], f[i]] = engine.to_words();
     }
 
     /// Takes `WORDS` steps in each of the first `count` lanes.
-    fn draw<E: Linear, const WORDS: usize>(&mut self, cpu: Cpu, count: usize) -> &[u32] {
+    pub fn draw<E: Linear, const WORDS: usize>(&mut self, cpu: Cpu, count: usize) -> &[u32] {
         cpu.vectorized(
             self,
             #[inline(always)]
@@ -86,10 +93,7 @@ unsafe fn fill<E: Linear>(
         _ => Tile::draw::<E, 4>,
     };
     for_slots(lanes, units, &|slots| {
-        let mut tile = Tile {
-            states: [[0; _]; _],
-            words: [0; _],
-        };
+        let mut tile = Tile::new();
         let members = || {
             slots
                 .clone()

@@ -4,6 +4,7 @@
 //! neighbouring logical threads in vector lanes, and a second turns them into values. Both are the
 //! scalar formulas of `twinrand-core`, compiled once for each instruction set.
 
+mod cutlass;
 mod emit;
 mod grid;
 mod isa;

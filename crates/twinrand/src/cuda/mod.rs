@@ -6,6 +6,7 @@ mod ptx;
 mod kernels;
 
 mod context;
+mod cutlass;
 mod driver;
 mod grid;
 #[cfg(feature = "cuda")]

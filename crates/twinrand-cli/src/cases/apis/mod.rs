@@ -1,6 +1,7 @@
 //! One module for each `api` of the case files.
 
 mod curand;
+mod cutlass;
 mod fog;
 mod megengine;
 mod paddle;
@@ -28,6 +29,7 @@ pub(super) fn program<B: Backend>(
         "torch" => compile::<B, torch::Torch<B>>,
         "fog" => compile::<B, fog::Fog<B>>,
         "megengine" => compile::<B, megengine::MegEngine<B>>,
+        "cutlass" => compile::<B, cutlass::Cutlass>,
         _ => {
             let cause = format!("there is no api {api:?}");
             return Ok(Box::new(move |_| Err(anyhow::anyhow!(cause.clone()))));

@@ -1,0 +1,11 @@
+//! CUTLASS 1.x's fills and elementwise operations on strided tensors.
+
+mod elementwise;
+mod index_map;
+mod random;
+mod strided;
+
+pub use elementwise::{Combine, Constant, Convert, Differs, HasZero, Linear, Operation};
+pub use index_map::{Divisor, IndexMap};
+pub use random::{InChunks, RandomFill, Scale};
+pub use strided::{Kind, Scalar, Strided};

@@ -1,0 +1,60 @@
+//! The uniform and Gaussian fills.
+//!
+//! With `T` streams, element `i` takes draw `i / T` of XORWOW subsequence `i % T`. One draw from
+//! every stream makes a *row*.
+
+use super::Strided;
+use crate::math::fma;
+
+/// From an `f32` draw to an element's value.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Scale {
+    factor: f64,
+    shift: f64,
+    /// Values are cut to multiples of `step`, unless it is 0.
+    step: f64,
+    steps_per_unit: f64,
+}
+
+impl Scale {
+    /// `int_scale` is at most 30.
+    pub fn new(factor: f64, shift: f64, int_scale: Option<u32>) -> Self {
+        let steps_per_unit = f64::from(1u32 << int_scale.unwrap_or(0));
+        Self {
+            factor,
+            shift,
+            step: int_scale.map_or(0.0, |_| 1.0 / steps_per_unit),
+            steps_per_unit,
+        }
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, draw: f32) -> f64 {
+        let value = fma(self.factor, draw.into(), self.shift);
+        if self.step == 0.0 {
+            return value;
+        }
+        f64::from((value * self.steps_per_unit) as i32) * self.step
+    }
+}
+
+/// `D` is the transform from words to `f32` draws.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct RandomFill<D> {
+    pub out: Strided,
+    pub seed: u64,
+    pub streams: u64,
+    pub scale: Scale,
+    pub draw: D,
+}
+
+/// A fill cut into chunks of an even number of rows, so that a GPU has more threads than there are
+/// streams.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct InChunks<D> {
+    pub fill: RandomFill<D>,
+    pub chunk_rows: u64,
+}

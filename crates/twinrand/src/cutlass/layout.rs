@@ -1,0 +1,156 @@
+//! Extents and strides.
+
+use twinrand_core::layout::cutlass::IndexMap;
+
+use crate::error::{at_most, require};
+use crate::{Error, Result};
+
+/// Beyond any memory. Only a view that repeats elements could have more.
+const MOST_ELEMENTS: u64 = 1 << 40;
+
+/// Where a tensor's elements lie: the sum of each coordinate times its stride, in elements.
+///
+/// The last coordinate counts fastest in a random fill, whatever the strides are.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    extents: Vec<usize>,
+    strides: Vec<usize>,
+}
+
+impl Layout {
+    /// Row-major order with no padding.
+    pub fn packed(extents: &[usize]) -> Self {
+        let mut strides = vec![1usize; extents.len()];
+        for outer in (1..extents.len()).rev() {
+            strides[outer - 1] = strides[outer].saturating_mul(extents[outer]);
+        }
+        Self {
+            extents: extents.to_vec(),
+            strides,
+        }
+    }
+
+    /// A row-major matrix whose rows start `leading_dimension` elements apart.
+    pub fn matrix(rows: usize, columns: usize, leading_dimension: usize) -> Self {
+        Self {
+            extents: vec![rows, columns],
+            strides: vec![leading_dimension, 1],
+        }
+    }
+
+    /// Any strides. In a view that is only read, a stride of 0 repeats its elements.
+    ///
+    /// # Errors
+    /// If the two lists differ in length.
+    pub fn strided(extents: &[usize], strides: &[usize]) -> Result<Self> {
+        let layout = Self {
+            extents: extents.to_vec(),
+            strides: strides.to_vec(),
+        };
+        layout.require_rank("the list of strides", strides)?;
+        Ok(layout)
+    }
+
+    /// The size of each dimension.
+    pub fn extents(&self) -> &[usize] {
+        &self.extents
+    }
+
+    /// The distance between neighbours along each dimension, in elements.
+    pub fn strides(&self) -> &[usize] {
+        &self.strides
+    }
+
+    fn is_empty(&self) -> bool {
+        self.extents.contains(&0)
+    }
+
+    /// Each extent and stride, the last dimension first.
+    fn dimensions(&self) -> impl Iterator<Item = (u64, u64)> {
+        let pairs = self.extents.iter().zip(&self.strides).rev();
+        pairs.map(|(&extent, &stride)| (extent as u64, stride as u64))
+    }
+
+    pub(super) fn require_rank(&self, what: &'static str, list: &[usize]) -> Result<()> {
+        let (expected, found) = (self.extents.len() as u64, list.len() as u64);
+        if expected != found {
+            return Err(Error::LengthMismatch {
+                what,
+                expected,
+                found,
+            });
+        }
+        Ok(())
+    }
+
+    /// The form that plans use, once the layout is known to lie inside `len` elements.
+    pub(super) fn map_within(&self, len: u64) -> Result<IndexMap> {
+        if self.is_empty() {
+            return Ok(IndexMap::default());
+        }
+        let (mut count, mut reach) = (1u128, 1u128);
+        for (extent, stride) in self.dimensions() {
+            count = count.saturating_mul(extent.into());
+            reach = reach.saturating_add(u128::from(extent - 1) * u128::from(stride));
+        }
+        at_most("the number of elements", count, MOST_ELEMENTS)?;
+        at_most("the reach of the view into its memory", reach, len)?;
+        let map = IndexMap::new(self.dimensions());
+        let (rank, most) = (map.gap_count as u64 + 1, IndexMap::MOST_GAPS as u64 + 1);
+        at_most("the rank after merging dimensions", rank, most)?;
+        Ok(map)
+    }
+
+    /// Makes sure that no two coordinates share an element, for a layout that lies inside its memory.
+    pub(super) fn require_distinct(&self) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let mut dimensions: Vec<_> = self
+            .dimensions()
+            .filter(|&(extent, _)| extent > 1)
+            .collect();
+        dimensions.sort_unstable_by_key(|&(_, stride)| stride);
+        let mut reach = 0;
+        for (extent, stride) in dimensions {
+            require(
+                stride > reach,
+                "the layout of a view to write",
+                "free of overlap, with each stride beyond the reach of the smaller ones",
+                self,
+            )?;
+            reach += (extent - 1) * stride;
+        }
+        Ok(())
+    }
+
+    /// The part from `offset` on, cut to `size` and to this layout, and the place of its first element.
+    /// This layout lies inside its memory.
+    pub(super) fn region(&self, offset: &[usize], size: &[usize]) -> Result<(u64, Self)> {
+        self.require_rank("the offset", offset)?;
+        self.require_rank("the size", size)?;
+        let clipped = |i: usize| size[i].min(self.extents[i].saturating_sub(offset[i]));
+        let region = Self {
+            extents: (0..size.len()).map(clipped).collect(),
+            strides: self.strides.clone(),
+        };
+        if region.is_empty() {
+            return Ok((0, region));
+        }
+        let terms = offset
+            .iter()
+            .zip(&self.strides)
+            .map(|(at, stride)| at * stride);
+        Ok((terms.sum::<usize>() as u64, region))
+    }
+
+    /// The elements whose coordinates are all equal.
+    pub(super) fn diagonal(&self) -> Self {
+        // The sum can only overflow where there is no second element.
+        let stride = self.strides.iter().copied().fold(0, usize::saturating_add);
+        Self {
+            extents: vec![self.extents.iter().copied().min().unwrap_or(1)],
+            strides: vec![stride],
+        }
+    }
+}
