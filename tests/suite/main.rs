@@ -1,5 +1,7 @@
 //! The reproducibility suite. Test names start with the back end: `cargo test --test suite -- gpu::`.
 
+mod cutlass;
+mod dgl;
 mod differential;
 mod fog;
 mod megengine;
@@ -16,6 +18,8 @@ fn main() -> std::process::ExitCode {
     fog::register(&mut suite);
     poisson::register(&mut suite);
     megengine::register(&mut suite);
+    cutlass::register(&mut suite);
+    dgl::register(&mut suite);
     recordings::register(&mut suite);
     sobol::register(&mut suite);
     twisters::register(&mut suite);

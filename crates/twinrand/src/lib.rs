@@ -37,6 +37,7 @@ mod sort;
 
 pub mod curand;
 pub mod cutlass;
+pub mod dgl;
 pub mod fog;
 pub mod megengine;
 pub mod paddle;

@@ -7,6 +7,7 @@
 //! This module serves `twinrand` and its kernels. It is not part of the stable API.
 
 pub mod any_span;
+pub mod choice;
 pub mod curand;
 pub mod cutlass;
 pub mod each;

@@ -41,6 +41,7 @@ macro_rules! curand_kernels {
     };
 }
 
+mod choice;
 mod cutlass;
 mod mrg32k3a;
 mod mt19937;

@@ -2,6 +2,7 @@
 
 mod curand;
 mod cutlass;
+mod dgl;
 mod fog;
 mod megengine;
 mod paddle;
@@ -30,6 +31,7 @@ pub(super) fn program<B: Backend>(
         "fog" => compile::<B, fog::Fog<B>>,
         "megengine" => compile::<B, megengine::MegEngine<B>>,
         "cutlass" => compile::<B, cutlass::Cutlass>,
+        "dgl" => compile::<B, dgl::Dgl<B>>,
         _ => {
             let cause = format!("there is no api {api:?}");
             return Ok(Box::new(move |_| Err(anyhow::anyhow!(cause.clone()))));

@@ -1,0 +1,76 @@
+//! The arguments that both generators take, and their checks.
+
+use twinrand_core::layout::choice::EitherWidth;
+
+use crate::error::{at_most, require};
+use crate::{Element, Error, Result};
+
+/// The type of the chosen indices: `i32` or `i64`.
+pub trait Index: Element {}
+
+impl Index for i32 {}
+impl Index for i64 {}
+
+/// The type of the weights: `f32` or `f64`.
+pub trait Weight: Element {}
+
+impl Weight for f32 {}
+impl Weight for f64 {}
+
+/// Whether a member can be chosen more than once: DGL's `replace`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Replacement {
+    /// Every sample is drawn from the whole population.
+    With,
+    /// The samples are distinct.
+    Without,
+}
+
+pub(super) fn check_sizes(
+    out: EitherWidth,
+    population: u64,
+    replacement: Replacement,
+) -> Result<()> {
+    let largest = if out.wide { i64::MAX } else { i32::MAX.into() };
+    at_most(
+        "the population for this index type",
+        population,
+        largest as u64,
+    )?;
+    if replacement == Replacement::Without {
+        at_most(
+            "the number of samples without replacement",
+            out.len,
+            population,
+        )?;
+    }
+    require(
+        population > 0 || out.len == 0,
+        "the population",
+        "at least 1",
+        population,
+    )
+}
+
+/// Names the first weight that is not sound.
+pub(super) fn check_weights<W: Copy + Into<f64>>(weights: &[W]) -> Result<()> {
+    let mut weights = weights.iter().map(|&weight| weight.into()).enumerate();
+    match weights.find(|(_, weight)| !(0.0..f64::INFINITY).contains(weight)) {
+        None => Ok(()),
+        Some((index, weight)) => Err(Error::Parameter {
+            name: "each weight",
+            expected: "finite and not negative",
+            value: format!("{weight} at index {index}"),
+        }),
+    }
+}
+
+pub(super) fn check_total(total: f64) -> Result<()> {
+    let sound = total > 0.0 && total.is_finite();
+    require(
+        sound,
+        "the sum of the weights",
+        "positive and finite",
+        total,
+    )
+}
