@@ -1,7 +1,7 @@
 //! CUTLASS's random fills: a thread along x for each stream in use, and a block along y for each chunk.
 
 use twinrand_core::engine::{Engine, Xorwow};
-use twinrand_core::layout::cutlass::{InChunks, RandomFill, Scalar};
+use twinrand_core::layout::cutlass::{InChunks, ManyGaps, RandomFill, Scalar};
 use twinrand_core::transform::Transform;
 use twinrand_core::with_cutlass_scalar;
 
@@ -16,7 +16,25 @@ struct Share<'a, D> {
     end: u64,
 }
 
-impl<D: Transform<Value = f32>> Share<'_, D> {
+impl<'a, D: Transform<Value = f32>> Share<'a, D> {
+    /// This thread's share, which may be empty.
+    #[inline(always)]
+    fn of(InChunks { fill, chunk_rows }: &'a InChunks<D>) -> Self {
+        let stream = u64::from(thread::index_1d());
+        let first_row = u64::from(thread::block_idx_y()) * chunk_rows;
+        let first = first_row * fill.streams + stream;
+        let end = ((first_row + chunk_rows) * fill.streams).min(fill.out.map.count);
+        let end = if stream < fill.streams { end } else { 0 };
+        // Either distribution takes one word for each draw.
+        let engine = Xorwow::new(fill.seed, stream, first_row);
+        Self {
+            fill,
+            engine,
+            first,
+            end,
+        }
+    }
+
     /// Hands each element's index and value to `store`, two rows to a turn as normals come in pairs.
     #[inline(always)]
     fn for_each(mut self, store: impl Fn(u64, f64)) {
@@ -57,34 +75,28 @@ impl<D: Transform<Value = f32>> Share<'_, D> {
     }
 }
 
+/// The output has at most one gap.
 impl<D: Transform<Value = f32>> Entry for InChunks<D> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let (fill, out) = (&self.fill, &self.fill.out);
-        let stream = u64::from(thread::index_1d());
-        let first_row = u64::from(thread::block_idx_y()) * self.chunk_rows;
-        let first = first_row * fill.streams + stream;
-        let end = ((first_row + self.chunk_rows) * fill.streams).min(out.map.count);
-        if stream >= fill.streams || first >= end {
-            return;
-        }
-        let share = Share {
-            fill,
-            // Either distribution takes one word for each draw.
-            engine: Xorwow::new(fill.seed, stream, first_row),
-            first,
-            end,
-        };
-        // SAFETY: the caller's promise; each element is in one thread's share.
+        let (share, out) = (Share::of(self), &self.fill.out);
+        // SAFETY: the caller's promise, and the type and the number of gaps just matched.
         unsafe {
             match out.map.gap_count {
                 0 => with_cutlass_scalar!(out.kind, |T| share.store_as::<T>(0)),
-                1 => with_cutlass_scalar!(out.kind, |T| share.store_as::<T>(1)),
-                _ => share.for_each(
-                    #[inline(always)]
-                    |index, value| out.set_value(index, value),
-                ),
+                _ => with_cutlass_scalar!(out.kind, |T| share.store_as::<T>(1)),
             }
         }
+    }
+}
+
+impl<D: Transform<Value = f32>> Entry for ManyGaps<D> {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        Share::of(&self.0).for_each(
+            #[inline(always)]
+            // SAFETY: the caller's promise; this element is in this thread's share alone.
+            |index, value| unsafe { self.0.fill.out.set_value(index, value) },
+        );
     }
 }

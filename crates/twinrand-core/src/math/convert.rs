@@ -24,6 +24,12 @@ pub fn f64_to_f16(x: f64) -> f16 {
     f16::from_bits(target::f64_to_f16(x))
 }
 
+/// Cuts towards zero, and holds the result to the type's range. A NaN gives an unspecified value.
+#[inline(always)]
+pub(crate) fn f64_to_i32(x: f64) -> i32 {
+    target::f64_to_i32(x)
+}
+
 /// Widens exactly. A NaN becomes 0x7FFF_FFFF.
 #[inline(always)]
 pub fn f16_to_f32(x: f16) -> f32 {

@@ -123,6 +123,15 @@ pub(super) fn f64_to_f16(x: f64) -> u16 {
     if x.is_nan() { quiet_nan } else { rounded }
 }
 
+/// `as` would keep a loop from vectorising.
+#[inline(always)]
+pub(super) fn f64_to_i32(x: f64) -> i32 {
+    let (least, most) = (f64::from(i32::MIN), f64::from(i32::MAX));
+    let x = if x > least { x } else { least };
+    // SAFETY: the comparisons leave a number that is in range, even of a NaN.
+    unsafe { (if x < most { x } else { most }).to_int_unchecked() }
+}
+
 #[inline(always)]
 pub(super) fn f16_to_f32(x: u16) -> f32 {
     let size = u32::from(x) & 0x7FFF;

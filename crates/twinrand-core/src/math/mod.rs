@@ -49,6 +49,7 @@ use nvptx as target;
 use core::hint::select_unpredictable as select;
 
 pub use box_muller::{box_muller_radius, box_muller_radius_f64};
+pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
 pub use erfcinv::{erfcinv, erfcinvf};
 pub use exp::{exp, expf};

@@ -35,6 +35,8 @@ instructions! {
     fn max_number(a: f32 in reg32, b: f32 in reg32) -> f32 in reg32 = "max.f32 {}, {}, {};";
     fn f32_to_f16(x: f32 in reg32) -> u16 in reg16 = "cvt.rn.f16.f32 {}, {};";
     fn f64_to_f16(x: f64 in reg64) -> u16 in reg16 = "cvt.rn.f16.f64 {}, {};";
+    /// `as` would clamp and test for a NaN first, at ten times the cost.
+    fn f64_to_i32(x: f64 in reg64) -> i32 in reg32 = "cvt.rzi.s32.f64 {}, {};";
     fn f16_to_f32(x: u16 in reg16) -> f32 in reg32 = "cvt.f32.f16 {}, {};";
     #[cfg(target_feature = "sm_80")]
     fn f32_to_bf16(x: f32 in reg32) -> u16 in reg16 = "cvt.rn.bf16.f32 {}, {};";

@@ -2,7 +2,7 @@
 //!
 //! CUTLASS's streams fill an eighth of a GPU, so a long fill is also cut into chunks of rows.
 
-use twinrand_core::layout::cutlass::{InChunks, RandomFill};
+use twinrand_core::layout::cutlass::{InChunks, ManyGaps, RandomFill};
 
 use super::launch::Shape;
 use super::{Cuda, Kernel, RunOnGpu};
@@ -15,6 +15,7 @@ const SHORTEST_CHUNK: u64 = 256;
 impl<D: Copy> RunOnGpu for RandomFill<D>
 where
     InChunks<D>: Kernel,
+    ManyGaps<D>: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let count = self.out.map.count;
@@ -26,15 +27,16 @@ where
             .max(1)
             .next_multiple_of(SHORTEST_CHUNK);
         let shape = Shape::line(streams as u32, 128).rows(rows.div_ceil(chunk_rows) as u32);
+        let plan = InChunks {
+            fill: *self,
+            chunk_rows,
+        };
         // SAFETY: the caller's promise; there is a thread for each stream in use and each chunk.
         unsafe {
-            gpu.launch(
-                &InChunks {
-                    fill: *self,
-                    chunk_rows,
-                },
-                shape,
-            )
+            match self.out.map.gap_count {
+                0 | 1 => gpu.launch(&plan, shape),
+                _ => gpu.launch(&ManyGaps(plan), shape),
+            }
         }
     }
 }

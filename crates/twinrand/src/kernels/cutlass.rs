@@ -1,6 +1,6 @@
 use twinrand_core::layout::Each;
 use twinrand_core::layout::cutlass::{
-    Combine, Constant, Convert, Differs, HasZero, InChunks, Linear,
+    Combine, Constant, Convert, Differs, HasZero, InChunks, Linear, ManyGaps,
 };
 use twinrand_core::transform::{Normal, Uniform};
 
@@ -8,6 +8,8 @@ family!("cutlass");
 
 kernel!("cutlass_uniform", InChunks<Uniform<f32>>);
 kernel!("cutlass_gaussian", InChunks<Normal<f32>>);
+kernel!("cutlass_uniform_many_gaps", ManyGaps<Uniform<f32>>);
+kernel!("cutlass_gaussian_many_gaps", ManyGaps<Normal<f32>>);
 kernel!("cutlass_constant", Each<Constant>);
 kernel!("cutlass_linear", Each<Linear>);
 kernel!("cutlass_convert", Each<Convert>);

@@ -7,5 +7,5 @@ mod strided;
 
 pub use elementwise::{Combine, Constant, Convert, Differs, HasZero, Linear, Operation};
 pub use index_map::{Divisor, IndexMap};
-pub use random::{InChunks, RandomFill, Scale};
+pub use random::{InChunks, ManyGaps, RandomFill, Scale};
 pub use strided::{Kind, Scalar, Strided};

@@ -4,7 +4,7 @@
 //! every stream makes a *row*.
 
 use super::Strided;
-use crate::math::fma;
+use crate::math::{f64_to_i32, fma};
 
 /// From an `f32` draw to an element's value.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ impl Scale {
         if self.step == 0.0 {
             return value;
         }
-        f64::from((value * self.steps_per_unit) as i32) * self.step
+        f64::from(f64_to_i32(value * self.steps_per_unit)) * self.step
     }
 }
 
@@ -58,3 +58,9 @@ pub struct InChunks<D> {
     pub fill: RandomFill<D>,
     pub chunk_rows: u64,
 }
+
+/// The same for a tensor with more than one gap. Its index arithmetic takes registers that would leave
+/// packed tensors and matrices fewer threads, so it has a kernel of its own.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct ManyGaps<D>(pub InChunks<D>);

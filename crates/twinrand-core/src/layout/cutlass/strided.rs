@@ -42,7 +42,7 @@ pub trait Scalar: Element {
     const SETTLED_NAN: Self;
 
     /// A cast as nvcc compiles it. Integers are cut towards zero and held to `i32`, whose low byte
-    /// is the `i8`.
+    /// is the `i8`. A NaN gives an unspecified value.
     #[doc(hidden)]
     fn cast_from(value: f64) -> Self;
 
@@ -74,8 +74,8 @@ scalars! {
     F16: f16, f16::from_bits(0x7FFF), math::f64_to_f16, |x| math::f16_to_f32(x).into();
     F32: f32, f32::from_bits(0x7FFF_FFFF), |x| x as f32, f64::from;
     F64: f64, f64::from_bits(0xFFF8 << 48), |x| x, |x| x;
-    I32: i32, 0, |x| x as i32, f64::from;
-    I8: i8, 0, |x| x as i32 as i8, f64::from;
+    I32: i32, 0, math::f64_to_i32, f64::from;
+    I8: i8, 0, |x| math::f64_to_i32(x) as i8, f64::from;
 }
 
 /// Each method needs the memory to be live and `index` to be below `map.count`. Nothing else may
