@@ -28,6 +28,12 @@ const GPU_SEQUENCES: u32 = 48;
 const MTGP32_ROUND: usize = 49_152;
 
 pub fn register(suite: &mut Suite) {
+    suite.once("differential::offsets_that_wrap", Needs::Libcurand, || {
+        offsets_that_wrap(Cpu::new(), false)
+    });
+    suite.on_gpu("differential::offsets_that_wrap", Needs::Libcurand, |gpu| {
+        offsets_that_wrap(gpu, true)
+    });
     for (kind, sequences) in KINDS {
         let name = format!("differential::{kind}");
         suite.once(&name, Needs::Libcurand, move || {
@@ -102,14 +108,7 @@ fn compare<B: Place>(backend: B, kind: Kind, sequences: u32, on_gpu: bool) {
     // On a GPU, the longest calls pass the end of a round of MT19937.
     let calls = prop::collection::vec(call(if on_gpu { 12_000_000 } else { 600_000 }), 8..16);
     check(sequences, calls, |calls| {
-        let mut pair = Pair {
-            ours: Generator::new(backend.clone(), kind).unwrap(),
-            theirs: Reference::new(backend.clone(), kind),
-            backend: backend.clone(),
-            on_gpu,
-            dimensions: 1,
-            since_ordering: 0,
-        };
+        let mut pair = Pair::new(&backend, kind, on_gpu);
         calls.into_iter().for_each(|call| pair.call(call));
         // However few the sequences, each plain conversion is compared.
         for distribution in [Distribution::Bits, Distribution::Uniform] {
@@ -117,6 +116,17 @@ fn compare<B: Place>(backend: B, kind: Kind, sequences: u32, on_gpu: bool) {
             pair.fill(distribution, true, 5000, 0);
         }
     });
+}
+
+fn offsets_that_wrap<B: Place>(backend: B, on_gpu: bool) {
+    for kind in [Kind::Philox, Kind::Xorwow, Kind::Mrg32k3a] {
+        let mut pair = Pair::new(&backend, kind, on_gpu);
+        pair.call(Call::Ordering(Ordering::Legacy));
+        for back in [0, 4094, 4095, 4096] {
+            pair.call(Call::Offset(u64::MAX - back));
+            pair.fill(Distribution::Bits, false, 300_000, 0);
+        }
+    }
 }
 
 struct Pair<B> {
@@ -130,6 +140,17 @@ struct Pair<B> {
 }
 
 impl<B: Place> Pair<B> {
+    fn new(backend: &B, kind: Kind, on_gpu: bool) -> Self {
+        Self {
+            ours: Generator::new(backend.clone(), kind).unwrap(),
+            theirs: Reference::new(backend.clone(), kind),
+            backend: backend.clone(),
+            on_gpu,
+            dimensions: 1,
+            since_ordering: 0,
+        }
+    }
+
     fn call(&mut self, call: Call) {
         let (kind, on_cpu) = (self.ours.kind(), !self.on_gpu);
         // In mid-round, MTGP32's CPU generator restarts at once, and after a new ordering its GPU

@@ -29,7 +29,8 @@ pub fn register(suite: &mut Suite) {
         Nothing,
         [
             any_rate_gives_counts_or_an_error,
-            the_last_word_stays_inside_the_alias_table
+            the_last_word_stays_inside_the_alias_table,
+            mt19937_looks_up_the_middle_of_a_word,
         ]
     );
     register!(
@@ -124,6 +125,14 @@ fn the_last_word_stays_inside_the_alias_table() {
     let [last, before] =
         [0xFFFF_FFFF, 0xFFFF_FFFE].map(|word: u64| count_at(&mut rng, word << 32, 9.0));
     assert_eq!(last, before);
+}
+
+/// The first count that the other generators' rule would change. The value is cuRAND's.
+fn mt19937_looks_up_the_middle_of_a_word() {
+    let counts = filled(&Cpu::new(), 536_791, 0, |out| {
+        Generator::mt19937(Cpu::new(), 0).poisson(out, 1999.0)
+    });
+    assert_eq!(counts.last(), Some(&1913));
 }
 
 /// Bisects for neighbouring words with different counts, where a table that is off by a rounding error

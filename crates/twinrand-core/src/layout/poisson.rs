@@ -22,15 +22,22 @@ pub struct Cell {
 pub struct Alias {
     cells: Span<Cell>,
     first: u32,
+    /// `within` times the number of cells, rounded down.
+    bias: u32,
 }
 
 impl Alias {
-    /// A table whose cells stand for the counts from `first` on.
+    /// A table whose cells stand for the counts from `first` on. A word's uniform is
+    /// (word + `within`) / 2^32.
     ///
     /// # Safety
     /// `cells` is not empty, and is live and constant wherever this map is applied.
-    pub unsafe fn new(cells: Span<Cell>, first: u32) -> Self {
-        Self { cells, first }
+    pub unsafe fn new(cells: Span<Cell>, first: u32, within: f64) -> Self {
+        Self {
+            cells,
+            first,
+            bias: (within * cells.len as f64) as u32,
+        }
     }
 }
 
@@ -39,9 +46,10 @@ impl Map<u32> for Alias {
 
     #[inline(always)]
     fn map(&self, word: u32) -> u32 {
-        // The uniform is (word + 1) / 2^32. At 1.0 cuRAND reads past its table; this stays in the last cell.
-        let index =
-            ((u64::from(word.saturating_add(1)) * u64::from(self.cells.len as u32)) >> 32) as u32;
+        let len = self.cells.len as u32;
+        let scaled = u64::from(word) * u64::from(len) + u64::from(self.bias);
+        // For a uniform of 1.0 cuRAND reads past its table; this stays in the last cell.
+        let index = ((scaled >> 32) as u32).min(len - 1);
         // SAFETY: the index is below the length, and `new` vouches for the cells.
         let cell = unsafe { self.cells.read(index.into()) };
         if word < cell.limit {

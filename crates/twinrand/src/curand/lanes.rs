@@ -38,9 +38,18 @@ pub(super) struct LaneState {
 impl LaneState {
     /// An offset counts single steps, whatever is generated afterwards.
     pub fn new(kind: Kind, settings: Settings) -> Self {
+        let lanes = lane_count(kind, settings.ordering);
+        let mut positions = Positions::after(lanes, settings.offset);
+        // XORWOW alone adds a lane's place in the row to the offset, in 64 bits. Where that wraps,
+        // the lane goes back to its start.
+        if kind == Kind::Xorwow && settings.offset.checked_add((lanes - 1).into()).is_none() {
+            let mut table = positions.to_table();
+            table[..positions.cursor() as usize].fill(0);
+            positions = Positions::from_table(positions.cursor(), &table);
+        }
         Self {
             settings,
-            positions: Positions::after(lane_count(kind, settings.ordering), settings.offset),
+            positions,
         }
     }
 

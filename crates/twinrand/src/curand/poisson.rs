@@ -84,9 +84,11 @@ impl PoissonTables {
             .map(|oldest| oldest.memory)
             .unwrap_or_default();
         let request = if method == Method::Alias {
-            let Table { first, entries } = poisson_tables::alias(rate);
+            // MT19937's uniform is the middle of a word's interval, and the others' is its top.
+            let within = if kind == Kind::Mt19937 { 0.5 } else { 1.0 };
+            let Table { first, entries } = poisson_tables::alias(rate, within);
             // SAFETY: a table has entries, and its memory lives as long as the request is valid.
-            Request::Alias(unsafe { Alias::new(memory.hold(device, &entries)?, first) })
+            Request::Alias(unsafe { Alias::new(memory.hold(device, &entries)?, first, within) })
         } else {
             let Table { first, entries } = match (method, kind.sobol_bits()) {
                 (Method::Search, _) => poisson_tables::search::<u64>(rate),

@@ -38,7 +38,7 @@ fn probabilities(rate: f64) -> Table<f64> {
 }
 
 /// The alias table. Sweeps from the left fill each poor cell from the last rich one.
-pub(super) fn alias(rate: f64) -> Table<Cell> {
+pub(super) fn alias(rate: f64, within: f64) -> Table<Cell> {
     let Table {
         first,
         entries: mut mass,
@@ -58,9 +58,9 @@ pub(super) fn alias(rate: f64) -> Table<Cell> {
             let Some(&donor) = rich.last().filter(|_| mass[index] < share) else {
                 return true;
             };
-            // A word is the cell's own while (word + 1) / 2^32 is below the boundary.
+            // A word is the cell's own while (word + within) / 2^32 is below the boundary.
             let boundary = index as f64 * share + mass[index];
-            let limit = (ceil(boundary * (1u64 << 32) as f64) - 1.0) as u32;
+            let limit = ceil(boundary * (1u64 << 32) as f64 - within) as u32;
             entries[index] = Cell {
                 limit,
                 ..own(donor)
