@@ -7,6 +7,7 @@ mod fog;
 mod megengine;
 mod poisson;
 mod recordings;
+mod torch_sampling;
 mod sobol;
 mod twisters;
 
@@ -21,6 +22,7 @@ fn main() -> std::process::ExitCode {
     cutlass::register(&mut suite);
     dgl::register(&mut suite);
     recordings::register(&mut suite);
+    torch_sampling::register(&mut suite);
     sobol::register(&mut suite);
     twisters::register(&mut suite);
     suite.run()
