@@ -42,6 +42,20 @@ pub mod thread {
 pub mod warp {
     pub const SIZE: u32 = 32;
 
+    /// The value of one lane.
+    ///
+    /// # Safety
+    /// Every thread of the warp reaches this same call.
+    #[inline(always)]
+    pub unsafe fn warp_shuffle_idx(value: u32, lane: u32) -> u32 {
+        let other;
+        // SAFETY: the caller's promise.
+        unsafe {
+            core::arch::asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;", out(reg32) other, in(reg32) value, in(reg32) lane, options(nostack));
+        }
+        other
+    }
+
     /// The value of the lane `delta` below, or the thread's own if there is none.
     ///
     /// # Safety
@@ -58,7 +72,7 @@ pub mod warp {
 }
 
 pub mod atomic {
-    /// Adds to a word of global or shared memory, and returns what it held. It orders nothing else.
+    /// Adds to a word of global memory, and returns what it held. It orders nothing else.
     ///
     /// # Safety
     /// `word` is live, and until the next barrier it is only written atomically.
@@ -128,6 +142,20 @@ pub mod shared {
             unsafe {
                 core::arch::asm!("st.shared.u32 [{}], {};", in(reg32) self.0, in(reg32) value, options(nostack));
             }
+        }
+
+        /// Adds atomically, and returns what the word held.
+        ///
+        /// # Safety
+        /// The word is inside the memory, and a barrier stands between this and other kinds of access.
+        #[inline(always)]
+        pub unsafe fn fetch_add(self, value: u32) -> u32 {
+            let old;
+            // SAFETY: the caller's promise.
+            unsafe {
+                core::arch::asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) old, in(reg32) self.0, in(reg32) value, options(nostack));
+            }
+            old
         }
     }
 }

@@ -12,7 +12,7 @@ use super::Generator;
 use super::fill::Request;
 use super::stream::Stream;
 use crate::error::{at_most, require};
-use crate::memory::Target;
+use crate::memory::{Elements, Target};
 use crate::{Backend, DType, Element, Error, Float, Memory, Result, bf16, f16, permutation, sort};
 
 const MOST_CLASSES: u64 = 1 << 24;
@@ -107,7 +107,7 @@ impl Stream {
         // The order is signed only where the sorted bits reach the sign.
         let flip = if order.bits == 32 { 1 << 31 } else { 0 };
         let (key, sort) = (self.key()?, self.plan_sort(Order { flip, ..order })?);
-        let keys = Target::from(crate::memory::Elements::from(sort.pairs.keys.cast::<i64>()));
+        let keys = Target::from(Elements::from(sort.pairs.keys.cast::<i64>()));
         // SAFETY: the caller's promise, and the scratch memory is this stream's own.
         unsafe {
             let words = self.fill(key, Request::Integers { low, high }, keys)?;
@@ -137,7 +137,7 @@ impl Stream {
         // Until the sort runs, its spare memory holds the verdict, and then the noise.
         let (noise, target) = with_dtype!("multinomial", weights.dtype, [f16, bf16, f32, f64], |E| {
             let noise = sort.spare.cast::<E>().part(0, weights.len);
-            Ok((noise.into(), Target::from(crate::memory::Elements::from(noise))))
+            Ok((noise.into(), Target::from(Elements::from(noise))))
         })?;
         // SAFETY: the caller's promise, and the scratch memory is this stream's own.
         unsafe {

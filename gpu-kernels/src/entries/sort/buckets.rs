@@ -1,18 +1,37 @@
 //! The two-pass sort of one row of evenly spread keys.
 
 use twinrand_core::layout::sort::{Deal, Pair, Sort, SortBuckets, SumBuckets, THREADS, TILE};
-use twinrand_core::layout::{Span, unrolled};
+use twinrand_core::layout::unrolled;
 
 use super::{Shared, TURNS, own_slots};
 use crate::device::atomic::atomic_fetch_add;
+use crate::device::shared::SharedWord;
 use crate::device::{ptr, thread, warp};
 use crate::entries::Entry;
 
 /// A key's bucket, and its bin among the [`TILE`] of that bucket. Together they grow with the key.
 #[inline(always)]
-fn bucket_and_bin(sort: &Sort, key: u64) -> (u64, u64) {
+fn bucket_and_bin(sort: &Sort, key: u64) -> (u64, u32) {
     let scaled = (key >> 32) * u64::from(sort.tallies.len as u32);
-    (scaled >> 32, (scaled as u32 >> (32 - TILE.ilog2())).into())
+    (scaled >> 32, scaled as u32 >> (32 - TILE.ilog2()))
+}
+
+/// The sum of `value` over this lane and the warp's earlier ones.
+///
+/// # Safety
+/// Every thread of the warp calls it.
+#[inline(always)]
+unsafe fn warp_sum_through(mut value: u32) -> u32 {
+    for step in 0..warp::SIZE.ilog2() {
+        // SAFETY: the caller's promise.
+        let other = unsafe { warp::warp_shuffle_up(value, 1 << step) };
+        value += if thread::thread_idx_x() % warp::SIZE >= 1 << step {
+            other
+        } else {
+            0
+        };
+    }
+    value
 }
 
 /// The sum of `value` over the block's earlier threads.
@@ -20,27 +39,26 @@ fn bucket_and_bin(sort: &Sort, key: u64) -> (u64, u64) {
 /// # Safety
 /// Every thread of the block calls it, once.
 #[inline(always)]
-unsafe fn sum_before(value: u32, warp_sums: Span<u32>) -> u32 {
+unsafe fn sum_before(value: u32, warp_sums: SharedWord) -> u32 {
     let (own_warp, lane) = (
         thread::thread_idx_x() / warp::SIZE,
         thread::thread_idx_x() % warp::SIZE,
     );
-    let mut sum = value;
     // SAFETY: the caller's promise; a barrier parts the writes from the reads.
     unsafe {
-        for step in 0..warp::SIZE.ilog2() {
-            let other = warp::warp_shuffle_up(sum, 1 << step);
-            sum += if lane >= 1 << step { other } else { 0 };
-        }
+        let sum = warp_sum_through(value);
         if lane == warp::SIZE - 1 {
-            warp_sums.write(own_warp.into(), sum);
+            warp_sums.add(own_warp).write(sum);
         }
         thread::sync_threads();
-        for other in 0..THREADS / warp::SIZE {
-            sum += warp_sums.read(other.into()) * u32::from(other < own_warp);
-        }
+        // Each warp sums the earlier warps' totals for itself, a lane for each.
+        let earlier = if lane < own_warp {
+            warp_sums.add(lane).read()
+        } else {
+            0
+        };
+        sum - value + warp::warp_shuffle_idx(warp_sum_through(earlier), warp::SIZE - 1)
     }
-    sum - value
 }
 
 /// A block for each tile of keys.
@@ -144,14 +162,14 @@ impl Entry for SortBuckets {
             own_slots(
                 TILE,
                 #[inline(always)]
-                |_, bin| counters.write(bin.into(), 0),
+                |_, bin| counters.add(bin).write(0),
             );
             thread::sync_threads();
             own_slots(
                 tally.count,
                 #[inline(always)]
                 |turn, _| {
-                    arrivals[turn] = atomic_fetch_add(counters.at(bin_of(pairs[turn])), 1);
+                    arrivals[turn] = counters.add(bin_of(pairs[turn])).fetch_add(1);
                 },
             );
             thread::sync_threads();
@@ -161,8 +179,8 @@ impl Entry for SortBuckets {
                 tally.count,
                 #[inline(always)]
                 |turn, _| {
-                    let slot = counters.read(bin_of(pairs[turn])) + arrivals[turn];
-                    tile.write(slot.into(), pairs[turn]);
+                    let slot = counters.add(bin_of(pairs[turn])).read() + arrivals[turn];
+                    tile.write(slot, pairs[turn]);
                 },
             );
             thread::sync_threads();
@@ -170,16 +188,16 @@ impl Entry for SortBuckets {
                 tally.count,
                 #[inline(always)]
                 |_, slot| {
-                    let pair = tile.read(slot.into());
+                    let pair = tile.read(slot);
                     let bin = bin_of(pair);
-                    let start = counters.read(bin);
-                    let end = if bin + 1 < counters.len {
-                        counters.read(bin + 1)
+                    let start = counters.add(bin).read();
+                    let end = if bin + 1 < TILE {
+                        counters.add(bin + 1).read()
                     } else {
                         tally.count
                     };
                     let lesser =
-                        (start..end).filter(|&other| tile.read(other.into()).rank() < pair.rank());
+                        (start..end).filter(|&other| tile.read(other).rank() < pair.rank());
                     sort.pairs
                         .write((tally.start + start + lesser.count() as u32).into(), pair);
                 },
@@ -193,19 +211,24 @@ impl Entry for SortBuckets {
 /// # Safety
 /// As [`sum_before`].
 #[inline(always)]
-unsafe fn counts_to_starts(counters: Span<u32>, warp_sums: Span<u32>) {
-    let own = counters
-        .cast::<[u32; TURNS]>()
-        .at(thread::thread_idx_x().into());
+unsafe fn counts_to_starts(counters: SharedWord, warp_sums: SharedWord) {
+    let own = counters.add(thread::thread_idx_x() * TURNS as u32);
+    let mut counts = [0; TURNS];
     // SAFETY: the caller's promise; threads take different counters.
     unsafe {
-        let mut values = own.read();
-        let mut start = sum_before(values.iter().sum(), warp_sums);
         unrolled(
             TURNS,
             #[inline(always)]
-            |turn| start += core::mem::replace(&mut values[turn], start),
+            |turn| counts[turn] = own.add(turn as u32).read(),
         );
-        own.write(values);
+        let mut start = sum_before(counts.iter().sum(), warp_sums);
+        unrolled(
+            TURNS,
+            #[inline(always)]
+            |turn| {
+                own.add(turn as u32).write(start);
+                start += counts[turn];
+            },
+        );
     }
 }

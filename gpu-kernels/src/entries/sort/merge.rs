@@ -1,8 +1,8 @@
 //! The merge sort, for any keys. Blocks stride over the tiles.
 
-use twinrand_core::layout::sort::{MergeRuns, Pair, Pairs, SortRuns, THREADS, TILE};
+use twinrand_core::layout::sort::{MergeRuns, Pair, SortRuns, THREADS, TILE};
 
-use super::{Shared, own_slots};
+use super::{Shared, Tile, own_slots};
 use crate::device::thread;
 use crate::entries::Entry;
 
@@ -82,10 +82,14 @@ impl Tiled for SortRuns {
                 |_, slot| {
                     let real =
                         |(place, column)| order.pair(self.sort.pairs.keys.read(place), column);
-                    tile.write(slot.into(), locate(slot).map_or(FILLER, real));
+                    tile.write(slot, locate(slot).map_or(FILLER, real));
                 },
             );
-            sort_runs(tile, shift);
+            sort_runs(
+                tile,
+                shift,
+                order.keep.min(TILE).next_power_of_two().trailing_zeros(),
+            );
             own_slots(
                 TILE,
                 #[inline(always)]
@@ -93,7 +97,7 @@ impl Tiled for SortRuns {
                     if let Some((place, _)) = locate(slot)
                         && slot & (self.width - 1) < order.keep
                     {
-                        self.to.write(place, tile.read(slot.into()));
+                        self.to.write(place, tile.read(slot));
                     }
                 },
             );
@@ -101,33 +105,65 @@ impl Tiled for SortRuns {
     }
 }
 
-/// Batcher's bitonic network on each run of `2^levels` pairs, with a barrier before and after.
+/// Batcher's bitonic network on each run of `2^levels` pairs, with a barrier before and after. It
+/// leaves out the comparisons that cannot reach a run's first `2^kept_levels` slots.
 ///
 /// # Safety
 /// `tile` is the block's, and all its threads call this.
 #[inline(always)]
-unsafe fn sort_runs(tile: Pairs, levels: u32) {
+unsafe fn sort_runs(tile: Tile, levels: u32, kept_levels: u32) {
     // SAFETY: the caller's promise; within a step, each slot is in one comparison.
     unsafe {
         thread::sync_threads();
         for level in 0..levels {
-            for step in (0..level + 1).rev() {
+            // Each half's sorted front meets the other's mirror image, so every run ascends.
+            let front = level.min(kept_levels);
+            let last = (1 << level) + (1 << front) - 1;
+            exchange(
+                tile,
+                level,
+                front,
+                #[inline(always)]
+                |index| [index, last - index],
+            );
+            for step in (0..front).rev() {
                 let gap = 1 << step;
-                // A level's first step compares mirror images, so every run ascends.
-                let partner = if step == level { 2 * gap - 1 } else { gap };
-                for turn in 0..TILE / 2 / THREADS {
-                    let comparison = turn * THREADS + thread::thread_idx_x();
-                    let low = 2 * comparison - (comparison & (gap - 1));
-                    let (low, high) = (u64::from(low), u64::from(low ^ partner));
-                    let (first, second) = (tile.read(low), tile.read(high));
-                    if second.rank() < first.rank() {
-                        tile.write(low, second);
-                        tile.write(high, first);
-                    }
-                }
-                thread::sync_threads();
+                exchange(
+                    tile,
+                    level,
+                    level.min(kept_levels - 1),
+                    #[inline(always)]
+                    |index| {
+                        let low = 2 * index - (index & (gap - 1));
+                        [low, low + gap]
+                    },
+                );
             }
         }
+    }
+}
+
+/// One step of the network, and a barrier. In each stretch of `2^(level + 1)` slots it orders the two
+/// `slots` of each index below `2^index_bits`.
+///
+/// # Safety
+/// As [`sort_runs`], and no slot is named twice.
+#[inline(always)]
+unsafe fn exchange(tile: Tile, level: u32, index_bits: u32, slots: impl Fn(u32) -> [u32; 2]) {
+    let mut comparison = thread::thread_idx_x();
+    // SAFETY: the caller's promise.
+    unsafe {
+        while comparison < (TILE / 2) >> (level - index_bits) {
+            let stretch = comparison >> index_bits << (level + 1);
+            let [low, high] = slots(comparison & ((1 << index_bits) - 1));
+            let (first, second) = (tile.read(stretch + low), tile.read(stretch + high));
+            if second.rank() < first.rank() {
+                tile.write(stretch + low, second);
+                tile.write(stretch + high, first);
+            }
+            comparison += THREADS;
+        }
+        thread::sync_threads();
     }
 }
 
@@ -168,11 +204,11 @@ impl Tiled for MergeRuns {
                     #[inline(always)]
                     |index| read(left, index).rank() < read(right, merged - 1 - index).rank(),
                 );
-                cuts.write(end.into(), from_left);
+                cuts.add(end).write(from_left);
             }
             thread::sync_threads();
-            let (left_start, right_start) = (cuts.read(0), start - cuts.read(0));
-            let lefts = cuts.read(1) - left_start;
+            let (left_start, right_start) = (cuts.read(), start - cuts.read());
+            let lefts = cuts.add(1).read() - left_start;
             own_slots(
                 count,
                 #[inline(always)]
@@ -182,7 +218,7 @@ impl Tiled for MergeRuns {
                     } else {
                         (right, right_start + (slot - lefts))
                     };
-                    tile.write(slot.into(), read(run, index));
+                    tile.write(slot, read(run, index));
                 },
             );
             thread::sync_threads();
@@ -190,7 +226,7 @@ impl Tiled for MergeRuns {
                 count,
                 #[inline(always)]
                 |_, slot| {
-                    let pair = tile.read(slot.into());
+                    let pair = tile.read(slot);
                     let (low, high) = if slot < lefts {
                         (lefts, count)
                     } else {
@@ -200,7 +236,7 @@ impl Tiled for MergeRuns {
                         low,
                         high,
                         #[inline(always)]
-                        |other| tile.read(other.into()).rank() < pair.rank(),
+                        |other| tile.read(other).rank() < pair.rank(),
                     );
                     self.to
                         .write(left + u64::from(start + (slot + other - lefts)), pair);

@@ -3,44 +3,65 @@
 mod buckets;
 mod merge;
 
-use twinrand_core::layout::sort::{Pairs, THREADS, TILE};
-use twinrand_core::layout::{Span, unrolled};
+use twinrand_core::layout::sort::{Pair, THREADS, TILE};
+use twinrand_core::layout::unrolled;
 
-use crate::device::{shared, thread};
+use crate::device::shared::SharedWord;
+use crate::device::thread;
 
 /// The pairs of a tile that each thread looks after.
 const TURNS: usize = (TILE / THREADS) as usize;
 
 /// A block's shared memory.
 struct Shared {
-    tile: Pairs,
-    counters: Span<u32>,
-    warp_sums: Span<u32>,
+    tile: Tile,
+    /// [`TILE`] words.
+    counters: SharedWord,
+    /// A word for each warp.
+    warp_sums: SharedWord,
 }
 
 impl Shared {
     #[inline(always)]
     fn of_block() -> Self {
-        let len = u64::from(TILE);
-        let keys = Span {
-            start: shared::dynamic_shared_mem::<u64>(),
-            len,
-        };
-        let indices = Span {
-            start: keys.at(len).cast(),
-            len,
-        };
-        let counters = Span {
-            start: indices.at(len),
-            len,
-        };
+        let first = SharedWord::first();
         Self {
-            tile: Pairs { keys, indices },
-            counters,
-            warp_sums: Span {
-                start: counters.at(len),
-                len: (THREADS / 32).into(),
-            },
+            tile: Tile(first),
+            counters: first.add(3 * TILE),
+            warp_sums: first.add(4 * TILE),
+        }
+    }
+}
+
+/// [`TILE`] pairs, as three planes of words, so that neighbouring slots lie in neighbouring banks.
+#[derive(Clone, Copy)]
+struct Tile(SharedWord);
+
+impl Tile {
+    /// # Safety
+    /// As [`SharedWord::read`].
+    #[inline(always)]
+    unsafe fn read(self, slot: u32) -> Pair {
+        let low = self.0.add(slot);
+        // SAFETY: the caller's promise.
+        unsafe {
+            Pair::new(
+                u64::from(low.add(TILE).read()) << 32 | u64::from(low.read()),
+                low.add(2 * TILE).read(),
+            )
+        }
+    }
+
+    /// # Safety
+    /// As [`SharedWord::write`].
+    #[inline(always)]
+    unsafe fn write(self, slot: u32, pair: Pair) {
+        let low = self.0.add(slot);
+        // SAFETY: the caller's promise.
+        unsafe {
+            low.write(pair.key as u32);
+            low.add(TILE).write((pair.key >> 32) as u32);
+            low.add(2 * TILE).write(pair.index);
         }
     }
 }
