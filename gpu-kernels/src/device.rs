@@ -90,19 +90,8 @@ pub mod atomic {
 pub mod shared {
     core::arch::global_asm!(".extern .shared .align 16 .b8 dynamic_shared[];");
 
-    /// The block's shared memory, as long as the launch asked for and aligned to 16 bytes.
-    #[inline(always)]
-    pub fn dynamic_shared_mem<T>() -> *mut T {
-        let address;
-        // SAFETY: it only takes an address.
-        unsafe {
-            core::arch::asm!("cvta.shared.u64 {}, dynamic_shared;", out(reg64) address, options(pure, nomem, nostack));
-        }
-        address
-    }
-
-    /// The address of a word of that memory. The assembler cannot see that a pointer is to shared
-    /// memory, and gives it the slower generic loads and stores; this gets the shared ones.
+    /// The address of a word of the block's shared memory, which is as long as the launch asked for.
+    /// Through a plain pointer the assembler would emit the slower generic loads and stores.
     #[derive(Clone, Copy)]
     pub struct SharedWord(u32);
 

@@ -7,8 +7,8 @@ mod fog;
 mod megengine;
 mod poisson;
 mod recordings;
-mod torch_sampling;
 mod sobol;
+mod torch_sampling;
 mod twisters;
 
 use twinrand_tests::harness::Suite;

@@ -11,17 +11,21 @@ use twinrand_tests::permutation::{key_bits, shuffle, sorted_with_ties};
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
 
 pub fn register(suite: &mut Suite) {
-    on_every_backend!(suite, Nothing, [
-        randperm_matches_the_model_at_boundaries,
-        randperm_breaks_ties_at_every_key_width,
-        randperm_fills_each_type_to_its_limit,
-        multinomial_matches_the_model_at_boundaries,
-        multinomial_sorts_crowded_scores_at_boundaries,
-        multinomial_names_what_it_refuses,
-        extreme_parameters_give_the_documented_values,
-        empty_tensors_reserve_what_pytorch_does,
-        hostile_arguments_give_the_cpus_bytes_or_an_error,
-    ]);
+    on_every_backend!(
+        suite,
+        Nothing,
+        [
+            randperm_matches_the_model_at_boundaries,
+            randperm_breaks_ties_at_every_key_width,
+            randperm_fills_each_type_to_its_limit,
+            multinomial_matches_the_model_at_boundaries,
+            multinomial_sorts_crowded_scores_at_boundaries,
+            multinomial_names_what_it_refuses,
+            extreme_parameters_give_the_documented_values,
+            empty_tensors_reserve_what_pytorch_does,
+            hostile_arguments_give_the_cpus_bytes_or_an_error,
+        ]
+    );
     register!(suite.once, Nothing, [permutations_of_four_are_unbiased]);
 }
 
@@ -35,20 +39,28 @@ fn randperm_model(rng: &mut Generator<Cpu>, n: usize) -> (Vec<i64>, bool) {
     let bits = key_bits(n);
     let keys: Vec<u64> = if bits <= 32 {
         let mut keys = vec![0i32; n];
-        rng.randint(&mut keys, i32::MIN.into(), i32::MAX.into()).unwrap();
-        keys.iter().map(|&key| key.abs_diff(i32::MIN).into()).collect()
+        rng.randint(&mut keys, i32::MIN.into(), i32::MAX.into())
+            .unwrap();
+        keys.iter()
+            .map(|&key| key.abs_diff(i32::MIN).into())
+            .collect()
     } else {
         let mut keys = vec![0i64; n];
         rng.randint(&mut keys, i64::MIN, i64::MAX).unwrap();
         keys.iter().map(|&key| key.abs_diff(i64::MIN)).collect()
     };
-    let (mut order, ties) = sorted_with_ties(&keys.iter().map(|key| key % (1 << bits)).collect::<Vec<_>>());
+    let (mut order, ties) =
+        sorted_with_ties(&keys.iter().map(|key| key % (1 << bits)).collect::<Vec<_>>());
     let (seed, offset) = (rng.initial_seed().unwrap(), rng.offset().unwrap());
     for &(start, len) in &ties {
         shuffle(&mut order[start..][..len], (seed, start, offset), u32::MAX);
     }
-    rng.set_offset(offset + n.next_multiple_of(4) as u64).unwrap();
-    (order.into_iter().map(|index| index as i64).collect(), !ties.is_empty())
+    rng.set_offset(offset + n.next_multiple_of(4) as u64)
+        .unwrap();
+    (
+        order.into_iter().map(|index| index as i64).collect(),
+        !ties.is_empty(),
+    )
 }
 
 fn randperm_matches_the_model_at_boundaries<B: Backend>(backend: B) {
@@ -64,8 +76,13 @@ fn randperm_matches_the_model_at_boundaries<B: Backend>(backend: B) {
 fn randperm_breaks_ties_at_every_key_width<B: Backend>(backend: B) {
     for n in [3, 100, 21_272, 21_273, 30_083, 30_084] {
         let modelled = |seed| (seed, randperm_model(&mut generator(&Cpu::new(), seed), n));
-        let (seed, (expected, _)) = (0..1000).map(modelled).find(|(_, (_, tied))| *tied).unwrap();
-        let found = filled(&backend, n, 0, |out| generator(&backend, seed).randperm::<i64>(out));
+        let (seed, (expected, _)) = (0..1000)
+            .map(modelled)
+            .find(|(_, (_, tied))| *tied)
+            .unwrap();
+        let found = filled(&backend, n, 0, |out| {
+            generator(&backend, seed).randperm::<i64>(out)
+        });
         assert_same_bits(&found, &expected, (n, seed));
     }
 }
@@ -75,11 +92,22 @@ fn randperm_fills_each_type_to_its_limit<B: Backend>(backend: B) {
         let mut rng = generator(backend, 8);
         if is_limit {
             let refusal = rng.randperm::<T>(&mut backend.zeros(n + 1).unwrap());
-            assert!(matches!(refusal, Err(Error::TooLarge { .. })), "{}", T::DTYPE);
+            assert!(
+                matches!(refusal, Err(Error::TooLarge { .. })),
+                "{}",
+                T::DTYPE
+            );
         }
         let found = filled(backend, n, 1, |out| rng.randperm::<T>(out));
         let expected = randperm_model(&mut generator(&Cpu::new(), 8), n).0;
-        assert!(found.into_iter().map(Into::into).eq(expected.iter().map(|&index| index as f64)), "{}", T::DTYPE);
+        assert!(
+            found
+                .into_iter()
+                .map(Into::into)
+                .eq(expected.iter().map(|&index| index as f64)),
+            "{}",
+            T::DTYPE
+        );
     }
     run::<B, i8>(&backend, 128, true);
     run::<B, u8>(&backend, 256, true);
@@ -92,42 +120,69 @@ fn randperm_fills_each_type_to_its_limit<B: Backend>(backend: B) {
     assert!(matches!(refusal, Err(Error::ElementType { .. })));
 }
 
-/// Sorting without breaking ties fails this by far: one call in twenty has a tie.
+/// One call in twenty has a tie, which a stable sort alone would always settle the same way.
 fn permutations_of_four_are_unbiased() {
-    let (mut rng, mut counts) = (Generator::new(Cpu::new(), 54_113, Card::A100), BTreeMap::new());
+    let (mut rng, mut counts) = (
+        Generator::new(Cpu::new(), 54_113, Card::A100),
+        BTreeMap::new(),
+    );
     for _ in 0..240_000 {
         let mut order = [0u8; 4];
         rng.randperm(&mut order).unwrap();
         *counts.entry(order).or_insert(0.0) += 1.0;
     }
-    let chi_square: f64 = counts.values().map(|count| (count - 1e4) * (count - 1e4) / 1e4).sum();
+    let chi_square: f64 = counts
+        .values()
+        .map(|count| (count - 1e4) * (count - 1e4) / 1e4)
+        .sum();
     assert_eq!(counts.len(), 24);
     // The 99.9th percentile for 23 degrees of freedom.
     assert!(chi_square < 49.73, "{chi_square}");
 }
 
 /// Compares with `exponential_`, a division and a stable sort.
-fn multinomial_matches<B: Backend, T: Float>(backend: &B, [rows, classes, samples]: [usize; 3], weight: fn(usize) -> f64) {
-    let weights: Vec<_> = (0..rows * classes).map(|index| T::narrow(Real::from_f64(weight(index % classes)))).collect();
+fn multinomial_matches<B: Backend, T: Float>(
+    backend: &B,
+    [rows, classes, samples]: [usize; 3],
+    weight: fn(usize) -> f64,
+) {
+    let weights: Vec<_> = (0..rows * classes)
+        .map(|index| T::narrow(Real::from_f64(weight(index % classes))))
+        .collect();
     let (mut model, mut noise) = (generator(&Cpu::new(), 6), weights.clone());
     model.exponential(&mut noise, 1.0).unwrap();
     let mut expected = Vec::new();
     for (weights, noise) in weights.chunks(classes).zip(noise.chunks(classes)) {
-        let scores: Vec<_> = weights.iter().zip(noise).map(|(p, q)| T::narrow(p.widen() / q.widen())).collect();
+        let scores: Vec<_> = weights
+            .iter()
+            .zip(noise)
+            .map(|(p, q)| T::narrow(p.widen() / q.widen()))
+            .collect();
         let mut order: Vec<_> = (0..classes).collect();
         order.sort_by(|&a, &b| scores[b].partial_cmp(&scores[a]).unwrap());
         expected.extend(order[..samples].iter().map(|&class| class as i64));
     }
 
     let (mut rng, weights) = (generator(backend, 6), backend.upload(&weights).unwrap());
-    let found = filled(backend, rows * samples, 1, |out| rng.multinomial(out, &weights, rows));
+    let found = filled(backend, rows * samples, 1, |out| {
+        rng.multinomial(out, &weights, rows)
+    });
     assert_same_bits(&found, &expected, (T::DTYPE, rows, classes, samples));
     assert_eq!(rng.offset(), model.offset());
 }
 
 fn multinomial_matches_the_model_at_boundaries<B: Backend>(backend: B) {
     let weight = |class: usize| ((class + 1) % 7) as f64;
-    for shape in [[1, 1, 1], [2049, 1, 1], [513, 3, 2], [3, 1024, 1024], [2, 1025, 1], [3, 2049, 2049], [2, 6145, 5], [2, 9000, 4097]] {
+    for shape in [
+        [1, 1, 1],
+        [2049, 1, 1],
+        [513, 3, 2],
+        [3, 1024, 1024],
+        [2, 1025, 1],
+        [3, 2049, 2049],
+        [2, 6145, 5],
+        [2, 9000, 4097],
+    ] {
         multinomial_matches::<B, f32>(&backend, shape, weight);
     }
     multinomial_matches::<B, f16>(&backend, [3, 700, 650], weight);
@@ -137,7 +192,13 @@ fn multinomial_matches_the_model_at_boundaries<B: Backend>(backend: B) {
 
 /// One long row is dealt into buckets first, which these scores overflow, or in the last case fit.
 fn multinomial_sorts_crowded_scores_at_boundaries<B: Backend>(backend: B) {
-    let all_but_one_tie = |class| if class == 5000 { 1.0 } else { [0.0, -0.0][class % 2] };
+    let all_but_one_tie = |class| {
+        if class == 5000 {
+            1.0
+        } else {
+            [0.0, -0.0][class % 2]
+        }
+    };
     multinomial_matches::<B, f32>(&backend, [1, 8193, 8193], all_but_one_tie);
     multinomial_matches::<B, bf16>(&backend, [1, 14_337, 2049], |_| 1.0);
     let spread = |class: usize| f64::from_bits((class as u64 % 2000 + 20) << 52);
@@ -160,20 +221,37 @@ fn multinomial_names_what_it_refuses<B: Backend>(backend: B) {
     let mut rng = generator(&backend, 0);
     for (weights, rows, len, cause) in cases {
         let mut out = backend.upload(&vec![-1; len]).unwrap();
-        let error = rng.multinomial(&mut out, &backend.upload(weights).unwrap(), rows).unwrap_err();
+        let error = rng
+            .multinomial(&mut out, &backend.upload(weights).unwrap(), rows)
+            .unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
-        assert_eq!((backend.download(&out).unwrap(), rng.offset()), (vec![-1; len], Ok(0)));
+        assert_eq!(
+            (backend.download(&out).unwrap(), rng.offset()),
+            (vec![-1; len], Ok(0))
+        );
     }
     let too_many = backend.zeros::<f16>((1 << 24) + 1).unwrap();
     let refusal = rng.multinomial(&mut backend.zeros(1).unwrap(), &too_many, 1);
-    assert!(matches!(refusal, Err(Error::TooLarge { what: "the number of classes", .. })));
+    assert!(matches!(
+        refusal,
+        Err(Error::TooLarge {
+            what: "the number of classes",
+            ..
+        })
+    ));
 }
 
 fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
     fn run<B: Backend, T: Float>(backend: &B, least: f64) {
         let all = |value: f64| [T::narrow(Real::from_f64(value)); 200];
         let (inf, nan, mut rng) = (f64::INFINITY, f64::NAN, generator(backend, 1));
-        for (parameter, gamma, count) in [(0.0, least, 0.0), (nan, nan, 0.0), (-1.0, nan, 0.0), (-inf, nan, 0.0), (inf, inf, u32::MAX.into())] {
+        for (parameter, gamma, count) in [
+            (0.0, least, 0.0),
+            (nan, nan, 0.0),
+            (-1.0, nan, 0.0),
+            (-inf, nan, 0.0),
+            (inf, inf, u32::MAX.into()),
+        ] {
             let tensor = backend.upload(&all(parameter)).unwrap();
             let found = filled(backend, 200, 1, |out| rng.standard_gamma(out, &tensor));
             assert_same_bits(&found, &all(gamma), ("gamma", parameter));
@@ -198,12 +276,27 @@ fn empty_tensors_reserve_what_pytorch_does<B: Backend>(backend: B) {
 }
 
 /// Every operator's bytes or refusal. A refusal must leave all as it was.
-fn outcomes<B: Backend, T: Float>(backend: &B, offset: u64, values: &[f64], len: usize, rows: usize) -> Vec<Result<Vec<u8>>> {
-    let values: Vec<_> = values.iter().map(|&value| T::narrow(Real::from_f64(value))).collect();
-    let (mut rng, tensor) = (generator(backend, u64::MAX), backend.upload(&values).unwrap());
+fn outcomes<B: Backend, T: Float>(
+    backend: &B,
+    offset: u64,
+    values: &[f64],
+    len: usize,
+    rows: usize,
+) -> Vec<Result<Vec<u8>>> {
+    let values: Vec<_> = values
+        .iter()
+        .map(|&value| T::narrow(Real::from_f64(value)))
+        .collect();
+    let (mut rng, tensor) = (
+        generator(backend, u64::MAX),
+        backend.upload(&values).unwrap(),
+    );
     rng.set_offset(offset).unwrap();
     let call = |which| {
-        let (mut out, mut classes) = (backend.zeros::<T>(len).unwrap(), backend.zeros(len).unwrap());
+        let (mut out, mut classes) = (
+            backend.zeros::<T>(len).unwrap(),
+            backend.zeros(len).unwrap(),
+        );
         let before = rng.offset();
         let result = match which {
             0 => rng.multinomial(&mut classes, &tensor, rows),
@@ -212,7 +305,9 @@ fn outcomes<B: Backend, T: Float>(backend: &B, offset: u64, values: &[f64], len:
             _ => rng.randperm(&mut out),
         };
         let mut bytes = bytemuck::cast_slice(&backend.download(&out).unwrap()).to_vec();
-        bytes.extend(bytemuck::cast_slice::<i64, u8>(&backend.download(&classes).unwrap()));
+        bytes.extend(bytemuck::cast_slice::<i64, u8>(
+            &backend.download(&classes).unwrap(),
+        ));
         assert!(result.is_ok() || (rng.offset() == before && bytes.iter().all(|&byte| byte == 0)));
         result.map(|()| bytes)
     };
@@ -222,7 +317,16 @@ fn outcomes<B: Backend, T: Float>(backend: &B, offset: u64, values: &[f64], len:
 fn hostile_arguments_give_the_cpus_bytes_or_an_error<B: Backend>(backend: B) {
     let value = prop_oneof![
         prop::num::f64::ANY,
-        prop::sample::select(vec![0.0, 5e-324, 1e-45, -2.0 / 3.0, -0.5, 64.0, 4000.0, f64::MAX]),
+        prop::sample::select(vec![
+            0.0,
+            5e-324,
+            1e-45,
+            -2.0 / 3.0,
+            -0.5,
+            64.0,
+            4000.0,
+            f64::MAX
+        ]),
         0.0..3.0,
     ];
     let inputs = (

@@ -19,6 +19,7 @@ mod distributions;
 mod dropout;
 mod fill;
 mod generator;
+mod permutation;
 mod pieces;
 mod samplers;
 mod stream;

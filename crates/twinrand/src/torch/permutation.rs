@@ -77,13 +77,28 @@ fn whole_numbers(dtype: DType) -> Result<u64> {
         DType::F16 => (1 << f16::MANTISSA_DIGITS) + 1,
         DType::F32 => (1 << f32::MANTISSA_DIGITS) + 1,
         DType::I32 | DType::I64 | DType::F64 => u64::MAX,
-        _ => return Err(Error::ElementType { operation: "randperm", dtype }),
+        _ => {
+            return Err(Error::ElementType {
+                operation: "randperm",
+                dtype,
+            });
+        }
     })
 }
 
 /// The length of each of `rows` rows of `len` elements, from 1 to `most`.
-fn row_length(len: u64, rows: u64, [whole, row]: [&'static str; 2], most: u64) -> Result<NonZeroU32> {
-    require(len > 0 && len.is_multiple_of(rows), whole, "a positive multiple of the number of rows", len)?;
+fn row_length(
+    len: u64,
+    rows: u64,
+    [whole, row]: [&'static str; 2],
+    most: u64,
+) -> Result<NonZeroU32> {
+    require(
+        len > 0 && len.is_multiple_of(rows),
+        whole,
+        "a positive multiple of the number of rows",
+        len,
+    )?;
     let length = at_most(row, len / rows, most)? as u32;
     Ok(NonZeroU32::new(length).expect("the rows are not empty"))
 }
@@ -91,13 +106,21 @@ fn row_length(len: u64, rows: u64, [whole, row]: [&'static str; 2], most: u64) -
 /// Each unsafe method needs live spans on the stream's device, and `out` to itself.
 impl Stream {
     fn plan_sort(&mut self, order: Order) -> Result<Sort> {
-        sort::plan(order, self.scratch.reserve(&self.device, sort::scratch_bytes(&order)?)?)
+        sort::plan(
+            order,
+            self.scratch
+                .reserve(&self.device, sort::scratch_bytes(&order)?)?,
+        )
     }
 
     unsafe fn randperm(&mut self, out: AnySpan) -> Result<()> {
         // A graph would outlive the scratch memory, which moves when it grows.
         self.device.refuse_capture()?;
-        at_most("the length of a permutation of this type", out.len, whole_numbers(out.dtype)?)?;
+        at_most(
+            "the length of a permutation of this type",
+            out.len,
+            whole_numbers(out.dtype)?,
+        )?;
         let order = permutation::order(out.len)?;
         // PyTorch's keys are i32 where that is enough. Held in i64, they are the same draws.
         let (low, high) = match order.bits {
@@ -129,39 +152,78 @@ impl Stream {
         at_most("the number of weights", weights.len, u32::MAX.into())?;
         let names = ["the number of weights", "the number of classes"];
         let classes = row_length(weights.len, rows, names, MOST_CLASSES)?;
-        let names = ["the output's length", "the number of samples without replacement"];
+        let names = [
+            "the output's length",
+            "the number of samples without replacement",
+        ];
         let samples = row_length(out.len, rows, names, classes.get().into())?;
 
-        let descending = Order { rows, columns: classes.get(), keep: samples.get(), bits: 64, flip: u64::MAX };
+        let descending = Order {
+            rows,
+            columns: classes.get(),
+            keep: samples.get(),
+            bits: 64,
+            flip: u64::MAX,
+        };
         let (key, sort) = (self.key()?, self.plan_sort(descending)?);
         // Until the sort runs, its spare memory holds the verdict, and then the noise.
-        let (noise, target) = with_dtype!("multinomial", weights.dtype, [f16, bf16, f32, f64], |E| {
-            let noise = sort.spare.cast::<E>().part(0, weights.len);
-            Ok((noise.into(), Target::from(Elements::from(noise))))
-        })?;
+        let (noise, target) =
+            with_dtype!("multinomial", weights.dtype, [f16, bf16, f32, f64], |E| {
+                let noise = sort.spare.cast::<E>().part(0, weights.len);
+                Ok((noise.into(), Target::from(Elements::from(noise))))
+            })?;
         // SAFETY: the caller's promise, and the scratch memory is this stream's own.
         unsafe {
             self.check_weights(weights, classes, sort.spare.cast().part(0, 1 + rows))?;
             let words = self.fill(key, Request::Exponential { rate: 1.0 }, target)?;
-            self.device.run(&Each(Score { weights, noise, keys: sort.pairs.keys }))?;
+            self.device.run(&Each(Score {
+                weights,
+                noise,
+                keys: sort.pairs.keys,
+            }))?;
             self.device.run(&sort)?;
-            self.device.run(&Each(Winners { sorted: sort.pairs.indices, out, classes: classes.get(), samples }))?;
+            self.device.run(&Each(Winners {
+                sorted: sort.pairs.indices,
+                out,
+                classes: classes.get(),
+                samples,
+            }))?;
             self.advance(words)
         }
     }
 
     /// `verdict` is scratch memory: one word, and one for each row.
-    unsafe fn check_weights(&self, weights: AnySpan, classes: NonZeroU32, verdict: Span<u32>) -> Result<()> {
+    unsafe fn check_weights(
+        &self,
+        weights: AnySpan,
+        classes: NonZeroU32,
+        verdict: Span<u32>,
+    ) -> Result<()> {
         let (first_fault, live_rows) = (verdict.part(0, 1), verdict.part(1, verdict.len));
         // SAFETY: the caller's promise.
         let words = unsafe {
             self.device.clear(verdict)?;
-            self.device.run(&Each(CheckWeights { weights, first_fault, live_rows, classes }))?;
+            self.device.run(&Each(CheckWeights {
+                weights,
+                first_fault,
+                live_rows,
+                classes,
+            }))?;
             self.device.read(verdict)?
         };
-        require(words[0] == 0, "every weight", "finite and not negative", format_args!("not at index {}", !words[0]))?;
+        require(
+            words[0] == 0,
+            "every weight",
+            "finite and not negative",
+            format_args!("not at index {}", !words[0]),
+        )?;
         match words[1..].iter().position(|&live| live == 0) {
-            Some(row) => require(false, "each row's sum of weights", "above 0", format_args!("0 in row {row}")),
+            Some(row) => require(
+                false,
+                "each row's sum of weights",
+                "above 0",
+                format_args!("0 in row {row}"),
+            ),
             None => Ok(()),
         }
     }

@@ -17,6 +17,8 @@ pub(super) struct Stream {
     pub card: Card,
     /// The word in which a check of a device tensor reports.
     pub status: Scratch,
+    /// Where `randperm` and `multinomial` sort.
+    pub scratch: Scratch,
     place: Place,
 }
 
@@ -32,6 +34,7 @@ impl Stream {
             device,
             card,
             status: Scratch::default(),
+            scratch: Scratch::default(),
             place: Place::Host(key),
         }
     }

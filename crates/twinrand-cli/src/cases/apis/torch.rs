@@ -80,6 +80,30 @@ pub enum Call {
     Dropout(Dropout),
     /// Its output is the scaled tensor, then the mask.
     NativeDropout(Dropout),
+    Randperm {
+        dtype: String,
+        n: u64,
+    },
+    Poisson {
+        dtype: String,
+        n: u64,
+        rate: Vec<f64>,
+    },
+    Gamma {
+        dtype: String,
+        n: u64,
+        alpha: Vec<f64>,
+    },
+    /// `n` samples from each row. The weights are tiled over all the rows.
+    Multinomial {
+        dtype: String,
+        n: u64,
+        categories: u64,
+        rows: Option<u64>,
+        weights: Vec<f64>,
+        /// The weights' type, if it is not f32.
+        weights_dtype: Option<String>,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -197,6 +221,43 @@ impl<B: Backend> Api<B> for Torch<B> {
             }
             Call::NativeDropout(ref call) => {
                 with_float!(call.dtype, |T| call.run::<B, T>(rng, outputs, true))
+            }
+            Call::Randperm { ref dtype, n } => {
+                with_any_dtype!(dtype, |T| outputs.fill::<T>(n, |out| rng.randperm(out)))
+            }
+            Call::Poisson {
+                ref dtype,
+                n,
+                ref rate,
+            } => with_float!(dtype, |T| {
+                let rate = tensor::<B, T>(outputs, rate, n)?;
+                outputs.fill(n, |out| rng.poisson(out, &rate))
+            }),
+            Call::Gamma {
+                ref dtype,
+                n,
+                ref alpha,
+            } => with_float!(dtype, |T| {
+                let alpha = tensor::<B, T>(outputs, alpha, n)?;
+                outputs.fill(n, |out| rng.standard_gamma(out, &alpha))
+            }),
+            Call::Multinomial {
+                ref dtype,
+                n,
+                categories,
+                rows,
+                ref weights,
+                ref weights_dtype,
+            } => {
+                let rows = rows.unwrap_or(1);
+                with_float!(weights_dtype.as_deref().unwrap_or("f32"), |W| {
+                    let weights =
+                        tensor::<B, W>(outputs, weights, rows.saturating_mul(categories))?;
+                    with_dtype!(dtype, [i64], |T| outputs.fill::<T>(
+                        rows.saturating_mul(n),
+                        |out| rng.multinomial(out, &weights, rows as usize)
+                    ))
+                })
             }
             Call::Unknown => bail!("there is no such op"),
         };
