@@ -1,6 +1,7 @@
 //! What the suite's tests and the benchmark share.
 #![allow(missing_docs)]
 
+pub mod graph;
 pub mod harness;
 pub mod libcurand;
 pub mod permutation;

@@ -4,11 +4,14 @@ mod cutlass;
 mod dgl;
 mod differential;
 mod fog;
+mod grid_model;
 mod megengine;
+mod paddle;
 mod poisson;
 mod recordings;
 mod sobol;
 mod torch_sampling;
+mod torch;
 mod twisters;
 
 use twinrand_tests::harness::Suite;
@@ -17,6 +20,7 @@ fn main() -> std::process::ExitCode {
     let mut suite = Suite::for_this_machine();
     differential::register(&mut suite);
     fog::register(&mut suite);
+    paddle::register(&mut suite);
     poisson::register(&mut suite);
     megengine::register(&mut suite);
     cutlass::register(&mut suite);
@@ -24,6 +28,7 @@ fn main() -> std::process::ExitCode {
     recordings::register(&mut suite);
     torch_sampling::register(&mut suite);
     sobol::register(&mut suite);
+    torch::register(&mut suite);
     twisters::register(&mut suite);
     suite.run()
 }
