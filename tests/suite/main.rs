@@ -10,8 +10,8 @@ mod paddle;
 mod poisson;
 mod recordings;
 mod sobol;
-mod torch_sampling;
 mod torch;
+mod torch_sampling;
 mod twisters;
 
 use twinrand_tests::harness::Suite;

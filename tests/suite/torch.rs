@@ -213,8 +213,8 @@ fn boundaries_of_tensor_bernoulli_match_the_model<B: Backend>(backend: B) {
 }
 
 fn randint_is_the_remainder<B: Backend>(backend: B) {
-    let near_a_power =
-        (0..64u32, -1..2i64).prop_map(|(bits, step)| 2u64.pow(bits).wrapping_add_signed(step).max(1));
+    let near_a_power = (0..64u32, -1..2i64)
+        .prop_map(|(bits, step)| 2u64.pow(bits).wrapping_add_signed(step).max(1));
     let ranges = prop_oneof![near_a_power, 1..1u64 << 28, 1u64.., Just(u64::MAX)];
     check(120, ranges, |range| {
         let (low, card, n) = (i64::MIN, small_card(), 1600);
