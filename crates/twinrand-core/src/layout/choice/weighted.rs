@@ -4,6 +4,8 @@
 //! Without, members race: each finishes after an exponential time at the rate of its weight, and they
 //! arrive in the order of successive weighted draws (Efraimidis and Spirakis, 2006).
 
+use core::hint::select_unpredictable;
+
 use super::{Draws, EitherWidth};
 use crate::layout::{Elementwise, Span};
 use crate::math::{log, log_positive};
@@ -128,17 +130,18 @@ impl Elementwise for TreePicks {
                 sums.into()
             };
             sums_above += sums.len;
-            let (first, mut start, mut chosen_start) = (node * FAN, 0.0, 0.0);
+            // `passed` is kept as bits, since a CPU would branch to choose between floats.
+            let (first, mut start, mut passed) = (node * FAN, 0.0, 0);
             for child in (0..FAN).map(|child| first + child) {
                 // SAFETY: the caller's promise.
                 let weight = unsafe { children.weight(child) } * scale;
                 // Rounding may carry the point past the last sum, but never into an empty child.
-                if weight > 0.0 && start <= point {
-                    (node, chosen_start) = (child, start);
-                }
+                let reached = (weight > 0.0) & (start <= point);
+                node = select_unpredictable(reached, child, node);
+                passed = select_unpredictable(reached, start.to_bits(), passed);
                 start += weight;
             }
-            point -= chosen_start;
+            point -= f64::from_bits(passed);
         }
         // SAFETY: the caller's promise.
         unsafe { self.out.write_index(sample, node) }
