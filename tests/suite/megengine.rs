@@ -296,7 +296,6 @@ fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
         (-inf, 0.0),
         (0.0, 0.0),
         (f32::MAX, most),
-        (inf, most),
     ] {
         let found = filled(&backend, N, 0, |out| {
             Poisson::new(backend.clone(), 1).fill(out, &tensor(rate))

@@ -112,11 +112,10 @@ fn randperm_fills_each_type_to_its_limit<B: Backend>(backend: B) {
     run::<B, i8>(&backend, 128, true);
     run::<B, u8>(&backend, 256, true);
     run::<B, i16>(&backend, 32_768, true);
-    run::<B, bf16>(&backend, 257, true);
     run::<B, f16>(&backend, 2049, true);
     run::<B, f32>(&backend, 100, false);
     run::<B, f64>(&backend, 100, false);
-    let refusal = generator(&backend, 8).randperm::<u32>(&mut backend.zeros(1).unwrap());
+    let refusal = generator(&backend, 8).randperm::<bf16>(&mut backend.zeros(1).unwrap());
     assert!(matches!(refusal, Err(Error::ElementType { .. })));
 }
 
@@ -250,7 +249,7 @@ fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
             (nan, nan, 0.0),
             (-1.0, nan, 0.0),
             (-inf, nan, 0.0),
-            (inf, inf, u32::MAX.into()),
+            (-0.0, least, 0.0),
         ] {
             let tensor = backend.upload(&all(parameter)).unwrap();
             let found = filled(backend, 200, 1, |out| rng.standard_gamma(out, &tensor));
@@ -258,6 +257,14 @@ fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
             let found = filled(backend, 200, 1, |out| rng.poisson(out, &tensor));
             assert_same_bits(&found, &all(count), ("poisson", parameter));
         }
+        let infinite = backend.upload(&all(inf)).unwrap();
+        let found = filled(backend, 200, 1, |out| rng.standard_gamma(out, &infinite));
+        assert_same_bits(&found, &all(inf), "gamma of infinity");
+        // PyTorch 2.11 gives these two on an H100.
+        let counts = [1u32 << 31, u32::MAX].map(|count| all(count.into())[0]);
+        let found = filled(backend, 200, 1, |out| rng.poisson(out, &infinite));
+        assert!(found.iter().all(|count| counts.contains(count)));
+        assert!(counts.iter().all(|count| found.contains(count)));
     }
     run::<B, f16>(&backend, f16::MIN_POSITIVE.into());
     run::<B, bf16>(&backend, bf16::MIN_POSITIVE.into());

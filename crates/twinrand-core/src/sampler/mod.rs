@@ -15,13 +15,13 @@ use crate::engine::Philox;
 
 type Rng = State<Philox>;
 
-/// `curand_poisson`, but an infinite rate always gives the greatest count.
+/// `curand_poisson`, for any rate.
 #[inline(always)]
 pub fn poisson(rng: &mut Rng, rate: f64) -> u32 {
-    if rate == f64::INFINITY {
-        u32::MAX
-    } else {
-        rng.poisson(rate)
+    match rng.poisson(rate) {
+        // A negative normal made the count NaN, which CUDA converts to 2^31 where Rust gives 0.
+        0 if rate == f64::INFINITY => 1 << 31,
+        count => count,
     }
 }
 

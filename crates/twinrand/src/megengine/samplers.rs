@@ -78,8 +78,8 @@ philox_operator! {
 impl<B: Backend> Poisson<B> {
     /// Poisson counts, each with its own rate, rounded to `T`.
     ///
-    /// The values are not checked. A negative or NaN rate gives 0, and counts stop at 2^32 - 1, which
-    /// is what an infinite rate gives.
+    /// The values are not checked. A negative or NaN rate gives 0, and counts stop at 2^32 - 1. An
+    /// infinite rate gives that or 2^31, at random.
     ///
     /// # Errors
     /// Unless both have one length, from 1 to 2^32 - 1.

@@ -24,8 +24,8 @@ impl<B: Backend> Generator<B> {
     /// it is dropped.
     ///
     /// # Errors
-    /// If `T` cannot hold all those numbers exactly, if there are more than 1,394,115,657, or during
-    /// the capture of a CUDA graph.
+    /// - If `T` cannot hold all those numbers exactly, or is `bf16`, `u32` or `u64`, which PyTorch refuses.
+    /// - If there are more than 1,394,115,657, or during the capture of a CUDA graph.
     pub fn randperm<T: Element>(&mut self, out: &mut (impl Memory<B, T> + ?Sized)) -> Result<()> {
         let out = self.stream.device.writable(out)?;
         // SAFETY: the memory is on this device, and borrowed for the call.
@@ -36,9 +36,9 @@ impl<B: Backend> Generator<B> {
     /// of distinct classes, in the order drawn. With one sample a row, it is also PyTorch's result with
     /// replacement.
     ///
-    /// Of classes whose scores tie, such as those of weight 0, the lowest comes first. The weights are
-    /// checked before anything is drawn, and on a GPU the call waits for the verdict. It keeps scratch
-    /// memory as [`randperm`](Self::randperm) does, for each weight.
+    /// Of classes whose scores tie, such as those of weight 0, the lowest comes first; PyTorch leaves
+    /// their order open. The weights are checked before anything is drawn, and on a GPU the call waits
+    /// for the verdict. It keeps scratch memory as [`randperm`](Self::randperm) does, for each weight.
     ///
     /// ```
     /// use twinrand::{Card, Cpu, torch};
@@ -73,7 +73,6 @@ fn whole_numbers(dtype: DType) -> Result<u64> {
         DType::I8 => 1 << 7,
         DType::U8 => 1 << 8,
         DType::I16 => 1 << 15,
-        DType::BF16 => (1 << bf16::MANTISSA_DIGITS) + 1,
         DType::F16 => (1 << f16::MANTISSA_DIGITS) + 1,
         DType::F32 => (1 << f32::MANTISSA_DIGITS) + 1,
         DType::I32 | DType::I64 | DType::F64 => u64::MAX,

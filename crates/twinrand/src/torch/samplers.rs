@@ -13,7 +13,7 @@ impl<B: Backend> Generator<B> {
     /// `torch.poisson`: counts, each with its own rate, rounded to `T`.
     ///
     /// The values are not checked. A negative or NaN rate, on which PyTorch trips a device assertion,
-    /// gives 0. Counts stop at 2^32 - 1, which is what an infinite rate gives.
+    /// gives 0. Counts stop at 2^32 - 1. As in PyTorch, an infinite rate gives that or 2^31, at random.
     ///
     /// # Errors
     /// Unless both have one length, below 2^32.
