@@ -84,18 +84,17 @@ unsafe fn fill<E: Linear, T: Transform>(
     if u64::from(slot) >= units {
         return;
     }
-    // SAFETY: the caller's promise.
-    let mut own = [unsafe { lane_at_chunk(chunked, lanes, slot) }; 4];
-    unrolled(
-        width,
-        #[inline(always)]
-        |i| {
-            if i > 0 {
-                // SAFETY: as above.
-                own[i] = unsafe { lane_at_chunk(chunked, lanes, slot + i as u32) };
-            }
-        },
-    );
+    // One copy of the jump's long code: each lane enters at the back, and the others move up.
+    let mut own = [Lane {
+        engine: E::from_words([0; 6]),
+        spare: 0.0,
+        has_spare: 0,
+    }; 4];
+    for i in 0..width as u32 {
+        own = [own[1], own[2], own[3], own[3]];
+        // SAFETY: the caller's promise.
+        own[width - 1] = unsafe { lane_at_chunk(chunked, lanes, slot + i) };
+    }
 
     let (count, unit_values) = (u64::from(lanes.count()), T::VALUES as u64);
     // A last pair whose second value is cut off must not be part of a vector.

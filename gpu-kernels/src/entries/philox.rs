@@ -1,7 +1,7 @@
 //! cuRAND's Philox order: one block and one vector store per step.
 
 use twinrand_core::engine::Philox;
-use twinrand_core::layout::philox::PhiloxFill;
+use twinrand_core::layout::philox::{LANES, PhiloxFill};
 use twinrand_core::transform::Transform;
 
 use super::Entry;
@@ -23,36 +23,42 @@ impl<T: Transform> Entry for PhiloxFill<T> {
         };
         let (width, phase) = (u64::from(Self::BLOCK_VALUES), u64::from(head.phase));
         let row_values = u64::from(Self::ROW_BLOCKS) * width;
-        let vector_bytes = width as usize * size_of::<T::Value>();
+        let (index_step, block_step) =
+            (u64::from(stride) * row_values, stride * Self::GROUP_BLOCKS);
+        let mut index =
+            (u64::from(row) * row_values + u64::from(place) * width).wrapping_sub(phase);
+        let mut block = column.block.wrapping_add((row * Self::GROUP_BLOCKS).into());
+        let values = &mut [T::Value::default(); 4][..width as usize];
+
+        // The fast loop keeps the counter's high word fixed, so that more of the first rounds is
+        // the same in every turn. An index that has wrapped below zero skips it.
         let aligned = self
             .out
             .at(phase.wrapping_neg())
             .addr()
-            .is_multiple_of(vector_bytes);
-        // Indices from here on have no room for a vector, nor have those that wrapped below zero.
-        let vector_end = if aligned {
-            (self.out.len + 1).saturating_sub(width)
-        } else {
-            0
-        };
-
-        let mut index =
-            (u64::from(row) * row_values + u64::from(place) * width).wrapping_sub(phase);
-        let mut block = column.block.wrapping_add((row * Self::GROUP_BLOCKS).into());
+            .is_multiple_of(size_of_val(values));
+        let (mut low, high) = (block as u32, block & !u64::from(u32::MAX));
+        let carries = u64::from(low) + self.out.len / u64::from(LANES) + 2 * u64::from(block_step)
+            > u32::MAX.into();
+        let vector_end = (self.out.len + 1).saturating_sub(width);
+        if aligned && !carries {
+            while index < vector_end {
+                let words = Philox::block(head.seed, column.lane.into(), high | u64::from(low));
+                self.transform.apply_block(&words, values);
+                // SAFETY: aligned, inside the output, and this thread's alone.
+                unsafe { ptr::store_vector(self.out.at(index), values) };
+                index += index_step;
+                low += block_step;
+            }
+            block = high | u64::from(low);
+        }
         while (index as i64) < self.out.len as i64 {
-            let values = &mut [T::Value::default(); 4][..width as usize];
             self.transform
                 .apply_block(&Philox::block(head.seed, column.lane.into(), block), values);
-            // SAFETY: inside the output, and this thread's alone.
-            unsafe {
-                if index < vector_end {
-                    ptr::store_vector(self.out.at(index), values);
-                } else {
-                    self.out.write_clipped(index, values);
-                }
-            }
-            index = index.wrapping_add(u64::from(stride) * row_values);
-            block = block.wrapping_add((stride * Self::GROUP_BLOCKS).into());
+            // SAFETY: this thread's values alone.
+            unsafe { self.out.write_clipped(index, values) };
+            index = index.wrapping_add(index_step);
+            block = block.wrapping_add(block_step.into());
         }
     }
 }

@@ -72,8 +72,8 @@ impl Cuda {
         }
         let bytes = from.len as usize * size_of::<T>();
         // SAFETY: the caller's promise; the wait ends the copy.
-        self.context
-            .enter(|| unsafe { driver::read(to.cast(), from.start.cast(), bytes, self.stream) })?;
+        let copy = || unsafe { driver::read(to.cast(), from.start.cast(), bytes, self.stream) };
+        self.context.enter(copy)?;
         self.wait()
     }
 
