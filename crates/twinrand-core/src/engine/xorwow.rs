@@ -41,15 +41,17 @@ impl Xorwow {
     #[inline(always)]
     fn evaluate(&mut self, polynomial: &Polynomial) {
         let (mut state, mut sum) = (self.shift, [0; 5]);
-        let mut words = polynomial.0;
-        for _ in 0..5 {
-            for bit in 0..32 {
-                let mask = (words[0] >> bit & 1).wrapping_neg();
+        let [mut a, mut b, mut c, mut d, mut e] = polynomial.0;
+        // After ten steps the state is back in the same registers. More to a turn would only give the
+        // driver more to compile.
+        for _ in 0..16 {
+            for bit in 0..10 {
+                let mask = (a >> bit & 1).wrapping_neg();
                 sum = core::array::from_fn(|i| sum[i] ^ (state[i] & mask));
                 state = Self::shifted(state);
             }
-            // Moving the words down keeps them in a GPU's registers, where an index would not.
-            words = [words[1], words[2], words[3], words[4], 0];
+            let down = |low: u32, high: u32| low >> 10 | high << 22;
+            [a, b, c, d, e] = [down(a, b), down(b, c), down(c, d), down(d, e), e >> 10];
         }
         self.shift = sum;
     }

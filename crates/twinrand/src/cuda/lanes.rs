@@ -5,12 +5,12 @@
 
 use std::any::type_name;
 
-use twinrand_core::engine::Linear;
+use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
 use twinrand_core::layout::Span;
-use twinrand_core::layout::lanes::{Chunked, LaneFill, LanePoisson, Lanes, Wide};
+use twinrand_core::layout::lanes::{Chunked, LaneFill, LanePoisson, Wide};
 use twinrand_core::transform::Transform;
 
-use super::launch::Shape;
+use super::launch::{Shape, is_light};
 use super::{Cuda, Kernel, RunOnGpu};
 use crate::Result;
 
@@ -29,33 +29,48 @@ fn chunk_jumps<E: Linear>() -> Vec<E::Jump> {
         .collect()
 }
 
+/// From this many lanes at work, a thread of several lanes still leaves the GPU enough threads.
+const WIDE_FROM: u64 = 1 << 16;
+
 /// What decides how a fill is cut.
 struct Work {
+    lanes: u64,
     units: u64,
     /// The steps that a lane takes for a unit.
     unit_steps: u64,
-    /// Whether a unit is a pair of normals, which costs several times its steps.
-    heavy: bool,
+    light: bool,
 }
 
 impl Work {
-    fn chunked<E: Linear, P>(
-        &self,
-        gpu: &Cuda,
-        lanes: &Lanes<E>,
-        plan: P,
-    ) -> Result<Chunked<E, P>> {
+    fn of<E, T: Transform>(fill: &LaneFill<E, T>) -> Self {
+        Self {
+            lanes: fill.lanes.count().into(),
+            units: fill.units(),
+            unit_steps: T::WORDS as u64,
+            light: is_light::<T>(),
+        }
+    }
+
+    /// Jumps cost time in proportion to the chunks, and idle multiprocessors in inverse proportion, so
+    /// the best count grows as the root of the length. The factors were fitted on an H100.
+    fn wanted_chunks(&self, gpu: &Cuda, lane_steps: u64) -> u64 {
+        let (fewest_steps, factor) = if self.light { (512, 4) } else { (128, 16) };
+        if lane_steps < fewest_steps {
+            return 1;
+        }
+        let threads = (factor * (lane_steps * self.lanes).isqrt()).max(1 << 14);
+        (threads * u64::from(gpu.info().sm_count) / 128 / self.lanes).min(MOST_CHUNKS)
+    }
+
+    fn chunked<E: Linear, P>(&self, gpu: &Cuda, plan: P) -> Result<Chunked<E, P>> {
         // Uploaded by the first fill of any length, so that no later one allocates.
         let table = gpu
             .context
             .table(type_name::<E::Jump>(), chunk_jumps::<E>)?;
-        let rows = self.units / u64::from(lanes.count());
+        let rows = self.units / self.lanes;
         let steps = rows * self.unit_steps;
-        // Chunks to give each multiprocessor this many lanes.
-        let lanes_per_sm = if self.heavy { 2048 } else { 1024 };
-        let wanted = lanes_per_sm * u64::from(gpu.info().sm_count) / u64::from(lanes.count());
-        let (worthwhile, shortest) = if self.heavy { (64, 32) } else { (512, 64) };
-        if wanted < 2 || steps < worthwhile {
+        let wanted = self.wanted_chunks(gpu, steps);
+        if wanted < 2 {
             return Ok(Chunked {
                 plan,
                 rows,
@@ -63,8 +78,12 @@ impl Work {
                 jumps: Span::EMPTY,
             });
         }
-        let length = steps.div_ceil(wanted).max(shortest).next_power_of_two();
-        let bits = length.ilog2().clamp(CHUNK_BITS.start, CHUNK_BITS.end - 1);
+        // The power of two that is nearest to the wanted length.
+        let bits = (steps / wanted * 3 / 2)
+            .max(1)
+            .ilog2()
+            .clamp(CHUNK_BITS.start, CHUNK_BITS.end - 1);
+        let bits = bits + u32::from(steps >> bits > MOST_CHUNKS && bits + 1 < CHUNK_BITS.end);
         let chunks = steps.div_ceil(1 << bits).min(MOST_CHUNKS);
         let jumps = table.part(
             u64::from(bits - CHUNK_BITS.start) * (MOST_CHUNKS - 1),
@@ -78,46 +97,57 @@ impl Work {
         })
     }
 
-    fn shape<E: Linear, P>(
-        &self,
-        chunked: &Chunked<E, P>,
-        lanes: &Lanes<E>,
-        thread_lanes: usize,
-    ) -> Shape {
-        let threads = self.units.min(lanes.count().into()) as u32 / thread_lanes as u32;
+    /// A thread for each `thread_lanes` lanes in use, and a row of blocks for each chunk.
+    fn shape<E: Linear, P>(&self, chunked: &Chunked<E, P>, thread_lanes: usize) -> Shape {
+        let threads = self.units.min(self.lanes) as u32 / thread_lanes as u32;
         let chunks = chunked.jumps.len as u32 + 1;
         // Few threads are spread over more multiprocessors.
-        let block = if threads * chunks <= 8192 { 32 } else { 128 };
-        Shape::line(threads, block).rows(chunks)
+        Shape::line(threads, if threads * chunks <= 8192 { 32 } else { 128 }).rows(chunks)
+    }
+
+    /// # Safety
+    /// As [`Device::run`](crate::backend::Device::run).
+    unsafe fn launch<E: Linear, P>(&self, gpu: &Cuda, plan: P) -> Result<()>
+    where
+        Chunked<E, P>: Kernel,
+    {
+        let chunked = self.chunked::<E, P>(gpu, plan)?;
+        // SAFETY: the caller's promise, and the shape that the kernels of one lane a thread expect.
+        unsafe { gpu.launch(&chunked, self.shape(&chunked, 1)) }
     }
 }
 
-impl<E: Linear, T: Transform> RunOnGpu for LaneFill<E, T>
+impl<T: Transform> RunOnGpu for LaneFill<Xorwow, T>
 where
-    Chunked<E, Self>: Kernel,
-    Wide<E, T>: Kernel,
+    Chunked<Xorwow, Self>: Kernel,
+    Wide<Xorwow, T>: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
-        let work = Work {
-            units: self.units(),
-            unit_steps: T::WORDS as u64,
-            heavy: T::VALUES == 2,
-        };
-        let chunked = work.chunked(gpu, &self.lanes, *self)?;
-        let lanes_at_work = (chunked.jumps.len + 1) * u64::from(self.lanes.count());
+        let work = Work::of(self);
+        let chunked = work.chunked(gpu, *self)?;
         let aligned = self.skip == 0 && self.out.start.addr().is_multiple_of(16);
-        // SAFETY: the caller's promise; the kernels need a thread for each lane, or group of lanes,
-        // in use, and a row of blocks for each chunk.
+        // SAFETY: the caller's promise. A fill of many chunks has the whole row that `Wide` needs.
         unsafe {
-            if aligned && chunked.rows > 0 && lanes_at_work >= 1 << 16 {
+            if aligned && (chunked.jumps.len + 1) * work.lanes >= WIDE_FROM {
                 gpu.launch(
                     &Wide(chunked),
-                    work.shape(&chunked, &self.lanes, Wide::<E, T>::LANES),
+                    work.shape(&chunked, Wide::<Xorwow, T>::LANES),
                 )
             } else {
-                gpu.launch(&chunked, work.shape(&chunked, &self.lanes, 1))
+                gpu.launch(&chunked, work.shape(&chunked, 1))
             }
         }
+    }
+}
+
+/// Its arithmetic is the limit, so wider stores gain nothing.
+impl<T: Transform> RunOnGpu for LaneFill<Mrg32k3a, T>
+where
+    Chunked<Mrg32k3a, Self>: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { Work::of(self).launch::<Mrg32k3a, _>(gpu, *self) }
     }
 }
 
@@ -127,12 +157,12 @@ where
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let work = Work {
+            lanes: self.lanes.count().into(),
             units: self.out.len,
             unit_steps: 1,
-            heavy: true,
+            light: false,
         };
-        let chunked = work.chunked(gpu, &self.lanes, *self)?;
-        // SAFETY: as for `LaneFill`; chunks have an even number of rows.
-        unsafe { gpu.launch(&chunked, work.shape(&chunked, &self.lanes, 1)) }
+        // SAFETY: the caller's promise; chunks have the even number of rows that the plan needs.
+        unsafe { work.launch::<E, _>(gpu, *self) }
     }
 }

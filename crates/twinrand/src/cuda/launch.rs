@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 
 use twinrand_core::layout::{Each, Elementwise};
+use twinrand_core::transform::Transform;
 
 use super::{Cuda, Kernel, Source, driver};
 use crate::Result;
@@ -42,6 +43,11 @@ impl Shape {
             ..self
         }
     }
+}
+
+/// Whether memory, not arithmetic, limits a transform: it is a plain word or a wide uniform.
+pub(super) fn is_light<T: Transform>() -> bool {
+    size_of::<T>() == 0 && T::VALUES == 1 && size_of::<T::Value>() >= 4
 }
 
 impl Cuda {

@@ -3,12 +3,14 @@
 use twinrand_core::layout::philox::{GROUP, PhiloxFill};
 use twinrand_core::transform::Transform;
 
-use super::launch::Shape;
+use super::launch::{Shape, is_light};
 use super::{Cuda, Kernel, RunOnGpu};
 use crate::Result;
 
-/// Rows per thread in a long fill, over which it spreads its set-up and its first round.
-const THREAD_ROWS: u64 = 16;
+/// Rows per thread in a long fill. More spread a thread's set-up over more values; fewer keep the
+/// whole GPU's stores close together, which the memory prefers.
+const LIGHT_ROWS: u64 = 4;
+const HEAVY_ROWS: u64 = 32;
 
 impl<T: Transform> RunOnGpu for PhiloxFill<T>
 where
@@ -23,9 +25,15 @@ where
         };
         let (blocks, width) = (self.blocks(phase), u64::from(Self::ROW_BLOCKS));
         let rows = blocks.div_ceil(width);
+        let thread_rows = if is_light::<T>() {
+            LIGHT_ROWS
+        } else {
+            HEAVY_ROWS
+        };
+        // Four bands fill the GPU.
         let bands = rows
-            .div_ceil(THREAD_ROWS)
-            .max(rows.min(2))
+            .div_ceil(thread_rows)
+            .max((rows / 8).min(4))
             .min(Shape::MOST_ROWS);
         let shape = Shape::line(blocks.min(width) as u32, 256).rows(bands as u32);
         // SAFETY: the caller's promise; the kernel needs a thread for each column in use.
