@@ -41,6 +41,8 @@ pub mod dgl;
 pub mod fog;
 pub mod megengine;
 pub mod paddle;
+#[doc(hidden)]
+pub mod probe;
 pub mod torch;
 
 pub use backend::Backend;

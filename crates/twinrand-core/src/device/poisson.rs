@@ -4,6 +4,7 @@ use core::f64::consts::{LN_2, LOG2_E};
 
 use super::State;
 use crate::engine::{Engine, Philox};
+use crate::layout::unrolled;
 use crate::math::{expf, floor, fma, log_positive, sfu};
 use crate::transform::{Map, PoissonFromNormal};
 
@@ -79,12 +80,20 @@ impl State<Philox> {
     /// [`normal4_double`](Self::normal4_double), past the cache.
     #[inline(always)]
     pub fn poisson4(&mut self, rate: f64) -> [u32; 4] {
+        let mut counts = [0; 4];
         if rate > NORMAL_ABOVE {
-            let rounding = PoissonFromNormal::new(rate);
-            self.normal4_double().map(|normal| rounding.map(normal))
+            let (rounding, normals) = (PoissonFromNormal::new(rate), self.normal4_double());
+            unrolled(
+                4,
+                #[inline(always)]
+                |i| counts[i] = rounding.map(normals[i]),
+            );
         } else {
-            core::array::from_fn(|_| self.poisson(rate))
+            for _ in 0..4 {
+                counts = [counts[1], counts[2], counts[3], self.poisson(rate)];
+            }
         }
+        counts
     }
 }
 

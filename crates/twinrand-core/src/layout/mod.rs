@@ -18,6 +18,7 @@ pub mod permutation;
 pub mod philox;
 pub mod poisson;
 pub mod probabilities;
+pub mod probe;
 pub mod race;
 pub mod rows;
 pub mod runs;

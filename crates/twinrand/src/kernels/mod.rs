@@ -49,6 +49,7 @@ mod mtgp32;
 mod paddle;
 mod permutation;
 mod philox;
+mod probe;
 mod sampler;
 mod sobol32;
 mod sobol64;

@@ -2,6 +2,7 @@
 
 mod curand;
 mod cutlass;
+mod device;
 mod dgl;
 mod fog;
 mod megengine;
@@ -32,6 +33,7 @@ pub(super) fn program<B: Backend>(
         "megengine" => compile::<B, megengine::MegEngine<B>>,
         "cutlass" => compile::<B, cutlass::Cutlass>,
         "dgl" => compile::<B, dgl::Dgl<B>>,
+        "device" => compile::<B, device::Thread<B>>,
         _ => {
             let cause = format!("there is no api {api:?}");
             return Ok(Box::new(move |_| Err(anyhow::anyhow!(cause.clone()))));
