@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 
 use anyhow::Result;
-use twinrand::{Cpu, Cuda, Error, GpuInfo, Isa};
+use twinrand::{Card, Cpu, Cuda, Error, GpuInfo, Isa};
 
 pub fn print() -> Result<()> {
     let mut out = stdout().lock();
@@ -40,6 +40,20 @@ pub fn print() -> Result<()> {
                 break;
             }
         }
+    }
+    writeln!(out, "\ncards for --card:")?;
+    for preset in Card::PRESETS {
+        let (sms, threads) = (preset.card.sm_count(), preset.card.threads_per_sm());
+        let source = if preset.checked {
+            "checked on hardware"
+        } else {
+            "from published figures"
+        };
+        writeln!(
+            out,
+            "  {:<14} {sms:>3} SMs of {threads} threads, {source}",
+            preset.name
+        )?;
     }
     Ok(())
 }

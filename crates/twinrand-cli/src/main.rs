@@ -1,6 +1,7 @@
 //! The `twinrand` binary.
 
 mod check;
+mod generate;
 mod info;
 
 use std::io::ErrorKind;
@@ -33,6 +34,8 @@ enum Device {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print random numbers, or stream any number of them to a file.
+    Gen(generate::Options),
     /// Run a case file, and print the SHA-256 of each call's output.
     Replay { file: PathBuf },
     /// Run case files, and compare each call's output with the recorded one.
@@ -50,6 +53,7 @@ fn run<B: Backend>(
     backend: impl FnOnce() -> twinrand::Result<B>,
 ) -> Result<bool> {
     match command {
+        Command::Gen(options) => generate::run(&backend()?, options).map(|()| true),
         Command::Replay { file } => check::replay(file, backend()?),
         Command::Verify { files } => check::verify(files, backend()?),
         Command::Info => info::print().map(|()| true),

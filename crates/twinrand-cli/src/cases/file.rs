@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use twinrand::Backend;
 
+use super::outputs::MOST_BYTES;
 use super::{Case, apis};
 
 /// Several hundred times the largest file that the project ships.
@@ -90,6 +91,13 @@ fn parse<B: Backend>(text: &[u8], line: usize) -> Result<Option<Case<B>>, String
     // The id is the first word of each line that `replay` prints.
     if id.is_empty() || id.contains(|c: char| c.is_whitespace() || c.is_control()) {
         return Err(format!("the id must be one word, but is {id:?}"));
+    }
+    let lengths = calls.iter().filter_map(|call| call.get("n")?.as_u64());
+    if let Some(n) = lengths.max().filter(|&n| n > MOST_BYTES) {
+        return Err(format!(
+            "{n} elements are past the limit of {} GiB for a tensor",
+            MOST_BYTES >> 30
+        ));
     }
     let expectations = calls.iter_mut().map(|call| call.remove("expect")).collect();
     Ok(Some(Case {

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use twinrand::{Backend, Buffer, Element, View};
 
 /// Four times the largest output that the project's cases have.
-const MOST_BYTES: u64 = 16 << 30;
+pub(super) const MOST_BYTES: u64 = 16 << 30;
 const GUARD_BYTES: usize = 64;
 /// Every byte of a buffer before its call.
 const UNWRITTEN: u8 = 0xA5;

@@ -1,0 +1,35 @@
+//! Just enough of the CUDA driver to reach the fault that `FAULT` names.
+
+fn either(fault: &str, faulty: u32, sound: u32) -> u32 {
+    if std::env::var("FAULT").is_ok_and(|name| name == fault) { faulty } else { sound }
+}
+
+/// Each call stores an optional value through its first argument, and returns a status.
+macro_rules! calls {
+    ($($name:ident($($out:ident: $type:ty = $value:expr $(, $extra:ident)?)?) -> $status:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($out: &mut $type $(, $extra: u32)?)?) -> u32 {
+            $(*$out = $value;)?
+            $status
+        }
+    )*};
+}
+
+calls! {
+    cuInit() -> either("no_gpu", 100, 0);
+    cuGetErrorName() -> 1;
+    cuDriverGetVersion(version: u32 = either("old_driver", 10_020, 13_000)) -> 0;
+    cuDeviceGetCount(count: u32 = 2) -> 0;
+    cuDeviceGetAttribute(value: u32 = if which == 75 { either("old_gpu", 6, 9) } else { 0 }, which) -> 0;
+    cuDeviceGetName() -> 0;
+    cuDevicePrimaryCtxRetain(context: usize = 8) -> 0;
+    cuDevicePrimaryCtxRelease_v2() -> 0;
+    cuCtxGetCurrent(context: usize = 8) -> 0;
+    cuThreadExchangeStreamCaptureMode() -> 0;
+    cuMemAlloc_v2(address: usize = 256) -> either("no_memory", 2, 0);
+    cuMemsetD8Async() -> 0;
+    cuMemFree_v2() -> 0;
+    cuStreamSynchronize() -> 0;
+    cuPointerGetAttribute(owner: u32 = either("other_gpu", 1, 0)) -> 0;
+    cuModuleLoadData() -> 12_345;
+}
