@@ -1,0 +1,82 @@
+//! Timing and hashing on the GPU. `scripts/bench_peers.py` does both in the same way.
+
+use anyhow::Result;
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+use twinrand::cust::event::{Event, EventFlags};
+use twinrand::cust::memory::{CopyDestination, DevicePointer, DeviceSlice};
+use twinrand::cust::stream::Stream;
+use twinrand::{Backend, Buffer, Cuda};
+
+use crate::median;
+
+const WARM_UP_CALLS: usize = 3;
+const PIECE_BYTES: usize = 1 << 22;
+const PIECES_AT_ONCE: usize = 16;
+
+pub struct Gpu {
+    pub backend: Cuda,
+}
+
+/// A buffer's memory, as cust sees it.
+fn bytes<T>(buffer: &Buffer<Cuda, T>) -> DeviceSlice<u8> {
+    // SAFETY: the slice covers the buffer, and callers use it while they borrow that.
+    unsafe {
+        DeviceSlice::from_raw_parts(
+            DevicePointer::from_raw(buffer.address()),
+            buffer.len() * size_of::<T>(),
+        )
+    }
+}
+
+impl Gpu {
+    pub fn new() -> Result<Self> {
+        Ok(Self {
+            backend: Cuda::new(0)?,
+        })
+    }
+
+    /// The median time of `call` on the default stream, between two events, with nothing waited for
+    /// until the last call is enqueued.
+    pub fn time(&self, n: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
+        // SAFETY: a `Stream` is its handle, and the null handle is the default stream, which cust never destroys.
+        let stream: Stream = unsafe { std::mem::zeroed() };
+        let event = || Event::new(EventFlags::DEFAULT);
+        let calls = if n > 1 << 24 { 15 } else { 101 };
+        let events = (0..calls)
+            .map(|_| Ok((event()?, event()?)))
+            .collect::<Result<Vec<_>>>()?;
+        (0..WARM_UP_CALLS).try_for_each(|_| call())?;
+        for (start, end) in &events {
+            start.record(&stream)?;
+            call()?;
+            end.record(&stream)?;
+        }
+        self.backend.synchronize()?;
+        let times = events
+            .iter()
+            .map(|(start, end)| Ok(f64::from(end.elapsed_time_f32(start)?) * 1e3));
+        Ok(median(times.collect::<Result<_>>()?))
+    }
+
+    /// The time of a memset of the buffer.
+    pub fn limit<T>(&self, buffer: &mut Buffer<Cuda, T>) -> Result<f64> {
+        self.time(buffer.len(), || Ok(bytes(buffer).set_8(0)?))
+    }
+
+    /// The SHA-256 of the SHA-256s of the buffer's pieces, which are hashed in parallel.
+    pub fn digest<T>(&self, buffer: &Buffer<Cuda, T>) -> Result<String> {
+        let (all, mut digest) = (bytes(buffer), Sha256::new());
+        let mut host = vec![0; all.len().min(PIECE_BYTES * PIECES_AT_ONCE)];
+        for start in (0..all.len()).step_by(host.len()) {
+            let host = &mut host[..(all.len() - start).min(PIECE_BYTES * PIECES_AT_ONCE)];
+            all.index(start..start + host.len()).copy_to(host)?;
+            host.par_chunks(PIECE_BYTES)
+                .map(Sha256::digest)
+                .collect::<Vec<_>>()
+                .iter()
+                .for_each(|piece| digest.update(piece));
+        }
+        Ok(hex::encode(digest.finalize()))
+    }
+}
