@@ -1,6 +1,7 @@
 //! The reproducibility suite. Test names start with the back end: `cargo test --test suite -- gpu::`.
 
 mod cutlass;
+mod device_api;
 mod dgl;
 mod differential;
 mod fog;
@@ -11,6 +12,17 @@ mod poisson;
 mod recordings;
 mod sobol;
 mod torch;
+mod host_api;
+mod lane_model;
+mod lanes;
+mod megengine;
+#[cfg(feature = "cuda")]
+mod own_kernels;
+mod poisson;
+mod recordings;
+mod sobol;
+#[cfg(feature = "cuda")]
+mod streams;
 mod torch_sampling;
 mod twisters;
 
@@ -27,6 +39,13 @@ fn main() -> std::process::ExitCode {
     dgl::register(&mut suite);
     recordings::register(&mut suite);
     torch_sampling::register(&mut suite);
+    device_api::register(&mut suite);
+    host_api::register(&mut suite);
+    lanes::register(&mut suite);
+    #[cfg(feature = "cuda")]
+    own_kernels::register(&mut suite);
+    #[cfg(feature = "cuda")]
+    streams::register(&mut suite);
     sobol::register(&mut suite);
     torch::register(&mut suite);
     twisters::register(&mut suite);

@@ -1,0 +1,93 @@
+//! Kernels that only the GPU tests launch. Each takes a number and an output of words.
+#![no_std]
+#![feature(abi_ptx, stdarch_nvptx)]
+
+use core::arch::nvptx::{_block_dim_x, _block_idx_x, _thread_idx_x, trap};
+
+use twinrand_core::math::sfu::{self, model};
+
+mod shared;
+
+fn thread() -> u32 {
+    // SAFETY: they only read registers.
+    unsafe { _block_idx_x() * _block_dim_x() + _thread_idx_x() }
+}
+
+/// Each kernel compares an instruction with its model on `count` inputs a thread, and writes how many
+/// agree.
+macro_rules! proofs {
+    ($($name:ident: $input:expr, $instruction:path, $model:path;)*) => {$(
+        #[unsafe(export_name = concat!("tests_", stringify!($name)))]
+        unsafe extern "ptx-kernel" fn $name(count: u32, out: *mut u32) {
+            let inputs = (0..count).map(|i| $input(thread() * count + i));
+            let agreeing = inputs.filter(|&x| $instruction(x).to_bits() == $model(x).to_bits()).count();
+            // SAFETY: `out` has a word for each thread.
+            unsafe { out.add(thread() as usize).write(agreeing as u32) }
+        }
+    )*};
+}
+
+/// The f64 seeds read only the high word.
+fn high_word(bits: u32) -> f64 {
+    f64::from_bits(u64::from(bits) << 32)
+}
+
+/// A different dividend for every divisor.
+fn dividend(divisor: f32) -> f32 {
+    f32::from_bits(divisor.to_bits().wrapping_mul(0x9E37_79B9))
+}
+
+/// `sin_cos` is defined up to 256.
+fn angle(bits: u32) -> f32 {
+    f32::from_bits(bits % (256f32.to_bits() + 1))
+}
+
+fn paired((sin, cos): (f32, f32)) -> f64 {
+    f64::from_bits(u64::from(sin.to_bits()) << 32 | u64::from(cos.to_bits()))
+}
+
+macro_rules! both_ways {
+    ($($side:ident = $source:ident),*) => {$(
+        mod $side {
+            pub fn div(x: f32) -> f32 {
+                super::$source::div(super::dividend(x), x)
+            }
+
+            pub fn sin_cos(x: f32) -> f64 {
+                super::paired(super::$source::sin_cos(x))
+            }
+        }
+    )*};
+}
+
+both_ways!(real = sfu, modelled = model);
+
+proofs! {
+    sin: f32::from_bits, sfu::sin, model::sin;
+    cos: f32::from_bits, sfu::cos, model::cos;
+    lg2: f32::from_bits, sfu::lg2, model::lg2;
+    lg2_ftz: f32::from_bits, sfu::lg2_ftz, model::lg2_ftz;
+    ex2: f32::from_bits, sfu::ex2, model::ex2;
+    ex2_ftz: f32::from_bits, sfu::ex2_ftz, model::ex2_ftz;
+    rcp_ftz: f32::from_bits, sfu::rcp_ftz, model::rcp_ftz;
+    rsqrt_ftz: f32::from_bits, sfu::rsqrt_ftz, model::rsqrt_ftz;
+    rcp_f64: high_word, sfu::rcp_f64, model::rcp_f64;
+    rsqrt_f64: high_word, sfu::rsqrt_f64, model::rsqrt_f64;
+    div: f32::from_bits, real::div, modelled::div;
+    sin_cos: angle, real::sin_cos, modelled::sin_cos;
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn tests_user_code(rounds: u32, out: *mut u32) {
+    // SAFETY: `out` has a word for each thread.
+    unsafe {
+        out.add(thread() as usize)
+            .write(shared::user_code(thread(), rounds))
+    }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: it only ends the kernel.
+    unsafe { trap() }
+}

@@ -1,0 +1,117 @@
+//! The parts of the device API that its recordings do not reach.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use rand_core::{Rng, SeedableRng};
+use twinrand::device::State;
+use twinrand::engine::{Engine, Mrg32k3a, Philox, SubsequenceError, Xorwow};
+use twinrand_tests::harness::Suite;
+use twinrand_tests::{check, register};
+
+pub fn register(suite: &mut Suite) {
+    register!(
+        suite.once,
+        Nothing,
+        [
+            rand_core_gives_curands_words,
+            skipping_equals_stepping,
+            large_subsequences_are_refused,
+            no_rate_or_seed_hangs_poisson,
+            states_have_curands_size,
+        ]
+    );
+}
+
+/// cuRAND's first words for seed 0, subsequence 0.
+fn rand_core_gives_curands_words() {
+    fn first<R: Rng + SeedableRng>(words: [u32; 2]) {
+        let joined = u64::from(words[1]) << 32 | u64::from(words[0]);
+        assert_eq!(R::seed_from_u64(0).next_u64(), joined);
+        let mut bytes = [0; 7];
+        R::from_seed(Default::default()).fill_bytes(&mut bytes);
+        assert_eq!(bytes, joined.to_le_bytes()[..7]);
+    }
+    first::<Philox>([0x6627_e8d5, 0xe169_c58d]);
+    first::<Xorwow>([0xbd7f_03b6, 0x703e_556d]);
+    first::<Mrg32k3a>([0x2083_cd07, 0x518b_05c4]);
+    assert_eq!(
+        Xorwow::seed_from_u64(42).next_u32(),
+        State::xorwow(42, 0, 0).next_u32()
+    );
+}
+
+fn skipping_equals_stepping() {
+    fn agrees(mut walker: impl Engine, lead: u64, steps: u64) {
+        (0..lead).for_each(|_| _ = walker.step());
+        let mut jumper = walker;
+        (0..steps).for_each(|_| _ = walker.step());
+        jumper.skip(steps);
+        assert_eq!(
+            [(); 9].map(|()| jumper.step()),
+            [(); 9].map(|()| walker.step())
+        );
+    }
+    check(
+        64,
+        (any::<u64>(), any::<u64>(), 0..9u64, 0..20_000u64),
+        |(seed, offset, lead, steps)| {
+            agrees(Philox::new(seed, u64::MAX, offset), lead, steps);
+            agrees(Xorwow::new(seed, u64::MAX, offset), lead, steps);
+            agrees(
+                Mrg32k3a::new(seed, (1 << 51) - 1, offset).unwrap(),
+                lead,
+                steps,
+            );
+        },
+    );
+}
+
+fn large_subsequences_are_refused() {
+    assert_eq!(Mrg32k3a::new(1, 1 << 51, 0), Err(SubsequenceError(1 << 51)));
+    let mut engine = Mrg32k3a::new(1, 0, 0).unwrap();
+    assert!(engine.skip_subsequences(u64::MAX).is_err());
+    assert_eq!(Ok(engine), Mrg32k3a::new(1, 0, 0));
+}
+
+fn no_rate_or_seed_hangs_poisson() {
+    let seeds = prop_oneof![Just(0xAAAA_AAAA_5555_5555), any::<u64>()];
+    let edges = vec![
+        f64::NAN,
+        f64::INFINITY,
+        f64::NEG_INFINITY,
+        f64::MAX,
+        -1.0,
+        0.0,
+        5e-324,
+        63.999_999_999,
+        64.0,
+        4000.0,
+    ];
+    check(
+        200,
+        (seeds, prop_oneof![select(edges), 0.0..5000.0]),
+        |(seed, rate)| {
+            let counts = [
+                State::mrg32k3a(seed, 0, 0).unwrap().poisson(rate),
+                State::xorwow(seed, 0, 0).poisson(rate),
+                State::philox(seed, 0, 0).poisson4(rate)[3],
+            ];
+            if rate.is_nan() || rate <= 0.0 {
+                assert_eq!(counts, [0; 3]);
+            } else if rate < 5000.0 {
+                assert!(counts.iter().all(|&count| count < 6000), "{counts:?}");
+            }
+        },
+    );
+}
+
+fn states_have_curands_size() {
+    assert_eq!(
+        (size_of::<State<Xorwow>>(), align_of::<State<Xorwow>>()),
+        (48, 8)
+    );
+    assert_eq!(
+        (size_of::<State<Mrg32k3a>>(), align_of::<State<Mrg32k3a>>()),
+        (48, 8)
+    );
+}

@@ -1,0 +1,152 @@
+//! Other people's memory and streams, and CUDA graphs.
+
+use twinrand::curand::Generator;
+use twinrand::cust::prelude::*;
+use twinrand::{Backend, Cpu, Cuda, Error, View, bf16};
+use twinrand_tests::graph;
+use twinrand_tests::harness::Suite;
+use twinrand_tests::{assert_same_bits, filled, register};
+
+pub fn register(suite: &mut Suite) {
+    register!(
+        suite.on_gpu,
+        Nothing,
+        [
+            custs_reads_come_after_a_fill,
+            a_buffer_may_be_dropped_right_after_a_fill,
+            bad_addresses_are_refused,
+            threads_with_their_own_streams_give_their_solo_results,
+            each_replay_gives_the_next_numbers,
+            a_fill_that_would_repeat_is_not_captured,
+        ]
+    );
+}
+
+fn custs_reads_come_after_a_fill(_: Cuda) {
+    let n = 1 << 24;
+    let (mut rng, mut twin) = (
+        Generator::philox(Cuda::new(0).unwrap(), 1),
+        Generator::philox(Cpu::new(), 1),
+    );
+    let mut floats = DeviceBuffer::<f32>::zeroed(n).unwrap();
+    rng.uniform(&mut floats).unwrap();
+    assert_same_bits(
+        &floats.as_host_vec().unwrap(),
+        &filled(&Cpu::new(), n, 0, |out| twin.uniform(out)),
+        "a buffer",
+    );
+
+    let words = DeviceBuffer::<u16>::zeroed(100).unwrap();
+    rng.normal(
+        &mut View::new(&mut words.index(1..99)).cast::<bf16>(),
+        0.0,
+        1.0,
+    )
+    .unwrap();
+    let expected: Vec<bf16> = filled(&Cpu::new(), 98, 0, |out| twin.normal(out, 0.0, 1.0));
+    assert_eq!(
+        words.as_host_vec().unwrap(),
+        [&[0], bytemuck::cast_slice(&expected), &[0u16]].concat()
+    );
+}
+
+fn a_buffer_may_be_dropped_right_after_a_fill(_: Cuda) {
+    let gpu = Cuda::new(0).unwrap();
+    let mut rng = Generator::xorwow(gpu.clone(), 1);
+    for _ in 0..3 {
+        rng.normal(&mut DeviceBuffer::<f64>::zeroed(1 << 22).unwrap(), 0.0, 1.0)
+            .unwrap();
+        let reused = gpu.zeros::<u64>(1 << 22).unwrap();
+        assert!(gpu.download(&reused).unwrap().iter().all(|&word| word == 0));
+    }
+}
+
+fn bad_addresses_are_refused(gpu: Cuda) {
+    let (mut rng, buffer, host) = (
+        Generator::philox(gpu.clone(), 1),
+        gpu.zeros::<u32>(8).unwrap(),
+        vec![0u32; 4],
+    );
+    // SAFETY: neither view is written, since both calls are refused.
+    let mut fill = |address| rng.bits::<u32>(&mut unsafe { View::from_raw_parts(address, 4) });
+    assert!(matches!(
+        fill(buffer.address() + 1),
+        Err(Error::Parameter { .. })
+    ));
+    assert!(matches!(
+        fill(host.as_ptr().addr() as u64),
+        Err(Error::NotGpuMemory { .. })
+    ));
+}
+
+fn threads_with_their_own_streams_give_their_solo_results(_: Cuda) {
+    fn run<B: Backend>(backend: &B) -> Vec<f32> {
+        let mut rngs = [Generator::philox, Generator::xorwow].map(|new| new(backend.clone(), 42));
+        (0..8)
+            .flat_map(|call| {
+                filled(backend, 300_000 + call, 0, |out| {
+                    rngs[call % 2].uniform(out)
+                })
+            })
+            .collect()
+    }
+    let solo = run(&Cpu::new());
+    std::thread::scope(|scope| {
+        for thread in 0..6 {
+            let solo = &solo;
+            scope.spawn(move || {
+                let default = Cuda::new(0).unwrap();
+                let stream = Stream::new(StreamFlags::NON_BLOCKING, None).unwrap();
+                // SAFETY: the stream is dropped last, and each buffer is used on it alone.
+                let gpu = unsafe { default.on_stream(&stream) }.unwrap();
+                assert_same_bits(&run(&gpu), solo, thread);
+            });
+        }
+    });
+}
+
+fn each_replay_gives_the_next_numbers(gpu: Cuda) {
+    let stream = graph::Stream::new(&gpu);
+    let gpu = stream.backend();
+    let (mut rng, mut eager) = (
+        Generator::philox(gpu.clone(), 42),
+        Generator::philox(Cpu::new(), 42),
+    );
+    let (mut singles, mut doubles) = (
+        gpu.zeros::<f32>(300_001).unwrap(),
+        gpu.zeros::<f64>(70_002).unwrap(),
+    );
+    rng.make_capturable().unwrap();
+    let graph = stream.capture(|| {
+        rng.normal(&mut singles, 0.0, 1.0).unwrap();
+        rng.uniform(&mut doubles).unwrap();
+    });
+    for replay in 0..4 {
+        if replay == 3 {
+            rng.seed(7).unwrap();
+            eager.seed(7).unwrap();
+        }
+        graph.launch();
+        let expected = filled(&Cpu::new(), singles.len(), 0, |out| {
+            eager.normal(out, 0.0, 1.0)
+        });
+        assert_same_bits(&gpu.download(&singles).unwrap(), &expected, replay);
+        let expected = filled(&Cpu::new(), doubles.len(), 0, |out| eager.uniform(out));
+        assert_same_bits(&gpu.download(&doubles).unwrap(), &expected, replay);
+        assert_eq!(rng.state().unwrap(), eager.state().unwrap());
+    }
+}
+
+fn a_fill_that_would_repeat_is_not_captured(gpu: Cuda) {
+    let stream = graph::Stream::new(&gpu);
+    let gpu = stream.backend();
+    let (mut rng, mut out) = (
+        Generator::xorwow(gpu.clone(), 42),
+        gpu.zeros::<f32>(8).unwrap(),
+    );
+    assert!(matches!(
+        rng.make_capturable(),
+        Err(Error::Unsupported { .. })
+    ));
+    stream.capture(|| assert_eq!(rng.uniform(&mut out), Err(Error::NotCapturable)));
+}
