@@ -9,9 +9,14 @@ use xshell::{Cmd, Shell, cmd};
 use crate::ptx::Module;
 use crate::tools;
 
+const LIBRARY_KERNELS: &str = "gpu-kernels";
 const PTX_FOLDER: &str = "crates/twinrand/ptx";
 /// The crates that hold kernels, and the folder that each one's PTX goes to.
-const KERNEL_CRATES: [(&str, &str); 1] = [("gpu-kernels", PTX_FOLDER)];
+const KERNEL_CRATES: [(&str, &str); 3] = [
+    (LIBRARY_KERNELS, PTX_FOLDER),
+    ("tests/kernels", "tests/ptx"),
+    ("examples/option-pricing", "examples/option-pricing/ptx"),
+];
 const BANNER: &str = "// Built by `cargo xtask kernels` with ";
 
 /// The compiler on the PATH, with the source that `-Zbuild-std` needs.
@@ -44,7 +49,7 @@ impl<'a> Compiler<'a> {
         let folder = self.target_folder(gpu);
         cmd!(
             self.sh,
-            "cargo {command} --quiet --release --manifest-path {krate}/Cargo.toml"
+            "cargo {command} --quiet --lib --release --manifest-path {krate}/Cargo.toml"
         )
         .args([
             "--target",
@@ -53,6 +58,9 @@ impl<'a> Compiler<'a> {
             "--target-dir",
         ])
         .arg(folder)
+        .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
+        .env("CARGO_PROFILE_RELEASE_LTO", "fat")
+        .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
         .env("RUSTC_BOOTSTRAP", "1")
         .env(
             "RUSTFLAGS",
@@ -62,7 +70,6 @@ impl<'a> Compiler<'a> {
         .quiet()
     }
 
-    #[allow(dead_code)]
     pub fn clippy(&self) -> Result<()> {
         for (krate, _) in KERNEL_CRATES {
             cmd!(
@@ -83,8 +90,13 @@ impl<'a> Compiler<'a> {
             .join(krate.replace('/', "-"))
             .with_extension("ptx");
         let emit = format!("--emit=asm={}", ptx.display());
-        self.cargo("rustc", krate, gpu).args(["--", &emit]).run()?;
-        Module::parse(&self.sh.read_file(&ptx)?).with_context(|| format!("in {}", ptx.display()))
+        self.cargo("rustc", krate, gpu)
+            .args(["--crate-type", "staticlib", "--", &emit])
+            .run()?;
+        let module = Module::parse(&self.sh.read_file(&ptx)?);
+        let checked =
+            module.and_then(|module| module.check(krate == LIBRARY_KERNELS).map(|()| module));
+        checked.with_context(|| format!("in {}", ptx.display()))
     }
 
     /// Every PTX file, by its path.
@@ -99,7 +111,7 @@ impl<'a> Compiler<'a> {
                 files.insert(path(folder, family), module.file(&banner, chosen));
             }
         }
-        let newer = self.compile("gpu-kernels", "sm_80")?;
+        let newer = self.compile(LIBRARY_KERNELS, "sm_80")?;
         files.insert(
             path(PTX_FOLDER, "sm80"),
             newer.file(&banner, |name| name.contains("bf16")),

@@ -1,8 +1,11 @@
 //! twinrand's build tasks: `cargo xtask --help`.
 
+mod bundle;
+mod ci;
 mod fit_sfu;
 mod kernels;
 mod ptx;
+mod report;
 mod tables;
 mod tools;
 
@@ -10,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Parser;
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -20,6 +23,16 @@ enum Task {
         /// Write nothing: fail unless the committed PTX is fresh and ptxas accepts it.
         #[arg(long)]
         check: bool,
+    },
+    /// Run everything that CI checks.
+    Ci,
+    /// Build target/gpu-test, a folder that runs the GPU tests and the benchmark without Rust.
+    GpuTest,
+    /// Run the benchmark, and write its tables and chart in docs/.
+    Bench {
+        /// Take the output of a run on another machine instead.
+        #[arg(long, value_name = "JSON")]
+        from: Option<PathBuf>,
     },
     Tables(tables::Tables),
     /// Fit the special function unit's tables to dumps from a GPU.
@@ -39,6 +52,19 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Kernels { check: false } => kernels::write(&sh),
         Task::Kernels { check: true } => kernels::check(&sh),
+        Task::Ci => ci::run(&sh),
+        Task::GpuTest => {
+            println!(
+                "copy {} to a GPU machine, and start `run` in it",
+                bundle::build(&sh)?.display()
+            );
+            Ok(())
+        }
+        Task::Bench { from: Some(json) } => report::write(&sh, &std::fs::read_to_string(json)?),
+        Task::Bench { from: None } => {
+            let run = bundle::build(&sh)?.join("run");
+            report::write(&sh, &(cmd!(sh, "{run} bench").read()? + "\n"))
+        }
         Task::Tables(tables) => tables.run(&sh.current_dir()),
         Task::FitSfu { dumps } => fit_sfu::run(&dumps),
     }

@@ -67,12 +67,6 @@ impl Module {
         let first_line = text.lines().next().unwrap_or_default();
         if let Some((_, rest)) = first_line.split_once(".entry ") {
             let name = rest.trim_end_matches('(').to_owned();
-            // A call is a panic path or a missed inlining, and local memory an indexed array.
-            ensure!(!text.contains("\tcall"), "kernel {name} calls a function");
-            ensure!(
-                !text.contains("__local_depot"),
-                "kernel {name} uses local memory"
-            );
             self.kernels.insert(name, text);
         } else if !first_line.contains(".func") {
             let declared = first_line
@@ -86,6 +80,19 @@ impl Module {
                 name,
                 text: text.trim_start_matches(".visible ").to_owned(),
             });
+        }
+        Ok(())
+    }
+
+    /// Refuses a call, which is a panic path or a missed inlining. A tuned kernel may not use local
+    /// memory either, which is an array indexed at run time.
+    pub fn check(&self, tuned: bool) -> Result<()> {
+        for (name, text) in &self.kernels {
+            ensure!(!text.contains("\tcall"), "kernel {name} calls a function");
+            ensure!(
+                !tuned || !text.contains("__local_depot"),
+                "kernel {name} uses local memory"
+            );
         }
         Ok(())
     }

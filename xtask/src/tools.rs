@@ -1,6 +1,7 @@
 //! The tools that the tasks need beyond cargo. What is missing comes from conda-forge, into `target/`.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -49,16 +50,22 @@ impl Cuda {
     }
 
     /// The value of `CUDA_LIBRARY_PATH` that lets cust link.
-    #[allow(dead_code)]
     pub fn stub(&self) -> PathBuf {
         self.0.join("stub")
     }
 
-    /// The folder of `libcurand.so.10`.
-    #[allow(dead_code)]
-    pub fn libraries(&self) -> PathBuf {
-        self.0.join("lib")
+    /// The value of `LD_LIBRARY_PATH` that finds cuRAND, and the stub in place of a driver.
+    pub fn library_path(&self) -> Result<OsString> {
+        Ok(env::join_paths([
+            self.0.join("stub/lib64"),
+            self.0.join("targets/x86_64-linux/lib"),
+        ])?)
     }
+}
+
+/// The folder of `ruff` and `mypy`.
+pub fn python(sh: &Shell) -> Result<PathBuf> {
+    Ok(conda(sh, "python", &["ruff", "mypy"])?.join("bin"))
 }
 
 /// The standard library's source: rustup's `rust-src` if it is there, or else conda-forge's.

@@ -1,0 +1,58 @@
+//! What a GPU machine without Rust needs to run the GPU tests and the benchmark.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use xshell::{Shell, cmd};
+
+use crate::tools;
+
+const FOLDER: &str = "target/gpu-test";
+
+#[derive(Deserialize)]
+struct Artifact {
+    executable: PathBuf,
+    target: Target,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+}
+
+pub fn build(sh: &Shell) -> Result<PathBuf> {
+    if sh.var_os("CUDA_LIBRARY_PATH").is_none() && !Path::new("/usr/local/cuda").exists() {
+        sh.set_var("CUDA_LIBRARY_PATH", tools::Cuda::install(sh)?.stub());
+    }
+    sh.remove_path(FOLDER)?;
+    let folder = sh.create_dir(FOLDER)?;
+    let targets = ["--bins", "--test", "suite", "--example", "cudarc"];
+    let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,option-pricing/cuda,ecosystem/cuda";
+    let messages = cmd!(
+        sh,
+        "cargo build --release --workspace --exclude xtask {targets...} --features {features}"
+    )
+    .arg("--message-format=json-render-diagnostics")
+    .read()?;
+    for artifact in messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
+    {
+        sh.copy_file(&artifact.executable, folder.join(artifact.target.name))?;
+    }
+    for source in ["tests/cases", "tests/states", "scripts"] {
+        let to = sh.create_dir(
+            folder.join(
+                Path::new(source)
+                    .file_name()
+                    .context("a folder has a name")?,
+            ),
+        )?;
+        for file in sh.read_dir(source)?.iter().filter(|path| path.is_file()) {
+            sh.copy_file(file, &to)?;
+        }
+    }
+    sh.copy_file("xtask/gpu-test.sh", folder.join("run"))?;
+    Ok(folder)
+}

@@ -1,0 +1,69 @@
+//! Everything that CI checks. None of it needs a GPU.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::{kernels, tools};
+
+pub fn run(sh: &Shell) -> Result<()> {
+    let cuda = tools::Cuda::install(sh)?;
+    sh.set_var("CUDA_LIBRARY_PATH", cuda.stub());
+    sh.set_var("LD_LIBRARY_PATH", cuda.library_path()?);
+    sh.set_var("TWINRAND_REQUIRE", "libcurand");
+    sh.set_var("RUSTDOCFLAGS", "--deny warnings");
+
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    cmd!(
+        sh,
+        "cargo clippy --locked --workspace --all-targets -- --deny warnings"
+    )
+    .run()?;
+    cmd!(
+        sh,
+        "cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings"
+    )
+    .run()?;
+    cmd!(
+        sh,
+        "cargo clippy --locked --package twinrand -- --deny warnings"
+    )
+    .run()?;
+    cmd!(
+        sh,
+        "cargo clippy --locked --package twinrand-core --no-default-features -- --deny warnings"
+    )
+    .run()?;
+    kernels::Compiler::find(sh)?.clippy()?;
+    cmd!(
+        sh,
+        "cargo doc --locked --no-deps --all-features --package twinrand --package twinrand-core"
+    )
+    .run()?;
+    let python = tools::python(sh)?;
+    cmd!(sh, "{python}/ruff check scripts").run()?;
+    cmd!(sh, "{python}/ruff format --check scripts").run()?;
+    cmd!(
+        sh,
+        "{python}/mypy --strict --ignore-missing-imports --cache-dir target/mypy scripts"
+    )
+    .run()?;
+    kernels::check(sh)?;
+
+    // The README's command.
+    cmd!(sh, "cargo test --workspace").run()?;
+    for example in ["rand", "ndarray"] {
+        cmd!(sh, "cargo run --package ecosystem --example {example}").run()?;
+    }
+    cmd!(
+        sh,
+        "cargo run --package ecosystem --example candle --features candle"
+    )
+    .run()?;
+    // With the driver's stub, this reaches the GPU back end's errors.
+    cmd!(
+        sh,
+        "cargo test --package twinrand-cli --features cuda --test cli"
+    )
+    .run()?;
+    Ok(())
+}
