@@ -6,23 +6,19 @@ mod dgl;
 mod differential;
 mod fog;
 mod grid_model;
-mod megengine;
-mod paddle;
-mod poisson;
-mod recordings;
-mod sobol;
-mod torch;
 mod host_api;
 mod lane_model;
 mod lanes;
 mod megengine;
 #[cfg(feature = "cuda")]
 mod own_kernels;
+mod paddle;
 mod poisson;
 mod recordings;
 mod sobol;
 #[cfg(feature = "cuda")]
 mod streams;
+mod torch;
 mod torch_sampling;
 mod twisters;
 
@@ -30,24 +26,24 @@ use twinrand_tests::harness::Suite;
 
 fn main() -> std::process::ExitCode {
     let mut suite = Suite::for_this_machine();
+    cutlass::register(&mut suite);
+    device_api::register(&mut suite);
+    dgl::register(&mut suite);
     differential::register(&mut suite);
     fog::register(&mut suite);
-    paddle::register(&mut suite);
-    poisson::register(&mut suite);
-    megengine::register(&mut suite);
-    cutlass::register(&mut suite);
-    dgl::register(&mut suite);
-    recordings::register(&mut suite);
-    torch_sampling::register(&mut suite);
-    device_api::register(&mut suite);
     host_api::register(&mut suite);
     lanes::register(&mut suite);
+    megengine::register(&mut suite);
     #[cfg(feature = "cuda")]
     own_kernels::register(&mut suite);
+    paddle::register(&mut suite);
+    poisson::register(&mut suite);
+    recordings::register(&mut suite);
+    sobol::register(&mut suite);
     #[cfg(feature = "cuda")]
     streams::register(&mut suite);
-    sobol::register(&mut suite);
     torch::register(&mut suite);
+    torch_sampling::register(&mut suite);
     twisters::register(&mut suite);
     suite.run()
 }
