@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use twinrand::math::Real;
 use twinrand::torch::Generator;
-use twinrand::{Backend, Card, Cpu, Element, Error, Float, Isa, Result, bf16, f16};
+use twinrand::{Backend, Card, Cpu, Cuda, Element, Error, Float, Isa, Result, bf16, f16};
+use twinrand_tests::graph::Stream;
 use twinrand_tests::harness::Suite;
 use twinrand_tests::permutation::{key_bits, shuffle, sorted_with_ties};
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
@@ -25,6 +26,11 @@ pub fn register(suite: &mut Suite) {
             empty_tensors_reserve_what_pytorch_does,
             hostile_arguments_give_the_cpus_bytes_or_an_error,
         ]
+    );
+    register!(
+        suite.on_gpu,
+        Nothing,
+        [a_graph_takes_the_samplers_but_not_the_sorts]
     );
     register!(suite.once, Nothing, [permutations_of_four_are_unbiased]);
 }
@@ -280,6 +286,40 @@ fn empty_tensors_reserve_what_pytorch_does<B: Backend>(backend: B) {
     assert_eq!(rng.offset(), Ok(20));
     rng.standard_gamma(&mut empty(), &empty()).unwrap();
     assert_eq!(rng.offset(), Ok(32));
+}
+
+fn a_graph_takes_the_samplers_but_not_the_sorts(gpu: Cuda) {
+    const PARAMETERS: [f32; 100] = [2.5; 100];
+    let stream = Stream::new(&gpu);
+    let gpu = stream.backend();
+    let (parameters, mut classes) = (gpu.upload(&PARAMETERS).unwrap(), gpu.zeros(1).unwrap());
+    let (mut gammas, mut counts) = (gpu.zeros(100).unwrap(), gpu.zeros(100).unwrap());
+    let (mut rng, mut eager) = (generator(&gpu, 4), generator(&Cpu::new(), 4));
+    rng.make_capturable().unwrap();
+    let graph = stream.capture(|| {
+        assert_eq!(rng.randperm(&mut classes), Err(Error::NotCapturable));
+        assert_eq!(
+            rng.multinomial(&mut classes, &parameters, 1),
+            Err(Error::NotCapturable)
+        );
+        rng.standard_gamma(&mut gammas, &parameters).unwrap();
+        rng.poisson(&mut counts, &parameters).unwrap();
+    });
+    for replay in 0..3 {
+        graph.launch();
+        let mut expected = [0.0; 100];
+        eager.standard_gamma(&mut expected, &PARAMETERS).unwrap();
+        assert_same_bits(&gpu.download(&gammas).unwrap(), &expected, replay);
+        eager.poisson(&mut expected, &PARAMETERS).unwrap();
+        assert_same_bits(&gpu.download(&counts).unwrap(), &expected, replay);
+    }
+    // Outside a capture, the sorts read the position that the replays left.
+    let found = filled(&gpu, 100, 0, |out| rng.randperm::<i64>(out));
+    assert_same_bits(
+        &found,
+        &randperm_model(&mut eager, 100).0,
+        "after the replays",
+    );
 }
 
 /// Every operator's bytes or refusal. A refusal must leave all as it was.
