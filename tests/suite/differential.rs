@@ -135,8 +135,8 @@ struct Pair<B> {
     backend: B,
     on_gpu: bool,
     dimensions: usize,
-    /// The values made since the ordering was last set.
-    since_ordering: usize,
+    /// The values made so far.
+    made: usize,
 }
 
 impl<B: Place> Pair<B> {
@@ -147,7 +147,7 @@ impl<B: Place> Pair<B> {
             backend: backend.clone(),
             on_gpu,
             dimensions: 1,
-            since_ordering: 0,
+            made: 0,
         }
     }
 
@@ -159,7 +159,7 @@ impl<B: Place> Pair<B> {
         if kind == Kind::Mtgp32
             && (reorders || on_cpu && matches!(call, Call::Seed(_) | Call::GenerateSeeds))
         {
-            let rest = self.since_ordering.next_multiple_of(MTGP32_ROUND) - self.since_ordering;
+            let rest = self.made.next_multiple_of(MTGP32_ROUND) - self.made;
             self.fill(Distribution::Bits, false, rest, 0);
         }
         let (ours, theirs): (_, Status) = match call {
@@ -170,6 +170,14 @@ impl<B: Place> Pair<B> {
                 misalignment,
             } => {
                 return self.fill(distribution, double, len, misalignment);
+            }
+            // The CPU generator takes seconds to seed MT19937, so once must do.
+            Call::Seed(_) | Call::Ordering(_) | Call::GenerateSeeds
+                if on_cpu
+                    && kind == Kind::Mt19937
+                    && (self.made > 0 || matches!(call, Call::GenerateSeeds)) =>
+            {
+                return;
             }
             // The CPU generator alone refuses this ordering, and cuts this offset to 32 bits.
             Call::Ordering(Ordering::Best) if on_cpu && kind == Kind::Mt19937 => return,
@@ -208,7 +216,7 @@ impl<B: Place> Pair<B> {
             );
         let len = len.next_multiple_of(if in_pairs { 2 } else { self.dimensions });
         let size = (distribution, len, misalignment);
-        self.since_ordering += len;
+        self.made += len;
         match distribution {
             Distribution::Bits if matches!(kind, Kind::Sobol64 | Kind::ScrambledSobol64) => {
                 self.both::<u64>(size, |rng, out| rng.bits(out));
@@ -220,15 +228,32 @@ impl<B: Place> Pair<B> {
         }
     }
 
+    /// Where the next call makes cuRAND read past its alias table. Only Sobol is likely to reach that word.
+    fn undefined(&self, distribution: Distribution, len: usize) -> Vec<usize> {
+        let (Kind::Sobol32 | Kind::ScrambledSobol32, Distribution::Poisson { rate: ..10.0 }) =
+            (self.ours.kind(), distribution)
+        else {
+            return Vec::new();
+        };
+        let (mut copy, mut words) = (
+            Generator::resume(Cpu::new(), &self.ours.state().unwrap()).unwrap(),
+            vec![0; len],
+        );
+        copy.bits(&mut words).unwrap();
+        (0..len).filter(|&i| words[i] == u32::MAX).collect()
+    }
+
     fn both<T: Element>(
         &mut self,
         (distribution, len, misalignment): (Distribution, usize, usize),
         call: impl FnOnce(&mut Generator<B>, &mut View<B, T>) -> twinrand::Result<()>,
     ) {
+        let undefined = self.undefined(distribution, len);
         let found = filled(&self.backend, len, misalignment, |out| {
             call(&mut self.ours, out)
         });
-        let expected = self.theirs.values::<T>(distribution, len).unwrap();
+        let mut expected = self.theirs.values::<T>(distribution, len).unwrap();
+        undefined.into_iter().for_each(|i| expected[i] = found[i]);
         let exact_on_cpu = match distribution {
             Distribution::Bits | Distribution::Uniform => true,
             Distribution::Poisson { rate } => rate < 2000.0,

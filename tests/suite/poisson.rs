@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use twinrand::curand::{Generator, Kind};
-use twinrand::{Backend, Cpu, Error, Window};
+use twinrand::{Backend, Cpu, Cuda, Error, Window};
+use twinrand_tests::graph::Stream;
 use twinrand_tests::harness::Suite;
 use twinrand_tests::libcurand::{Distribution, Reference};
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
@@ -24,6 +25,7 @@ pub fn register(suite: &mut Suite) {
         Nothing,
         [boundaries_of_every_method, a_bad_rate_changes_nothing]
     );
+    register!(suite.on_gpu, Nothing, [a_captured_fill_keeps_its_table]);
     register!(
         suite.once,
         Nothing,
@@ -81,6 +83,32 @@ fn a_bad_rate_changes_nothing<B: Backend>(backend: B) {
             (rng.state().unwrap(), backend.download(&out).unwrap()),
             (before, vec![7; 3])
         );
+    }
+}
+
+fn a_captured_fill_keeps_its_table(gpu: Cuda) {
+    let stream = Stream::new(&gpu);
+    let gpu = stream.backend();
+    let (mut rng, mut model) = (
+        Generator::philox(gpu.clone(), 5),
+        Generator::philox(Cpu::new(), 5),
+    );
+    let (mut out, mut expected) = (gpu.zeros(1001).unwrap(), [0; 1001]);
+    rng.make_capturable().unwrap();
+    rng.poisson(&mut out.view(..0).unwrap(), 3.5).unwrap();
+    let graph = stream.capture(|| {
+        assert!(matches!(
+            rng.poisson(&mut out, 4.5),
+            Err(Error::Parameter { .. })
+        ));
+        rng.poisson(&mut out, 3.5).unwrap();
+    });
+    for rate in 1..20 {
+        rng.poisson(&mut out.view(..0).unwrap(), rate.into())
+            .unwrap();
+        graph.launch();
+        model.poisson(&mut expected, 3.5).unwrap();
+        assert_same_bits(&gpu.download(&out).unwrap(), &expected, rate);
     }
 }
 
