@@ -48,10 +48,13 @@ impl Launch {
         distribution: &T,
         mut store: impl FnMut(u64, T::Value),
     ) {
-        let Self { seed, offset, .. } = *self;
+        let key = Key {
+            seed: self.seed,
+            offset: self.offset,
+        };
         let (mut index, mut round) = (u64::from(thread), 0);
         while thread < self.threads && index < self.elements {
-            let words = round_words::<true>(Key { seed, offset }, thread, round);
+            let words = round_words::<true>(key, thread, key.block(round));
             let mut values = [T::Value::default(); 8];
             distribution.apply_block(&words, &mut values);
             unrolled(

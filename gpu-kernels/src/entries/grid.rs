@@ -3,107 +3,173 @@
 
 use core::ops::Range;
 
-use twinrand_core::layout::grid::{Covered, GridFill, GridZip, Zip, round_rows, round_words};
+use twinrand_core::layout::grid::{
+    Cover, Covered, GridFill, GridZip, Zip, round_rows, round_words,
+};
+use twinrand_core::layout::key::Key;
 use twinrand_core::layout::{Span, unrolled};
 use twinrand_core::transform::Transform;
 
 use super::Entry;
 use crate::device::{ptr, thread};
 
-/// This thread's column and rounds, if it has any.
+/// The rounds of this thread's block.
 #[inline(always)]
-fn share<P>(covered: &Covered<P>) -> Option<(u32, Range<u64>)> {
+fn rounds<P>(covered: &Covered<P>) -> Range<u64> {
     let (cover, count) = (&covered.cover, u64::from(covered.thread_rounds));
     let done = u64::from(thread::block_idx_y()) * count;
-    let rounds = cover.first_round + done..cover.first_round + cover.rounds.min(done + count);
-    (thread::index_1d() < cover.columns).then(|| (cover.column(thread::index_1d()), rounds))
+    cover.first_round + done..cover.first_round + cover.rounds.min(done + count)
 }
 
-/// A column is one vector.
+/// A column is one vector. A block stores vectors in the rounds where all of its own lie inside the
+/// output, so that loop tests nothing. In the others it stores single elements.
 impl<T: Transform, const ANY_OFFSET: bool> Entry for Covered<GridFill<T, ANY_OFFSET>> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let Some((column, rounds)) = share(self) else {
-            return;
+        let first = thread::block_idx_x() * thread::block_dim_x();
+        let (workers, rounds) = (first..first + thread::block_dim_x(), rounds(self));
+        let fill = Fill {
+            plan: &self.plan,
+            cover: &self.cover,
+            // SAFETY: the caller's promise.
+            key: unsafe { self.plan.key.get() },
         };
-        let (plan, width) = (&self.plan, GridFill::<T, ANY_OFFSET>::VECTOR);
-        // SAFETY: the caller's promise.
-        let key = unsafe { plan.key.get() };
-        // A skewed row's first and last columns reach outside it, the first by wrapping below zero.
-        let first = (column * width as u32).wrapping_sub(self.cover.skew);
-        let inside_row = first <= plan.threads - width as u32;
-        // Indices from here on have no room for a vector, nor have those that wrapped below zero.
-        let vector_end = if inside_row {
-            (plan.out.len + 1).saturating_sub(width as u64)
-        } else {
-            0
-        };
-
-        let mut index = (rounds.start * round_rows::<T>() as u64 * u64::from(plan.threads))
-            .wrapping_add_signed((first as i32).into())
-            .wrapping_sub(plan.start);
-        for round in rounds {
-            let mut draws = [[T::Value::default(); 4]; 4];
-            unrolled(
-                width,
-                #[inline(always)]
-                |member| {
-                    let subsequence = first.wrapping_add(member as u32);
-                    let words = round_words::<ANY_OFFSET>(key, subsequence, round);
-                    plan.transform.apply_block(&words, &mut draws[member]);
-                },
-            );
-            unrolled(
-                round_rows::<T>(),
-                #[inline(always)]
-                |row| {
-                    let values = [draws[0][row], draws[1][row], draws[2][row], draws[3][row]];
-                    if index < vector_end {
-                        // SAFETY: inside the output, aligned by the skew, and this thread's alone.
-                        unsafe { ptr::store_vector(plan.out.at(index), &values[..width]) };
-                    } else {
-                        // SAFETY: these elements are this thread's alone.
-                        unsafe {
-                            store_edge(plan.out, index, &values[..width], first, plan.threads)
-                        };
-                    }
-                    index = index.wrapping_add(plan.threads.into());
-                },
-            );
+        let whole = fill.whole_rounds(&workers, rounds.clone());
+        // SAFETY: the caller's promise. Each round is stored one way, the same in the whole block.
+        unsafe {
+            if !whole.is_empty() {
+                fill.store_vectors(whole.clone());
+            }
+            let mut round = if whole.start == rounds.start {
+                whole.end
+            } else {
+                rounds.start
+            };
+            while round < rounds.end {
+                fill.store_elements(&workers, round);
+                round = whole.end.max(round + 1);
+            }
         }
     }
 }
 
-/// Stores those of `values` whose place, counted from `first`, is in the row and in the output.
-///
-/// # Safety
-/// `out` is live, and nothing else is using those elements.
-#[inline(always)]
-unsafe fn store_edge<T: Copy>(out: Span<T>, index: u64, values: &[T], first: u32, row_len: u32) {
-    unrolled(
-        values.len(),
-        #[inline(always)]
-        |member| {
-            let index = index.wrapping_add(member as u64);
-            if first.wrapping_add(member as u32) < row_len && index < out.len {
-                // SAFETY: the caller's promise, and the index just checked.
-                unsafe { out.write(index, values[member]) }
+struct Fill<'a, T: Transform, const ANY_OFFSET: bool> {
+    plan: &'a GridFill<T, ANY_OFFSET>,
+    cover: &'a Cover,
+    key: Key,
+}
+
+impl<T: Transform, const ANY_OFFSET: bool> Fill<'_, T, ANY_OFFSET> {
+    const VECTOR: u32 = GridFill::<T, ANY_OFFSET>::VECTOR as u32;
+    const ROWS: usize = round_rows::<T>();
+
+    /// A worker's first subsequence. In a skewed row, that of column 0 has wrapped below zero.
+    #[inline(always)]
+    fn subsequence(&self, worker: u32) -> u32 {
+        (self.cover.column(worker) * Self::VECTOR).wrapping_sub(self.cover.skew)
+    }
+
+    /// Where a subsequence's first value of a round goes. Before the window, it has wrapped below zero.
+    #[inline(always)]
+    fn index(&self, round: u64, subsequence: u32) -> u64 {
+        let row = round * Self::ROWS as u64;
+        (row * u64::from(self.plan.threads) + u64::from(subsequence)).wrapping_sub(self.plan.start)
+    }
+
+    #[inline(always)]
+    fn draw(&self, subsequence: u32, block: u64) -> [T::Value; 4] {
+        let mut values = [T::Value::default(); 4];
+        let words = round_words::<ANY_OFFSET>(self.key, subsequence, block);
+        self.plan.transform.apply_block(&words, &mut values);
+        values
+    }
+
+    /// Those of `rounds` in which every vector of `workers` is whole, and whose blocks share a high word.
+    #[inline(always)]
+    fn whole_rounds(&self, workers: &Range<u32>, rounds: Range<u64>) -> Range<u64> {
+        let (first, threads) = (self.subsequence(workers.start), self.plan.threads);
+        let width = workers.len() as u32 * Self::VECTOR;
+        let reach = (Self::ROWS as u64 - 1) * u64::from(threads) + u64::from(width);
+        let is_cut =
+            |round| self.index(round, first) >= (self.plan.out.len + 1).saturating_sub(reach);
+        let carries = (self.key.block(rounds.start) ^ self.key.block(rounds.end)) >> 32 != 0;
+        let inside_row = u64::from(first) + u64::from(width) <= threads.into();
+        // The window cuts no round but its first and its last.
+        let start = rounds.start + u64::from(is_cut(rounds.start));
+        let end = rounds.end - u64::from(is_cut(rounds.end - 1));
+        if self.cover.is_run(workers) && inside_row && !carries && start < end {
+            start..end
+        } else {
+            rounds.start..rounds.start
+        }
+    }
+
+    /// # Safety
+    /// The plan's memory is live, and `rounds` are whole.
+    #[inline(always)]
+    unsafe fn store_vectors(&self, rounds: Range<u64>) {
+        let (first, width) = (self.subsequence(thread::index_1d()), Self::VECTOR as usize);
+        let mut to = self.plan.out.at(self.index(rounds.start, first));
+        // With the high word fixed, most of Philox's first two rounds leave the loop.
+        let (start, end) = (self.key.block(rounds.start), self.key.block(rounds.end));
+        for low in start as u32..end as u32 {
+            let block = start >> 32 << 32 | u64::from(low);
+            let mut draws = [[T::Value::default(); 4]; 4];
+            unrolled(
+                width,
+                #[inline(always)]
+                |member| draws[member] = self.draw(first + member as u32, block),
+            );
+            unrolled(
+                Self::ROWS,
+                #[inline(always)]
+                |row| {
+                    let values = [draws[0][row], draws[1][row], draws[2][row], draws[3][row]];
+                    // SAFETY: inside the output, aligned by the skew, and this thread's alone.
+                    unsafe { ptr::store_vector(to, &values[..width]) };
+                    to = to.wrapping_add(self.plan.threads as usize);
+                },
+            );
+        }
+    }
+
+    /// Deals the block's subsequences out in turn, so that a warp's stores are neighbours.
+    ///
+    /// # Safety
+    /// The plan's memory is live, and every thread of the block stores this round in this way.
+    #[inline(always)]
+    unsafe fn store_elements(&self, workers: &Range<u32>, round: u64) {
+        let slots = (workers.end.min(self.cover.columns) - workers.start) * Self::VECTOR;
+        let mut slot = thread::thread_idx_x();
+        while slot < slots {
+            let first = self.subsequence(workers.start + slot / Self::VECTOR);
+            let subsequence = first.wrapping_add(slot % Self::VECTOR);
+            if subsequence < self.plan.threads {
+                let values = self.draw(subsequence, self.key.block(round));
+                let (index, stride) = (self.index(round, subsequence), self.plan.threads.into());
+                // SAFETY: the caller's promise; each slot has a subsequence of its own.
+                unsafe { store_strided(self.plan.out, index, stride, values, Self::ROWS) };
             }
-        },
-    );
+            slot += thread::block_dim_x();
+        }
+    }
 }
 
 /// A column is the elements of one block in one row.
 impl<Z: Zip> Entry for Covered<GridZip<Z>> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let Some((column, rounds)) = share(self) else {
+        if thread::index_1d() >= self.cover.columns {
             return;
-        };
-        let plan = &self.plan;
+        }
+        let (plan, column, rounds) = (
+            &self.plan,
+            self.cover.column(thread::index_1d()),
+            rounds(self),
+        );
         // SAFETY: the caller's promise.
         let key = unsafe { plan.key.get() };
-        let (subsequence, block) = match plan.round_blocks() {
+        let (subsequence, half) = match plan.round_blocks() {
             1 => (column, 0),
             _ => (column / 2, column % 2),
         };
@@ -112,71 +178,127 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
             2 => (2, 1),
             _ => (4, 1),
         };
+        let round_len = plan.round_rows() as u64 * plan.row_len();
         let place = u64::from(column) * u64::from(plan.width.min(4));
-        for round in rounds {
-            let draw = round * u64::from(plan.round_blocks()) + u64::from(block);
-            let words = round_words::<false>(key, subsequence, draw);
-            let first = round * plan.round_rows() as u64 * plan.row_len() + place;
-            let first = first.wrapping_sub(plan.start);
-            let (mut values, mut mask) = ([Z::Out::default(); 4], [0; 4]);
-            unrolled(
-                4,
-                #[inline(always)]
-                |lane| {
+        let mut first = (rounds.start * round_len + place).wrapping_sub(plan.start);
+        let mut block = key.block(rounds.start * u64::from(plan.round_blocks()) + u64::from(half));
+
+        // Only the usual width of a type has a path with vectors.
+        let vector = if size_of::<Z::In>() > 4 { 2 } else { 4 };
+        let aligned = is_aligned(plan.input, first, vector)
+            && is_aligned(plan.out, first, vector)
+            && (plan.mask.len == 0 || is_aligned(plan.mask, first, vector));
+        let vector_end = if aligned && (lanes, stride) == (vector, 1) {
+            (plan.out.len + 1).saturating_sub(vector as u64)
+        } else {
+            0
+        };
+        for _ in rounds {
+            let mut inputs = [Z::In::default(); 4];
+            // SAFETY: the caller's promise. These elements are this thread's alone, and a vector is
+            // inside the spans and aligned.
+            unsafe {
+                if first < vector_end {
+                    load_vector(plan.input.at(first), &mut inputs[..vector]);
+                    let (values, mask) = zip_block(&plan.zip, inputs, key, subsequence, block);
+                    ptr::store_vector(plan.out.at(first), &values[..vector]);
+                    if plan.mask.len > 0 {
+                        ptr::store_vector(plan.mask.at(first), &mask[..vector]);
+                    }
+                } else {
                     // An element outside the tensor is read from inside it, and never stored. Without
                     // branches, the four reads overlap.
-                    let index = first.wrapping_add((lane & (lanes - 1)) as u64 * stride);
-                    // SAFETY: the caller's promise; no plan is empty.
-                    let input = unsafe { plan.input.read(index.min(plan.input.len - 1)) };
-                    let (value, kept) = plan.zip.zip(input, words[lane]);
-                    (values[lane], mask[lane]) = (value, u8::from(kept));
-                },
-            );
-            // SAFETY: these elements are this thread's alone.
-            unsafe {
-                store_lanes(plan.out, first, stride, values, lanes);
-                if plan.mask.len > 0 {
-                    store_lanes(plan.mask, first, stride, mask, lanes);
+                    unrolled(
+                        4,
+                        #[inline(always)]
+                        |lane| {
+                            let index = first.wrapping_add((lane & (lanes - 1)) as u64 * stride);
+                            inputs[lane] = plan.input.read(index.min(plan.input.len - 1));
+                        },
+                    );
+                    let (values, mask) = zip_block(&plan.zip, inputs, key, subsequence, block);
+                    store_strided(plan.out, first, stride, values, lanes);
+                    store_strided(plan.mask, first, stride, mask, lanes);
                 }
             }
+            first = first.wrapping_add(round_len);
+            block += u64::from(plan.round_blocks());
         }
     }
 }
 
-/// Stores the first 2 or 4 of `values`, `stride` apart, as far as they fall inside `out`.
+/// The results and the mask of the four elements that one block serves.
+#[inline(always)]
+fn zip_block<Z: Zip>(
+    zip: &Z,
+    inputs: [Z::In; 4],
+    key: Key,
+    subsequence: u32,
+    block: u64,
+) -> ([Z::Out; 4], [u8; 4]) {
+    let words = round_words::<false>(key, subsequence, block);
+    let (mut values, mut mask) = ([Z::Out::default(); 4], [0; 4]);
+    unrolled(
+        4,
+        #[inline(always)]
+        |lane| {
+            let (value, kept) = zip.zip(inputs[lane], words[lane]);
+            (values[lane], mask[lane]) = (value, kept.into());
+        },
+    );
+    (values, mask)
+}
+
+#[inline(always)]
+fn is_aligned<T>(span: Span<T>, index: u64, vector: usize) -> bool {
+    span.at(index)
+        .addr()
+        .is_multiple_of(vector * size_of::<T>())
+}
+
+/// Loads 8 or 16 bytes with one instruction.
+///
+/// # Safety
+/// `from` has as many elements as `values`, and is aligned to their total size.
+#[inline(always)]
+unsafe fn load_vector<T>(from: *const T, values: &mut [T]) {
+    #[inline(always)]
+    unsafe fn load_as<V>(from: *const V, to: *mut V) {
+        // SAFETY: the caller's promise.
+        unsafe { to.write_unaligned(from.read()) }
+    }
+    #[repr(C, align(16))]
+    struct Quad([u32; 4]);
+    // SAFETY: the caller's promise; each arm reads the size that it matched.
+    unsafe {
+        match size_of_val(values) {
+            8 => load_as::<u64>(from.cast(), values.as_mut_ptr().cast()),
+            _ => load_as::<Quad>(from.cast(), values.as_mut_ptr().cast()),
+        }
+    }
+}
+
+/// Stores the first `count` of `values`, `stride` apart, as far as they fall inside `out`.
 ///
 /// # Safety
 /// `out` is live, and nothing else is using those elements.
 #[inline(always)]
-unsafe fn store_lanes<T: Copy>(
+unsafe fn store_strided<T: Copy>(
     out: Span<T>,
     first: u64,
     stride: u64,
     values: [T; 4],
-    lanes: usize,
+    count: usize,
 ) {
-    let (to, bytes) = (out.at(first), lanes * size_of::<T>());
-    let whole = first < (out.len + 1).saturating_sub(lanes as u64);
-    // SAFETY: the caller's promise, and each store is checked to be inside `out`.
-    unsafe {
-        if stride != 1 || !whole || to.addr() & (bytes - 1) != 0 {
-            unrolled(
-                4,
-                #[inline(always)]
-                |lane| {
-                    let index = first.wrapping_add(lane as u64 * stride);
-                    if lane < lanes && index < out.len {
-                        out.write(index, values[lane]);
-                    }
-                },
-            );
-        } else if lanes == 2 {
-            ptr::store_vector(to, &values[..2]);
-        } else if size_of::<T>() == 8 {
-            ptr::store_vector(to, &values[..2]);
-            ptr::store_vector(to.add(2), &values[2..]);
-        } else {
-            ptr::store_vector(to, &values);
-        }
-    }
+    unrolled(
+        4,
+        #[inline(always)]
+        |lane| {
+            let index = first.wrapping_add(lane as u64 * stride);
+            if lane < count && index < out.len {
+                // SAFETY: the caller's promise, and the index just checked.
+                unsafe { out.write(index, values[lane]) }
+            }
+        },
+    );
 }

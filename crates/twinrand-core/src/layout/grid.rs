@@ -17,11 +17,10 @@ pub const fn round_rows<T: Transform>() -> usize {
     4 / T::WORDS * T::VALUES
 }
 
-/// The four words that `thread` draws in `round`. They straddle two blocks unless the offset is a
-/// multiple of 4, which `ANY_OFFSET = false` takes for granted.
+/// The four words that `thread` draws from block `index` on: [`Key::block`] of the round. They straddle
+/// two blocks unless the offset is a multiple of 4, which `ANY_OFFSET = false` takes for granted.
 #[inline(always)]
-pub fn round_words<const ANY_OFFSET: bool>(key: Key, thread: u32, round: u64) -> [u32; 4] {
-    let index = key.offset / 4 + round;
+pub fn round_words<const ANY_OFFSET: bool>(key: Key, thread: u32, index: u64) -> [u32; 4] {
     let [a, b, c, d] = Philox::block(key.seed, thread.into(), index);
     if !ANY_OFFSET || key.offset.is_multiple_of(4) {
         return [a, b, c, d];
@@ -139,6 +138,12 @@ impl Cover {
             first_column: ((window.start % row_len + lead) / width) as u32,
             row_columns: row_columns as u32,
         }
+    }
+
+    /// Whether the columns of `workers` are neighbours, with no end of the row among them.
+    #[inline(always)]
+    pub fn is_run(&self, workers: &Range<u32>) -> bool {
+        workers.end <= self.columns && self.column(workers.start) <= self.column(workers.end - 1)
     }
 
     /// The column of worker `index`, which is below [`columns`](Self::columns).

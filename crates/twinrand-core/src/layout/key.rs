@@ -12,6 +12,12 @@ pub struct Key {
 }
 
 impl Key {
+    /// The index of the block that holds the first word of a thread's draw number `draw`.
+    #[inline(always)]
+    pub fn block(self, draw: u64) -> u64 {
+        self.offset / 4 + draw
+    }
+
     #[inline(always)]
     pub fn ahead(self, words: u64) -> Self {
         Self {

@@ -6,7 +6,7 @@
 use core::f32::consts::LN_2;
 use core::marker::PhantomData;
 
-use super::{Affine, Map, Narrow, Normal, Then, Uniform, unit_f32};
+use super::{Affine, Bits, Map, Narrow, Normal, Then, Uniform, unit_f32};
 use crate::layout::curand::Rounded;
 use crate::layout::grid::Zip;
 use crate::math::{self, Real, ceil, sfu};
@@ -82,7 +82,8 @@ pub type TorchLogNormal<R, E> = Rounded<Then<Then<Normal<R>, Affine<R>>, QuickEx
 pub type TorchExponential<R, E> = Rounded<Then<Uniform<R>, PositiveExponential<R>>, E>;
 pub type TorchCauchy<R, E> = Rounded<Then<Then<Uniform<R>, CauchyQuantile>, Affine<R>>, E>;
 pub type TorchTrials<R> = Then<Uniform<R>, Trials<R>>;
-pub type TorchBernoulli<R, U> = Then<Uniform<R>, Below<R, U>>;
+pub type TorchBernoulli<U> = Then<Bits, Below<u32, U>>;
+pub type TorchBernoulliDouble = Then<Uniform<f64>, Below<f64, u64>>;
 
 pub type PaddleUniform<R> = Rounded<Then<Uniform<R>, paddle::Interval<R>>, R>;
 pub type PaddleNormal<R, E> = Rounded<Then<Then<Normal<R>, HeldAs<E>>, Affine<R>>, E>;
@@ -199,25 +200,34 @@ impl<R: Intrinsics> Map<R> for Trials<R> {
     }
 }
 
-/// `one` for a uniform below `p`, else zero. `one` is the bits of a 1, so types of a size share a kernel.
+/// `one` for a draw below `limit`, else zero. `one` is the bits of a 1, so types of a size share a kernel.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Below<R, U> {
-    pub p: R,
+pub struct Below<D, U> {
+    pub limit: D,
     pub one: U,
 }
 
-impl<R: Real, U: Copy + Default + Send + Sync> Map<R> for Below<R, U> {
+impl<D: Copy + PartialOrd + Send + Sync, U: Copy + Default + Send + Sync> Map<D> for Below<D, U> {
     type Out = U;
 
     #[inline(always)]
-    fn map(&self, uniform: R) -> U {
-        if uniform < self.p {
+    fn map(&self, draw: D) -> U {
+        if draw < self.limit {
             self.one
         } else {
             U::default()
         }
     }
+}
+
+/// How many words have an `f32` uniform below `p`, which is at most 1. The uniform grows with the word,
+/// so a word can be compared with this and never converted.
+pub fn words_below(p: f32) -> u32 {
+    (0..32).rev().fold(0, |count, bit| {
+        let more = count | 1 << bit;
+        if unit_f32(more - 1) < p { more } else { count }
+    })
 }
 
 /// Rounds to `E` and widens again, as Paddle does by keeping its draws in the tensor's type.

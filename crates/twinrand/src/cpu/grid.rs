@@ -139,9 +139,9 @@ fn for_each_tile(cover: Cover, work: &(dyn Fn(u64, u32, &mut Planes) + Sync)) {
 impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
         // SAFETY: the caller vouches for the plan's memory.
-        let Key { seed, offset } = unsafe { self.key.get() };
+        let key = unsafe { self.key.get() };
         let (window, rows) = (self.start..self.start + self.out.len, round_rows::<T>());
-        let (phase, threads) = ((offset % 4) as usize, u64::from(self.threads));
+        let (phase, threads) = ((key.offset % 4) as usize, u64::from(self.threads));
         for_each_tile(self.cover(TILE as u32, 0), &|round, first, planes| {
             let runs: [Run; 8] = array::from_fn(|row| match row < rows {
                 true => {
@@ -150,7 +150,7 @@ impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> 
                 }
                 false => Run::default(),
             });
-            let (counter, blocks) = ((seed, first, offset / 4 + round), (phase + 4).div_ceil(4));
+            let (counter, blocks) = ((key.seed, first, key.block(round)), (phase + 4).div_ceil(4));
             cpu.philox_planes(counter, blocks, hull(&runs), planes);
             let words = &planes.0.as_flattened()[phase..phase + 4];
             let mut values = [[T::Value::default(); TILE]; 2];
@@ -245,7 +245,7 @@ impl ZipOrder {
                 Run::new(first, TILE * width, &self.window)
             });
             let Range { start, end } = hull(&runs[..rows]);
-            let counter = (key.seed, first, key.offset / 4 + round * blocks as u64);
+            let counter = (key.seed, first, key.block(round * blocks as u64));
             cpu.philox_planes(counter, blocks, start / width..end.div_ceil(width), planes);
             let (planes, mut woven) = (planes.0.as_flattened(), [0; 8 * TILE]);
             for (run, plane) in runs[..rows].iter().zip(planes) {

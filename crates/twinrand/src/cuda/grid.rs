@@ -7,16 +7,20 @@ use super::launch::Shape;
 use super::{Cuda, Kernel, RunOnGpu};
 use crate::Result;
 
-/// Rounds per thread in a long fill, over which it spreads its set-up.
-const THREAD_ROUNDS: u64 = 4;
+/// The most rounds that a thread takes. More spread its set-up better, which pays where arithmetic is the
+/// limit. Where memory is, as it is for wider elements, they cost a little.
+const fn most_rounds<T>() -> u64 {
+    if size_of::<T>() < 4 { 16 } else { 4 }
+}
+
 /// How many times a fill must occupy the whole GPU before its threads take more rounds.
 const WAVES: u64 = 4;
 
-fn covered<P>(gpu: &Cuda, plan: P, cover: Cover) -> (Covered<P>, Shape) {
+fn covered<P>(gpu: &Cuda, plan: P, cover: Cover, most_rounds: u64) -> (Covered<P>, Shape) {
     let resident = u64::from(gpu.info().sm_count) * u64::from(gpu.info().threads_per_sm);
     let waves = cover.rounds * u64::from(cover.columns) / resident.max(1);
     let thread_rounds = (waves / WAVES)
-        .clamp(1, THREAD_ROUNDS)
+        .clamp(1, most_rounds)
         .max(cover.rounds.div_ceil(Shape::MOST_ROWS));
     let bands = cover.rounds.div_ceil(thread_rounds);
     let covered = Covered {
@@ -35,7 +39,12 @@ where
         // Rows are a whole number of vectors apart, so one skew aligns them all.
         let origin = self.out.at(self.start.wrapping_neg()).addr();
         let skew = origin / size_of::<T::Value>() % Self::VECTOR;
-        let (plan, shape) = covered(gpu, *self, self.cover(Self::VECTOR as u32, skew as u32));
+        let (plan, shape) = covered(
+            gpu,
+            *self,
+            self.cover(Self::VECTOR as u32, skew as u32),
+            most_rounds::<T::Value>(),
+        );
         // SAFETY: the caller's promise; the shape is the cover's.
         unsafe { gpu.launch(&plan, shape) }
     }
@@ -46,7 +55,12 @@ where
     Covered<Self>: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
-        let (plan, shape) = covered(gpu, *self, self.cover(self.width / self.round_blocks()));
+        let (plan, shape) = covered(
+            gpu,
+            *self,
+            self.cover(self.width / self.round_blocks()),
+            most_rounds::<Z::Out>(),
+        );
         // SAFETY: the caller's promise; the shape is the cover's, with a column for each block.
         unsafe { gpu.launch(&plan, shape) }
     }

@@ -5,8 +5,8 @@ use twinrand_core::layout::key::KeyAdvance;
 use twinrand_core::layout::probabilities::CheckProbabilities;
 use twinrand_core::transform::Then;
 use twinrand_core::transform::frameworks::{
-    AtMost, Dropout, TorchBernoulli, TorchCauchy, TorchExponential, TorchLogNormal, TorchNormal,
-    TorchTrials, TorchUniform,
+    AtMost, Dropout, TorchBernoulli, TorchBernoulliDouble, TorchCauchy, TorchExponential,
+    TorchLogNormal, TorchNormal, TorchTrials, TorchUniform,
 };
 use twinrand_core::transform::integers::{Integers, Truncate};
 use twinrand_core::{bf16, f16};
@@ -47,7 +47,7 @@ macro_rules! sized_kernels {
         typed! { GridFill,
             "geometric" $type: Then<TorchTrials<f32>, Truncate<$type>>;
             "randint" $type: Integers<$type, 1>;
-            "bernoulli" $type: TorchBernoulli<f32, $type>;
+            "bernoulli" $type: TorchBernoulli<$type>;
         }
     )+};
 }
@@ -55,7 +55,7 @@ macro_rules! sized_kernels {
 float_kernels!(f32 f16, f32 bf16, f32 f32, f64 f64);
 sized_kernels!(u8, u16, u32, u64);
 typed! { GridFill,
-    "bernoulli" f64: TorchBernoulli<f64, u64>;
+    "bernoulli" f64: TorchBernoulliDouble;
     "randint_wide" bf16: Integers<bf16, 2>;
     "randint_wide" f32: Integers<f32, 2>;
     "randint_wide" f64: Integers<f64, 2>;

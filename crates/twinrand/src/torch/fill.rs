@@ -5,10 +5,10 @@ use twinrand_core::layout::grid::{GridFill, round_rows};
 use twinrand_core::layout::key::KeySource;
 use twinrand_core::math::Real;
 use twinrand_core::transform::frameworks::{
-    Below, CauchyQuantile, HalfOpen, PositiveExponential, QuickExp, Trials,
+    Below, CauchyQuantile, HalfOpen, PositiveExponential, QuickExp, Trials, words_below,
 };
 use twinrand_core::transform::integers::{Integers, Truncate};
-use twinrand_core::transform::{Affine, Narrow, Normal, Transform, Uniform};
+use twinrand_core::transform::{Affine, Bits, Narrow, Normal, Transform, Uniform};
 
 use super::bounds;
 use super::pieces::{Launches, Piece};
@@ -149,10 +149,10 @@ impl Stream {
             )),
             Request::Bernoulli { p } => match bits_of_one(dtype)? {
                 one if dtype == DType::F64 => {
-                    run!(Uniform::<f64>::default().then(Below { p, one }))
+                    run!(Uniform::<f64>::default().then(Below { limit: p, one }))
                 }
-                one => with_bits!(dtype, |U| run!(Uniform::<f32>::default().then(Below {
-                    p: p as f32,
+                one => with_bits!(dtype, |U| run!(Bits.then(Below {
+                    limit: words_below(p as f32),
                     one: one as U
                 }))),
             },
