@@ -65,3 +65,7 @@ pub fn assert_same_bits<T: Element>(found: &[T], expected: &[T], context: impl D
         );
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{kernels, tools};
+use crate::{cross, kernels, tools};
 
 pub fn run(sh: &Shell) -> Result<()> {
     let cuda = tools::Cuda::install(sh)?;
@@ -33,7 +33,7 @@ pub fn run(sh: &Shell) -> Result<()> {
         "cargo clippy --locked --package twinrand-core --no-default-features -- --deny warnings"
     )
     .run()?;
-    kernels::Compiler::find(sh)?.clippy()?;
+    kernels::lint(sh)?;
     cmd!(
         sh,
         "cargo doc --locked --no-deps --all-features --package twinrand --package twinrand-core"
@@ -48,6 +48,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     )
     .run()?;
     kernels::check(sh)?;
+    cross::build_for_wasm(sh)?;
 
     // The README's command.
     cmd!(sh, "cargo test --workspace").run()?;

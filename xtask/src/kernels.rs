@@ -19,105 +19,77 @@ const KERNEL_CRATES: [(&str, &str); 3] = [
 ];
 const BANNER: &str = "// Built by `cargo xtask kernels` with ";
 
-/// The compiler on the PATH, with the source that `-Zbuild-std` needs.
-pub struct Compiler<'a> {
-    sh: &'a Shell,
-    version: String,
-    source: PathBuf,
+fn target_folder(sh: &Shell, gpu: &str) -> PathBuf {
+    sh.current_dir().join("target").join(gpu)
 }
 
-impl<'a> Compiler<'a> {
-    pub fn find(sh: &'a Shell) -> Result<Self> {
-        let version = cmd!(sh, "rustc --version").read()?;
-        let release = version
-            .split(' ')
-            .nth(1)
-            .context("rustc printed no version")?;
-        Ok(Self {
-            sh,
-            source: tools::rust_source(sh, release)?,
-            version,
-        })
-    }
+/// A cargo command on a kernel crate. Each GPU has its own target folder, so both stay built.
+fn cargo<'a>(sh: &'a Shell, command: &str, krate: &str, gpu: &str) -> Result<Cmd<'a>> {
+    let cargo = cmd!(
+        sh,
+        "cargo {command} --quiet --lib --release --manifest-path {krate}/Cargo.toml"
+    )
+    .args([
+        "--target",
+        "nvptx64-nvidia-cuda",
+        "-Zbuild-std=core",
+        "--target-dir",
+    ])
+    .arg(target_folder(sh, gpu))
+    .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
+    .env("CARGO_PROFILE_RELEASE_LTO", "fat")
+    .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
+    // Two kernels with the same code must stay two entry points.
+    .env(
+        "RUSTFLAGS",
+        format!("-Ctarget-cpu={gpu} -Zmerge-functions=disabled"),
+    );
+    tools::with_rust_source(sh, cargo.quiet())
+}
 
-    fn target_folder(&self, gpu: &str) -> PathBuf {
-        self.sh.current_dir().join("target").join(gpu)
-    }
-
-    /// A cargo command on a kernel crate. Each GPU has its own target folder, so both stay built.
-    fn cargo(&self, command: &str, krate: &str, gpu: &str) -> Cmd<'a> {
-        let folder = self.target_folder(gpu);
-        cmd!(
-            self.sh,
-            "cargo {command} --quiet --lib --release --manifest-path {krate}/Cargo.toml"
-        )
-        .args([
-            "--target",
-            "nvptx64-nvidia-cuda",
-            "-Zbuild-std=core",
-            "--target-dir",
-        ])
-        .arg(folder)
-        .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
-        .env("CARGO_PROFILE_RELEASE_LTO", "fat")
-        .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
-        .env("RUSTC_BOOTSTRAP", "1")
-        .env(
-            "RUSTFLAGS",
-            format!("-Ctarget-cpu={gpu} -Zmerge-functions=disabled"),
-        )
-        .env("__CARGO_TESTS_ONLY_SRC_ROOT", &self.source)
-        .quiet()
-    }
-
-    pub fn clippy(&self) -> Result<()> {
-        for (krate, _) in KERNEL_CRATES {
-            cmd!(
-                self.sh,
-                "cargo fmt --check --manifest-path {krate}/Cargo.toml"
-            )
+pub fn lint(sh: &Shell) -> Result<()> {
+    for (krate, _) in KERNEL_CRATES {
+        cmd!(sh, "cargo fmt --check --manifest-path {krate}/Cargo.toml").run()?;
+        cargo(sh, "clippy", krate, "sm_70")?
+            .args(["--", "--deny", "warnings"])
             .run()?;
-            self.cargo("clippy", krate, "sm_70")
-                .args(["--", "--deny", "warnings"])
-                .run()?;
-        }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn compile(&self, krate: &str, gpu: &str) -> Result<Module> {
-        let ptx = self
-            .target_folder(gpu)
-            .join(krate.replace('/', "-"))
-            .with_extension("ptx");
-        let emit = format!("--emit=asm={}", ptx.display());
-        self.cargo("rustc", krate, gpu)
-            .args(["--crate-type", "staticlib", "--", &emit])
-            .run()?;
-        let module = Module::parse(&self.sh.read_file(&ptx)?);
-        let checked =
-            module.and_then(|module| module.check(krate == LIBRARY_KERNELS).map(|()| module));
-        checked.with_context(|| format!("in {}", ptx.display()))
-    }
+fn compile(sh: &Shell, krate: &str, gpu: &str) -> Result<Module> {
+    let ptx = target_folder(sh, gpu)
+        .join(krate.replace('/', "-"))
+        .with_extension("ptx");
+    let emit = format!("--emit=asm={}", ptx.display());
+    cargo(sh, "rustc", krate, gpu)?
+        .args(["--crate-type", "staticlib", "--", &emit])
+        .run()?;
+    let module = Module::parse(&sh.read_file(&ptx)?)?;
+    module
+        .check(krate == LIBRARY_KERNELS)
+        .with_context(|| format!("in {}", ptx.display()))?;
+    Ok(module)
+}
 
-    /// Every PTX file, by its path.
-    fn build(&self) -> Result<BTreeMap<PathBuf, String>> {
-        let banner = format!("{BANNER}{}", self.version);
-        let path = |folder: &str, name: &str| Path::new(folder).join(name).with_extension("ptx");
-        let mut files = BTreeMap::new();
-        for (krate, folder) in KERNEL_CRATES {
-            let module = self.compile(krate, "sm_70")?;
-            for family in module.families() {
-                let chosen = |name: &str| name.split('_').next() == Some(family);
-                files.insert(path(folder, family), module.file(&banner, chosen));
-            }
+/// Every PTX file, by its path.
+fn build(sh: &Shell) -> Result<BTreeMap<PathBuf, String>> {
+    let banner = format!("{BANNER}{}", cmd!(sh, "rustc --version").read()?);
+    let path = |folder: &str, name: &str| Path::new(folder).join(name).with_extension("ptx");
+    let mut files = BTreeMap::new();
+    for (krate, folder) in KERNEL_CRATES {
+        let module = compile(sh, krate, "sm_70")?;
+        for family in module.families() {
+            let chosen = |name: &str| name.split('_').next() == Some(family);
+            files.insert(path(folder, family), module.file(&banner, chosen));
         }
-        let newer = self.compile(LIBRARY_KERNELS, "sm_80")?;
-        files.insert(
-            path(PTX_FOLDER, "sm80"),
-            newer.file(&banner, |name| name.contains("bf16")),
-        );
-        Ok(files)
     }
+    let newer = compile(sh, LIBRARY_KERNELS, "sm_80")?;
+    files.insert(
+        path(PTX_FOLDER, "sm80"),
+        newer.file(&banner, |name| name.contains("bf16")),
+    );
+    Ok(files)
 }
 
 fn committed(sh: &Shell) -> Result<BTreeMap<PathBuf, String>> {
@@ -135,7 +107,7 @@ fn committed(sh: &Shell) -> Result<BTreeMap<PathBuf, String>> {
 
 /// Rebuilds the PTX. A file that has not changed is left alone, so that cargo does not rebuild.
 pub fn write(sh: &Shell) -> Result<()> {
-    let (old, new) = (committed(sh)?, Compiler::find(sh)?.build()?);
+    let (old, new) = (committed(sh)?, build(sh)?);
     for path in old.keys().filter(|path| !new.contains_key(*path)) {
         sh.remove_path(path)?;
     }
@@ -158,19 +130,17 @@ pub fn check(sh: &Shell) -> Result<()> {
         .and_then(|text| text.lines().next()?.strip_prefix(BANNER));
     let recorded = banner.context("there is no PTX: run `cargo xtask kernels`")?;
     // Another rustc writes other PTX, so ask rustup for the one that is recorded.
-    let release = recorded
-        .split(' ')
-        .nth(1)
-        .context("the PTX names no rustc version")?;
-    let other = cmd!(sh, "rustc --version").read()? != recorded;
-    let _toolchain = other.then(|| sh.push_env("RUSTUP_TOOLCHAIN", release));
-    let compiler = Compiler::find(sh)?;
+    let (release, current) = (tools::release(recorded)?, || {
+        cmd!(sh, "rustc --version").read().ok()
+    });
+    let is_recorded = || current().as_deref() == Some(recorded);
+    let _toolchain = (!is_recorded()).then(|| sh.push_env("RUSTUP_TOOLCHAIN", release));
     ensure!(
-        compiler.version == recorded,
+        is_recorded(),
         "the check needs {recorded}, which built the PTX"
     );
 
-    let new = compiler.build()?;
+    let new = build(sh)?;
     let stale: Vec<_> = old
         .keys()
         .chain(new.keys())

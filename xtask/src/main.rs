@@ -2,6 +2,7 @@
 
 mod bundle;
 mod ci;
+mod cross;
 mod fit_sfu;
 mod kernels;
 mod ptx;
@@ -26,6 +27,12 @@ enum Task {
     },
     /// Run everything that CI checks.
     Ci,
+    /// Run the suite for aarch64. It needs qemu-user and gcc-aarch64-linux-gnu.
+    Arm {
+        /// Arguments for the suite.
+        #[arg(last = true)]
+        arguments: Vec<String>,
+    },
     /// Build target/gpu-test, a folder that runs the GPU tests and the benchmark without Rust.
     GpuTest,
     /// Run the benchmark, and write its tables and chart in docs/.
@@ -53,6 +60,7 @@ fn main() -> Result<()> {
         Task::Kernels { check: false } => kernels::write(&sh),
         Task::Kernels { check: true } => kernels::check(&sh),
         Task::Ci => ci::run(&sh),
+        Task::Arm { arguments } => cross::test_on_arm(&sh, &arguments),
         Task::GpuTest => {
             println!(
                 "copy {} to a GPU machine, and start `run` in it",

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 const CUDA_PACKAGES: [&str; 3] = [
     "cuda-driver-dev=13.0",
@@ -68,15 +68,32 @@ pub fn python(sh: &Shell) -> Result<PathBuf> {
     Ok(conda(sh, "python", &["ruff", "mypy"])?.join("bin"))
 }
 
-/// The standard library's source: rustup's `rust-src` if it is there, or else conda-forge's.
-pub fn rust_source(sh: &Shell, release: &str) -> Result<PathBuf> {
-    let library = Path::new("lib/rustlib/src/rust/library");
-    let own = Path::new(&cmd!(sh, "rustc --print sysroot").read()?).join(library);
-    if own.exists() {
-        return Ok(own);
+/// The number in what `rustc --version` prints.
+pub fn release(version: &str) -> Result<&str> {
+    version
+        .split(' ')
+        .nth(1)
+        .with_context(|| format!("{version:?} is no rustc version"))
+}
+
+/// Lets a cargo command use `-Zbuild-std`, with rustup's `rust-src` if that is there, or else
+/// conda-forge's.
+pub fn with_rust_source<'a>(sh: &Shell, cargo: Cmd<'a>) -> Result<Cmd<'a>> {
+    let (cargo, library) = (
+        cargo.env("RUSTC_BOOTSTRAP", "1"),
+        "lib/rustlib/src/rust/library",
+    );
+    if Path::new(&cmd!(sh, "rustc --print sysroot").read()?)
+        .join(library)
+        .exists()
+    {
+        return Ok(cargo);
     }
-    let prefix = conda(sh, "rust-src", &[&format!("rust-src={release}")]);
-    Ok(prefix
-        .context("run `rustup component add rust-src`")?
-        .join(library))
+    let package = format!(
+        "rust-src={}",
+        release(&cmd!(sh, "rustc --version").read()?)?
+    );
+    let prefix =
+        conda(sh, "rust-src", &[&package]).context("run `rustup component add rust-src`")?;
+    Ok(cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", prefix.join(library)))
 }

@@ -1,12 +1,8 @@
 //! Where Sobol direction numbers come from.
 
-use std::ffi::c_int;
 use std::fmt::{self, Debug};
 use std::iter::{once, repeat_with};
-use std::mem::ManuallyDrop;
-use std::slice::from_raw_parts;
 
-use libloading::Library;
 use twinrand_core::engine::{Engine, Philox, sobol};
 
 use crate::{Error, Result};
@@ -21,8 +17,6 @@ const LIBCURAND: &str = if cfg!(windows) {
 } else {
     "libcurand.so.10"
 };
-/// `CURAND_SCRAMBLED_DIRECTION_VECTORS_64_JOEKUO6`.
-const SCRAMBLED_64: c_int = 104;
 
 /// One dimension at 64 bits. At 32 bits it is the upper halves of the first 32 numbers.
 pub(super) struct Dimension {
@@ -82,7 +76,23 @@ impl CurandScramble {
         Self::load_from(LIBCURAND)
     }
 
+    #[cfg(not(any(unix, windows)))]
     fn load_from(name: &str) -> Result<Self> {
+        Err(Error::NoLibcurand {
+            reason: format!("this target cannot load {name}"),
+        })
+    }
+
+    #[cfg(any(unix, windows))]
+    fn load_from(name: &str) -> Result<Self> {
+        use std::ffi::c_int;
+        use std::mem::ManuallyDrop;
+        use std::slice::from_raw_parts;
+
+        use libloading::Library;
+
+        /// `CURAND_SCRAMBLED_DIRECTION_VECTORS_64_JOEKUO6`.
+        const SCRAMBLED_64: c_int = 104;
         type Vectors = unsafe extern "C" fn(*mut *const [u64; 64], c_int) -> c_int;
         type Constants = unsafe extern "C" fn(*mut *const u64) -> c_int;
 
