@@ -35,36 +35,23 @@ impl Philox {
     /// Words `4 * index` to `4 * index + 3` of a subsequence, with no state.
     #[inline(always)]
     pub fn block(seed: u64, subsequence: u64, index: u64) -> [u32; 4] {
-        Self::blocks(seed, [(subsequence, index)])[0]
-    }
-
-    /// Several blocks, made round by round. A round waits for the one before, so a CPU is about twice
-    /// as fast with two blocks in flight.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn blocks<const N: usize>(seed: u64, places: [(u64, u64); N]) -> [[u32; 4]; N] {
-        let (mut counters, mut key) = ([[0; 4]; N], halves(seed));
-        for i in 0..N {
-            let ([c, d], [a, b]) = (halves(places[i].0), halves(places[i].1));
-            counters[i] = [a, b, c, d];
-        }
+        let ([a, b], [c, d]) = (halves(index), halves(subsequence));
+        let (mut counter, mut key) = ([a, b, c, d], halves(seed));
         for _ in 0..10 {
-            for counter in &mut counters {
-                let [p_low, p_high] = mul_wide(counter[0], MULTIPLIERS[0]);
-                let [q_low, q_high] = mul_wide(counter[2], MULTIPLIERS[1]);
-                *counter = [
-                    q_high ^ counter[1] ^ key[0],
-                    q_low,
-                    p_high ^ counter[3] ^ key[1],
-                    p_low,
-                ];
-            }
+            let [p_low, p_high] = mul_wide(counter[0], MULTIPLIERS[0]);
+            let [q_low, q_high] = mul_wide(counter[2], MULTIPLIERS[1]);
+            counter = [
+                q_high ^ counter[1] ^ key[0],
+                q_low,
+                p_high ^ counter[3] ^ key[1],
+                p_low,
+            ];
             key = [
                 key[0].wrapping_add(KEY_STEPS[0]),
                 key[1].wrapping_add(KEY_STEPS[1]),
             ];
         }
-        counters
+        counter
     }
 
     /// The counter is one 128-bit number, so a carry reaches the subsequence.

@@ -11,30 +11,35 @@ use crate::Result;
 const TILE_BLOCKS: usize = 256;
 const TASK_BLOCKS: u64 = 8192;
 
-/// The blocks from `index` of lane `first` on, in output order: `GROUP_BLOCKS` from each lane.
-#[inline(never)]
-fn make_blocks<const GROUP_BLOCKS: u32>(
-    cpu: Cpu,
-    seed: u64,
-    first: u32,
-    index: u64,
-    pairs: &mut [[[u32; 4]; 2]],
-) {
-    cpu.vectorized(
-        pairs,
-        #[inline(always)]
-        move |pairs, pace| {
-            for i in pace.up_to(pairs.len()) {
-                let lane = first.wrapping_add((i as u32).wrapping_mul(2 / GROUP_BLOCKS));
-                let second = if GROUP_BLOCKS == 1 {
-                    (lane.wrapping_add(1).into(), index)
-                } else {
-                    (lane.into(), index.wrapping_add(1))
-                };
-                pairs[i] = Philox::blocks(seed, [(lane.into(), index), second]);
-            }
-        },
-    );
+impl Cpu {
+    /// Block `index` of as many subsequences, from `first` on, as `blocks` holds.
+    #[inline(never)]
+    pub(super) fn philox_blocks(self, seed: u64, first: u32, index: u64, blocks: &mut [[u32; 4]]) {
+        self.vectorized(
+            blocks,
+            #[inline(always)]
+            move |blocks, pace| {
+                for i in pace.up_to(blocks.len()) {
+                    blocks[i] = Philox::block(seed, first.wrapping_add(i as u32).into(), index);
+                }
+            },
+        );
+    }
+
+    /// As [`philox_blocks`](Self::philox_blocks), with two blocks of each subsequence.
+    #[inline(never)]
+    fn philox_pairs(self, seed: u64, first: u32, index: u64, blocks: &mut [[u32; 4]]) {
+        self.vectorized(
+            blocks,
+            #[inline(always)]
+            move |blocks, pace| {
+                for i in pace.up_to(blocks.len()) {
+                    let (lane, half) = (first.wrapping_add(i as u32 / 2), i as u32 % 2);
+                    blocks[i] = Philox::block(seed, lane.into(), index.wrapping_add(half.into()));
+                }
+            },
+        );
+    }
 }
 
 impl<T: Transform> RunOnCpu for PhiloxFill<T> {
@@ -49,7 +54,7 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
         };
         let (row_blocks, group_blocks) = (u64::from(Self::ROW_BLOCKS), Self::GROUP_BLOCKS);
         in_parallel(self.blocks(head.phase), TASK_BLOCKS, &|mut blocks| {
-            let mut tile = [[[0; 4]; 2]; TILE_BLOCKS / 2];
+            let mut tile = [[0; 4]; TILE_BLOCKS];
             while !blocks.is_empty() {
                 let (row, place) = (
                     blocks.start / row_blocks,
@@ -61,21 +66,14 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
                 let alike = (column.run_end * group_blocks - place)
                     .min((LANES - column.lane) * group_blocks);
                 let len = (blocks.end - blocks.start).min(alike.into()) as usize;
-                let len = len.min(TILE_BLOCKS);
+                let tile = &mut tile[..len.min(TILE_BLOCKS)];
                 let make = if group_blocks == 1 {
-                    make_blocks::<1>
+                    Cpu::philox_blocks
                 } else {
-                    make_blocks::<2>
+                    Cpu::philox_pairs
                 };
                 let index = column.block.wrapping_add(row * u64::from(group_blocks));
-                make(
-                    cpu,
-                    head.seed,
-                    column.lane,
-                    index,
-                    &mut tile[..len.div_ceil(2)],
-                );
-                let tile = &tile.as_flattened()[..len];
+                make(cpu, head.seed, column.lane, index, tile);
                 // SAFETY: each block is in one tile.
                 unsafe { sink.emit(blocks.start * (4 / T::WORDS) as u64, tile.as_flattened()) };
                 blocks.start += tile.len() as u64;
