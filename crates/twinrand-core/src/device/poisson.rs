@@ -24,7 +24,7 @@ impl<E: Engine> State<E> {
     #[inline(always)]
     pub fn poisson(&mut self, rate: f64) -> u32 {
         if rate > NORMAL_ABOVE {
-            PoissonFromNormal::new(rate).map(self.normal_double())
+            rounded(rate, self.normal_double())
         } else if rate >= PRODUCT_BELOW {
             self.poisson_by_rejection(rate as f32)
         } else {
@@ -82,11 +82,11 @@ impl State<Philox> {
     pub fn poisson4(&mut self, rate: f64) -> [u32; 4] {
         let mut counts = [0; 4];
         if rate > NORMAL_ABOVE {
-            let (rounding, normals) = (PoissonFromNormal::new(rate), self.normal4_double());
+            let normals = self.normal4_double();
             unrolled(
                 4,
                 #[inline(always)]
-                |i| counts[i] = rounding.map(normals[i]),
+                |i| counts[i] = rounded(rate, normals[i]),
             );
         } else {
             for _ in 0..4 {
@@ -94,6 +94,15 @@ impl State<Philox> {
             }
         }
         counts
+    }
+}
+
+#[inline(always)]
+fn rounded(rate: f64, normal: f64) -> u32 {
+    match PoissonFromNormal::new(rate).map(normal) {
+        // A negative normal made the count NaN, which CUDA converts to 2^31 where Rust gives 0.
+        0 if rate == f64::INFINITY => 1 << 31,
+        count => count,
     }
 }
 

@@ -100,7 +100,7 @@ impl Sampler for Beta {
     }
 }
 
-/// [`sampler::poisson`].
+/// `curand_poisson`.
 #[derive(Clone, Copy, Debug)]
 pub struct Poisson;
 
@@ -110,7 +110,7 @@ impl Sampler for Poisson {
         // SAFETY: the caller's promise.
         unsafe {
             plan.out
-                .write_whole(index, sampler::poisson(rng, plan.parameters[0].read(index)))
+                .write_whole(index, rng.poisson(plan.parameters[0].read(index)))
         }
     }
 }

@@ -15,16 +15,6 @@ use crate::engine::Philox;
 
 type Rng = State<Philox>;
 
-/// `curand_poisson`, for any rate.
-#[inline(always)]
-pub fn poisson(rng: &mut Rng, rate: f64) -> u32 {
-    match rng.poisson(rate) {
-        // A negative normal made the count NaN, which CUDA converts to 2^31 where Rust gives 0.
-        0 if rate == f64::INFINITY => 1 << 31,
-        count => count,
-    }
-}
-
 /// MegEngine's uniform in [0, 1): cuRAND's, with 1 moved to 0.
 #[inline(always)]
 fn uniform_below_one(rng: &mut Rng) -> f32 {
