@@ -85,9 +85,10 @@ def operator(work: str, n: int) -> Call:
 
 
 def digest(tensor: torch.Tensor) -> str:
+    everything = tensor.contiguous().view(-1).view(torch.uint8)
     pieces: list[bytes] = []
     with ThreadPoolExecutor(PIECES_AT_ONCE) as pool:
-        for part in tensor.view(-1).view(torch.uint8).split(PIECE_BYTES * PIECES_AT_ONCE):
+        for part in everything.split(PIECE_BYTES * PIECES_AT_ONCE):
             host = [piece.numpy() for piece in part.cpu().split(PIECE_BYTES)]
             pieces += pool.map(lambda piece: hashlib.sha256(piece).digest(), host)
     return hashlib.sha256(b"".join(pieces)).hexdigest()

@@ -13,10 +13,12 @@ tests) # Every test but the slow ones, on the GPU and on this machine's CPU.
 large) # Outputs of 2 to 4 GiB.
     ./suite --ignored --test-threads 3 large
     ;;
-sanitize)
+sanitize) # Further arguments go to the suite, as in `--skip twisters`.
+    shift
     for tool in memcheck racecheck; do
         # Some tests provoke an error from the driver on purpose.
-        compute-sanitizer --tool $tool --report-api-errors no --error-exitcode 1 ./suite gpu:: --skip on_all_inputs
+        compute-sanitizer --tool $tool --report-api-errors no --error-exitcode 1 \
+            ./suite gpu:: --skip on_all_inputs "$@"
     done
     ;;
 bench) # Prints JSON for `cargo xtask bench --from`.

@@ -42,11 +42,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     let python = tools::python(sh)?;
     cmd!(sh, "{python}/ruff check scripts").run()?;
     cmd!(sh, "{python}/ruff format --check scripts").run()?;
-    cmd!(
-        sh,
-        "{python}/mypy --strict --ignore-missing-imports --cache-dir target/mypy scripts"
-    )
-    .run()?;
+    cmd!(sh, "{python}/mypy scripts").run()?;
     kernels::check(sh)?;
     cross::build_for_wasm(sh)?;
 
@@ -64,6 +60,14 @@ pub fn run(sh: &Shell) -> Result<()> {
     cmd!(
         sh,
         "cargo test --package twinrand-cli --features cuda --test cli"
+    )
+    .run()?;
+    // A user's debug build checks for overflow, in our code too.
+    let checks = ["twinrand-core", "twinrand"]
+        .map(|name| format!("--config=profile.dev.package.{name}.overflow-checks=true"));
+    cmd!(
+        sh,
+        "cargo test {checks...} --package twinrand-tests --test suite -- --skip avx"
     )
     .run()?;
     Ok(())

@@ -87,7 +87,10 @@ impl<B: Backend> Outputs<B> {
         ensure!(!list.is_empty() || n == 0, "a list is empty");
         let mut values = Vec::new();
         values.try_reserve_exact(len)?;
-        values.extend(list.iter().cycle().take(len));
+        values.extend(list.iter().take(len));
+        while values.len() < len {
+            values.extend_from_within(..values.len().min(len - values.len()));
+        }
         Ok(self.backend.upload(&values)?)
     }
 
