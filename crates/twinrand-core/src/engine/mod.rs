@@ -17,7 +17,7 @@ mod xorwow;
 mod xorwow_polynomial;
 
 pub use mrg32k3a::{Mrg32k3a, SubsequenceError};
-pub use philox::Philox;
+pub use philox::{Philox, PhiloxWords};
 pub use sobol::Word as SobolWord;
 pub use xorwow::Xorwow;
 

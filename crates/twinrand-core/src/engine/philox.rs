@@ -7,6 +7,27 @@ use crate::transform::{Bits, CoarseUniform, Normal, Uniform};
 const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
 const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
 
+/// One word, or a vector of words.
+#[doc(hidden)]
+pub trait PhiloxWords: Copy {
+    /// The exclusive or of all three.
+    fn mix(self, other: Self, key: u32) -> Self;
+    /// The low and the high word of each product.
+    fn mul_wide(self, factor: u32) -> [Self; 2];
+}
+
+impl PhiloxWords for u32 {
+    #[inline(always)]
+    fn mix(self, other: Self, key: u32) -> Self {
+        self ^ other ^ key
+    }
+
+    #[inline(always)]
+    fn mul_wide(self, factor: u32) -> [Self; 2] {
+        mul_wide(self, factor)
+    }
+}
+
 /// cuRAND's Philox4x32-10. Subsequences are 2^66 words apart.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -36,14 +57,21 @@ impl Philox {
     #[inline(always)]
     pub fn block(seed: u64, subsequence: u64, index: u64) -> [u32; 4] {
         let ([a, b], [c, d]) = (halves(index), halves(subsequence));
-        let (mut counter, mut key) = ([a, b, c, d], halves(seed));
+        Self::rounds(seed, [a, b, c, d])
+    }
+
+    /// The block function, on one counter or on a vector of them.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn rounds<W: PhiloxWords>(seed: u64, mut counter: [W; 4]) -> [W; 4] {
+        let mut key = halves(seed);
         for _ in 0..10 {
-            let [p_low, p_high] = mul_wide(counter[0], MULTIPLIERS[0]);
-            let [q_low, q_high] = mul_wide(counter[2], MULTIPLIERS[1]);
+            let [p_low, p_high] = counter[0].mul_wide(MULTIPLIERS[0]);
+            let [q_low, q_high] = counter[2].mul_wide(MULTIPLIERS[1]);
             counter = [
-                q_high ^ counter[1] ^ key[0],
+                q_high.mix(counter[1], key[0]),
                 q_low,
-                p_high ^ counter[3] ^ key[1],
+                p_high.mix(counter[3], key[1]),
                 p_low,
             ];
             key = [

@@ -10,6 +10,8 @@ mod grid;
 mod isa;
 mod lanes;
 mod philox;
+#[cfg(target_arch = "x86_64")]
+mod philox_x86;
 mod sobol;
 mod sort;
 mod twister;

@@ -11,35 +11,44 @@ use crate::Result;
 const TILE_BLOCKS: usize = 256;
 const TASK_BLOCKS: u64 = 8192;
 
-impl Cpu {
-    /// Block `index` of as many subsequences, from `first` on, as `blocks` holds.
-    #[inline(never)]
-    pub(super) fn philox_blocks(self, seed: u64, first: u32, index: u64, blocks: &mut [[u32; 4]]) {
-        self.vectorized(
-            blocks,
-            #[inline(always)]
-            move |blocks, pace| {
-                for i in pace.up_to(blocks.len()) {
-                    blocks[i] = Philox::block(seed, first.wrapping_add(i as u32).into(), index);
-                }
-            },
-        );
-    }
+/// The blocks that the widest vector code makes at a time.
+const STEP_BLOCKS: usize = 16;
 
-    /// As [`philox_blocks`](Self::philox_blocks), with two blocks of each subsequence.
-    #[inline(never)]
-    fn philox_pairs(self, seed: u64, first: u32, index: u64, blocks: &mut [[u32; 4]]) {
-        self.vectorized(
-            blocks,
-            #[inline(always)]
-            move |blocks, pace| {
-                for i in pace.up_to(blocks.len()) {
-                    let (lane, half) = (first.wrapping_add(i as u32 / 2), i as u32 % 2);
-                    blocks[i] = Philox::block(seed, lane.into(), index.wrapping_add(half.into()));
-                }
-            },
-        );
+/// The blocks from `index` of lane `first` on, in output order: one or two from each lane. `out` is a
+/// whole number of steps.
+#[inline(never)]
+fn make_blocks(
+    cpu: Cpu,
+    seed: u64,
+    first: u32,
+    index: u64,
+    group_blocks: u32,
+    out: &mut [[u32; 4]],
+) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use super::Isa;
+        use super::philox_x86::{avx2, avx512};
+        // SAFETY: a `Cpu` only holds an instruction set that was detected.
+        unsafe {
+            match cpu.isa {
+                Isa::Avx2 => return avx2::blocks(seed, first, index, group_blocks, out),
+                Isa::Avx512 => return avx512::blocks(seed, first, index, group_blocks, out),
+                _ => {}
+            }
+        }
     }
+    let spread = group_blocks - 1;
+    cpu.vectorized(
+        out,
+        #[inline(always)]
+        move |out, pace| {
+            for i in pace.up_to(out.len()) {
+                let (lane, part) = (first.wrapping_add(i as u32 >> spread), i as u32 & spread);
+                out[i] = Philox::block(seed, lane.into(), index.wrapping_add(part.into()));
+            }
+        },
+    );
 }
 
 impl<T: Transform> RunOnCpu for PhiloxFill<T> {
@@ -66,14 +75,11 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
                 let alike = (column.run_end * group_blocks - place)
                     .min((LANES - column.lane) * group_blocks);
                 let len = (blocks.end - blocks.start).min(alike.into()) as usize;
-                let tile = &mut tile[..len.min(TILE_BLOCKS)];
-                let make = if group_blocks == 1 {
-                    Cpu::philox_blocks
-                } else {
-                    Cpu::philox_pairs
-                };
+                let len = len.min(TILE_BLOCKS);
                 let index = column.block.wrapping_add(row * u64::from(group_blocks));
-                make(cpu, head.seed, column.lane, index, tile);
+                let steps = &mut tile[..len.next_multiple_of(STEP_BLOCKS)];
+                make_blocks(cpu, head.seed, column.lane, index, group_blocks, steps);
+                let tile = &tile[..len];
                 // SAFETY: each block is in one tile.
                 unsafe { sink.emit(blocks.start * (4 / T::WORDS) as u64, tile.as_flattened()) };
                 blocks.start += tile.len() as u64;
