@@ -26,6 +26,8 @@ WARM_UP_CALLS = 3
 PIECE_BYTES = 1 << 22
 PIECES_AT_ONCE = 16
 STATE_WORDS = 12
+# nvcc stores whatever a register holds in the padding of a curandState.
+PADDING_WORD = 9
 INIT_KERNEL = """
 #include <curand_kernel.h>
 extern "C" __global__ void init(curandState *states, unsigned long long seed) {
@@ -114,6 +116,8 @@ def measure(work: str, n: int) -> tuple[float, str]:
         end.record(stream)
     torch.cuda.synchronize()
     times = [start.elapsed_time(end) * 1e3 for start, end in events]
+    if work.endswith("states"):
+        out[:, PADDING_WORD] = 0
     return statistics.median(times), digest(out)
 
 

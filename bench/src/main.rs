@@ -8,7 +8,7 @@ mod frameworks;
 mod gpu;
 mod python;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 /// The times of one row, in microseconds.
@@ -91,7 +91,7 @@ fn main() -> Result<()> {
         return cold::child();
     }
     let (gpu, mut python) = (gpu::Gpu::new()?, python::Python::default());
-    let mut rows = Vec::new();
+    let (mut rows, mut failures) = (Vec::new(), 0);
     for (device, work, n) in works()? {
         if !format!("{device}/{work}").contains(&filter) {
             continue;
@@ -105,12 +105,17 @@ fn main() -> Result<()> {
             }
             _ => frameworks::measure(&gpu, &mut python, work, n),
         };
-        let Times {
+        let report = |error: &anyhow::Error| eprintln!("{device} {work} {n}: {error:#}");
+        let Ok(Times {
             peer,
             peer_us,
             ours_us,
             limit_us,
-        } = times.with_context(|| format!("{device} {work} {n}"))?;
+        }) = times.inspect_err(report)
+        else {
+            failures += 1;
+            continue;
+        };
         eprintln!(
             "{device} {work} {n}: {peer_us:.1} / {ours_us:.1} = {:.2}, limit {limit_us:.1}",
             peer_us / ours_us
@@ -134,5 +139,6 @@ fn main() -> Result<()> {
         })?);
     }
     println!("[\n  {}\n]", rows.join(",\n  "));
+    ensure!(failures == 0, "{failures} rows failed");
     Ok(())
 }

@@ -12,6 +12,11 @@ pub struct Python(Option<Child>);
 impl Python {
     /// The peer's time for a row, and the digest of its last output.
     pub fn measure(&mut self, work: &str, n: usize) -> Result<(f64, String)> {
+        // A failure has ended the script, so the next row starts it again.
+        self.ask(work, n).inspect_err(|_| self.0 = None)
+    }
+
+    fn ask(&mut self, work: &str, n: usize) -> Result<(f64, String)> {
         let child = match &mut self.0 {
             Some(child) => child,
             none => {
