@@ -15,11 +15,11 @@ large) # Outputs of 2 to 4 GiB.
     ;;
 sanitize) # Further arguments go to the suite, as in `--skip twisters`.
     shift
-    for tool in memcheck racecheck; do
-        # Some tests provoke an error from the driver on purpose.
-        compute-sanitizer --tool $tool --report-api-errors no --error-exitcode 1 \
-            ./suite gpu:: --skip on_all_inputs "$@"
-    done
+    # Some tests provoke an error from the driver on purpose.
+    sanitize="compute-sanitizer --report-api-errors no --error-exitcode 1"
+    $sanitize --tool memcheck ./suite gpu:: --skip on_all_inputs "$@"
+    # Only these kernels use shared memory.
+    $sanitize --tool racecheck --kernel-name 'regex=^(sort|mtgp32|mt19937)_' ./suite gpu:: --skip on_all_inputs "$@"
     ;;
 bench) # Prints JSON for `cargo xtask bench --from`.
     ./twinrand-bench

@@ -27,7 +27,10 @@ pub fn register(suite: &mut Suite) {
     register!(
         suite.on_every_cpu,
         Nothing,
-        [any_thread_count_gives_the_same_bytes]
+        [
+            any_thread_count_gives_the_same_bytes,
+            long_fills_are_cut_into_chunks_unseen
+        ]
     );
 }
 
@@ -408,4 +411,30 @@ fn any_thread_count_gives_the_same_bytes(cpu: Cpu) {
             assert_same_bits(&found, &setup.model().draw(draw, 100_003), threads);
         },
     );
+}
+
+/// Many threads cut a long fill into chunks of rows, and jump to them. One thread does not.
+fn long_fills_are_cut_into_chunks_unseen(cpu: Cpu) {
+    for (kind, draw, n) in [
+        (Kind::Xorwow, Draw::NormalDouble, 3 * (1 << 22) + 8195),
+        (Kind::Mrg32k3a, Draw::Bits, (1 << 24) + 5),
+    ] {
+        let [alone, shared] = [1, 16].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
+            let mut rng = Setup {
+                offset: 77,
+                ..Setup::plain(kind)
+            }
+            .generator(&cpu);
+            pool.install(|| {
+                [n, 9000]
+                    .map(|n| drawn(&cpu, &mut rng, draw, whole(n, 1)))
+                    .concat()
+            })
+        });
+        assert_same_bits(&shared, &alone, kind);
+    }
 }

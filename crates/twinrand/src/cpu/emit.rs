@@ -5,6 +5,17 @@ use twinrand_core::transform::Transform;
 
 use super::Cpu;
 
+const CACHE_LINE: usize = 64;
+
+#[inline(always)]
+fn prefetch(_address: *const i8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a hint that every x86-64 has, and that faults on no address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
+    }
+}
+
 impl Cpu {
     /// Applies `transform` to each whole unit that both slices hold.
     #[inline(never)]
@@ -35,6 +46,10 @@ impl Cpu {
 
 /// Takes words in output order. It hides the transform, so an engine's loops are compiled once.
 pub(super) trait Sink: Sync {
+    /// Starts to fetch the output of `units` units from `first` on, so that memory works while their
+    /// words are made.
+    fn prepare(&self, first: u64, units: u64);
+
     /// Stores the values of the units from `first` on.
     ///
     /// # Safety
@@ -51,6 +66,15 @@ pub(super) struct Emitter<'a, T: Transform> {
 }
 
 impl<T: Transform> Sink for Emitter<'_, T> {
+    fn prepare(&self, first: u64, units: u64) {
+        let values = T::VALUES as u64;
+        let part = self.out.part(first * values, units * values);
+        for index in (0..part.len).step_by(CACHE_LINE / size_of::<T::Value>().clamp(1, CACHE_LINE))
+        {
+            prefetch(part.at(index).cast());
+        }
+    }
+
     unsafe fn emit(&self, first: u64, mut words: &[u32]) {
         let mut index = (first * T::VALUES as u64).wrapping_sub(self.skip);
         while !words.is_empty() {

@@ -1,4 +1,4 @@
-//! XORWOW and MRG32k3a on the CPU. Threads share out the lanes, so none has to jump.
+//! XORWOW and MRG32k3a on the CPU.
 
 use std::ops::Range;
 
@@ -13,6 +13,8 @@ use crate::Result;
 /// A task's states and words stay in the first-level cache up to this many lanes.
 pub(super) const TILE_LANES: usize = 512;
 const FEWEST_TASK_LANES: u64 = 64;
+/// Enough steps that a lane's jump to its chunk is a small part of its work.
+const FEWEST_CHUNK_STEPS: u64 = 2048;
 /// Below this many units, waking other threads costs more than it saves.
 const PARALLEL_UNITS: u64 = 1 << 15;
 
@@ -63,19 +65,53 @@ impl Tile {
     }
 }
 
-/// Shares out the slots that `units` units touch.
-fn for_slots<E>(lanes: &Lanes<E>, units: u64, work: &(dyn Fn(Range<u64>) + Sync)) {
-    let (slots, widest) = (units.min(lanes.count().into()), TILE_LANES as u64);
-    if units < PARALLEL_UNITS {
-        return (0..slots)
-            .step_by(TILE_LANES)
-            .for_each(|first| work(first..slots.min(first + widest)));
+/// How a fill is shared out: each task has a range of slots, and one chunk of the rows.
+struct Tasks {
+    slots: u64,
+    task_slots: u64,
+    chunks: u64,
+    parallel: bool,
+}
+
+impl Tasks {
+    /// Long fills are cut into chunks first, up to `most_chunks`: narrow ranges of slots would have
+    /// threads write scraps of the same pages.
+    fn new<E>(lanes: &Lanes<E>, units: u64, most_chunks: u64) -> Self {
+        let (slots, widest) = (units.min(lanes.count().into()), TILE_LANES as u64);
+        let threads = if units < PARALLEL_UNITS {
+            1
+        } else {
+            rayon::current_num_threads() as u64
+        };
+        let chunks = (4 * threads * widest / u64::from(lanes.count()))
+            .min(most_chunks)
+            .max(1);
+        let share = (slots * chunks / (2 * threads)).next_multiple_of(FEWEST_TASK_LANES);
+        Self {
+            slots,
+            task_slots: share.clamp(FEWEST_TASK_LANES, widest),
+            chunks,
+            parallel: threads > 1,
+        }
     }
-    let share = slots / (2 * rayon::current_num_threads() as u64);
-    let grain = share
-        .next_multiple_of(FEWEST_TASK_LANES)
-        .clamp(FEWEST_TASK_LANES, widest);
-    in_parallel(slots, grain, work);
+
+    fn run(&self, work: &(dyn Fn(Range<u64>, u64) + Sync)) {
+        let ranges = self.slots.div_ceil(self.task_slots);
+        let count = ranges * self.chunks;
+        in_parallel(
+            count,
+            if self.parallel { 1 } else { count.max(1) },
+            &|tasks| {
+                for task in tasks {
+                    let first = task % ranges * self.task_slots;
+                    work(
+                        first..self.slots.min(first + self.task_slots),
+                        task / ranges,
+                    );
+                }
+            },
+        );
+    }
 }
 
 /// # Safety
@@ -92,7 +128,21 @@ unsafe fn fill<E: Linear>(
         2 => Tile::draw::<E, 2>,
         _ => Tile::draw::<E, 4>,
     };
-    for_slots(lanes, units, &|slots| {
+    let (row_units, unit_steps) = (u64::from(lanes.count()), unit_words as u64);
+    let tasks = Tasks::new(
+        lanes,
+        units,
+        units / row_units * unit_steps / FEWEST_CHUNK_STEPS,
+    );
+    let chunk_rows = units / row_units / tasks.chunks;
+    tasks.run(&|slots, chunk| {
+        let (first_row, is_last) = (chunk * chunk_rows, chunk + 1 == tasks.chunks);
+        let end = if is_last {
+            units
+        } else {
+            (first_row + chunk_rows) * row_units
+        };
+        let jump = (chunk > 0).then(|| E::jump_of(first_row * unit_steps));
         let mut tile = Tile::new();
         let members = || {
             slots
@@ -100,14 +150,20 @@ unsafe fn fill<E: Linear>(
                 .map(|slot| lanes.lane(slot as u32))
                 .enumerate()
         };
-        // SAFETY: a task has its own lanes and units; the caller vouches for the memory.
+        // SAFETY: a task has its own units, and the caller vouches for the memory. The last chunk
+        // alone writes lanes, and a fill of several chunks has whole rows, so it writes the other set.
         unsafe {
-            members().for_each(|(i, lane)| tile.set(i, lanes.before.read(lane).engine));
-            for first in (slots.start..units).step_by(lanes.count() as usize) {
-                let count = (units - first).min(slots.end - slots.start);
+            for (i, lane) in members() {
+                let mut engine = lanes.before.read(lane).engine;
+                jump.iter().for_each(|jump| engine.jump(jump));
+                tile.set(i, engine);
+            }
+            for first in (first_row * row_units + slots.start..end).step_by(row_units as usize) {
+                let count = (end - first).min(slots.end - slots.start);
+                sink.prepare(first, count);
                 sink.emit(first, draw(&mut tile, cpu, count as usize));
             }
-            for (i, lane) in members() {
+            for (i, lane) in members().filter(|_| is_last) {
                 lanes.after.write(
                     lane,
                     Lane {
@@ -136,7 +192,7 @@ impl<E: Linear, T: Transform> RunOnCpu for LaneFill<E, T> {
 
 impl<E: Linear> RunOnCpu for LanePoisson<E> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
-        for_slots(&self.lanes, self.out.len, &|slots| {
+        Tasks::new(&self.lanes, self.out.len, 1).run(&|slots, _| {
             cpu.vectorized(
                 &mut (),
                 #[inline(always)]

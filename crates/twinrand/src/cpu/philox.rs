@@ -8,7 +8,7 @@ use super::emit::{Emitter, Sink};
 use super::{Cpu, RunOnCpu, in_parallel};
 use crate::Result;
 
-const TILE_BLOCKS: usize = 256;
+const TILE_BLOCKS: usize = 128;
 const TASK_BLOCKS: u64 = 8192;
 
 /// The blocks that the widest vector code makes at a time.
@@ -78,10 +78,12 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
                 let len = len.min(TILE_BLOCKS);
                 let index = column.block.wrapping_add(row * u64::from(group_blocks));
                 let steps = &mut tile[..len.next_multiple_of(STEP_BLOCKS)];
+                let block_units = (4 / T::WORDS) as u64;
+                sink.prepare(blocks.start * block_units, len as u64 * block_units);
                 make_blocks(cpu, head.seed, column.lane, index, group_blocks, steps);
                 let tile = &tile[..len];
                 // SAFETY: each block is in one tile.
-                unsafe { sink.emit(blocks.start * (4 / T::WORDS) as u64, tile.as_flattened()) };
+                unsafe { sink.emit(blocks.start * block_units, tile.as_flattened()) };
                 blocks.start += tile.len() as u64;
             }
         });

@@ -51,12 +51,12 @@ macro_rules! vector_philox {
                 group_blocks: u32,
                 out: &mut [[u32; 4]],
             ) {
-                let group = u64::from(group_blocks);
+                let spread = u64::from(group_blocks - 1);
                 // SAFETY: the array is one vector long.
                 let load = |lanes: [u64; LANES]| unsafe { $load(lanes.as_ptr().cast()) };
-                let indices = load(ORDER.map(|place| index.wrapping_add(place % group)));
-                let mut lanes = load(ORDER.map(|place| u64::from(first) + place / group));
-                let step = $splat((LANES as u64 / group) as i64);
+                let indices = load(ORDER.map(|place| index.wrapping_add(place & spread)));
+                let mut lanes = load(ORDER.map(|place| u64::from(first) + (place >> spread)));
+                let step = $splat((LANES >> spread) as i64);
                 let join = |low, high| $xor($right::<32>($left::<32>(low)), $left::<32>(high));
                 for both in out.chunks_exact_mut(2 * LANES) {
                     let later = $add(lanes, step);
