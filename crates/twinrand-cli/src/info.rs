@@ -44,7 +44,9 @@ pub fn print() -> Result<()> {
     writeln!(out, "\ncards for --card:")?;
     for preset in Card::PRESETS {
         let (sms, threads) = (preset.card.sm_count(), preset.card.threads_per_sm());
-        let source = if preset.checked {
+        let source = if preset.card == Card::NV {
+            "not a card: the layout of diffusion tools"
+        } else if preset.checked {
             "checked on hardware"
         } else {
             "from published figures"

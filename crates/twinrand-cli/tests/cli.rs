@@ -250,7 +250,11 @@ fn replay_goes_on_after_what_it_cannot_run() {
         CASE.replace("u32", "u64"),
         CASE.into(),
     ];
-    let (status, output, _) = on_file("replay cases", &cases.join("\n"));
+    let (status, output, errors) = on_file("replay cases", &cases.join("\n"));
+    assert!(
+        errors.contains(r#"op "levitate": there is no such op"#),
+        "{errors}"
+    );
     assert_eq!(
         (status, output),
         (
@@ -291,6 +295,7 @@ fn a_malformed_file_is_refused_with_its_line() {
     for (bad, cause) in [
         (CASE[..50].to_owned(), "column"),
         (CASE.replace("42", "4.5"), "expected u64"),
+        (CASE.replace("42", "null"), "`seed` is null"),
         (CASE.replace("42", "18446744073709551616"), "expected u64"),
         (CASE.replace("\"seed\"", "\"sead\""), "unknown field `sead`"),
         (CASE.replace("\"n\": 8, ", ""), "call 1: missing field `n`"),

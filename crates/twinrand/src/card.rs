@@ -65,7 +65,7 @@ presets! {
     L40S, "l40s", "L40S", 142, 1536, false;
     H100_SXM, "h100-sxm", "H100 SXM", 132, 2048, true;
     H100_PCIE, "h100-pcie", "H100 PCIe", 114, 2048, false;
-    H200, "h200", "H200", 132, 2048, true;
+    H200, "h200", "H200", 132, 2048, false;
     B200, "b200", "B200", 148, 2048, false;
     RTX_3060, "rtx-3060", "Desktop RTX 3060", 28, 1536, false;
     RTX_3080, "rtx-3080", "RTX 3080 with 10 GB", 68, 1536, false;

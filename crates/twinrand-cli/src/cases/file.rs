@@ -34,7 +34,7 @@ pub enum CaseError {
 }
 
 #[derive(Deserialize)]
-#[serde(expecting = "a case: one JSON object on one line")]
+#[serde(expecting = "a case")]
 struct Line {
     id: String,
     api: String,
@@ -86,11 +86,17 @@ fn parse<B: Backend>(text: &[u8], line: usize) -> Result<Option<Case<B>>, String
         api,
         setup,
         mut calls,
-    } = serde_json::from_str(text)
-        .map_err(|error| error.to_string().replace(" line 1 column", " column"))?;
+    } = serde_json::from_str(text).map_err(|error| {
+        let cause = error.to_string().replace(" line 1 column", " column");
+        format!("{cause} (a case is one JSON object on one line)")
+    })?;
     // The id is the first word of each line that `replay` prints.
     if id.is_empty() || id.contains(|c: char| c.is_whitespace() || c.is_control()) {
         return Err(format!("the id must be one word, but is {id:?}"));
+    }
+    // It would pass for a field that is absent, and so for a default.
+    if let Some((name, _)) = setup.iter().find(|(_, value)| value.is_null()) {
+        return Err(format!("the setup: `{name}` is null"));
     }
     let lengths = calls.iter().filter_map(|call| call.get("n")?.as_u64());
     if let Some(n) = lengths.max().filter(|&n| n > MOST_BYTES) {

@@ -11,6 +11,7 @@ mod torch;
 
 use std::rc::Rc;
 
+use anyhow::Context;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use twinrand::Backend;
@@ -49,13 +50,18 @@ fn compile<B: Backend, A: Api<B> + 'static>(
     let setup = A::Setup::deserialize(Value::Object(setup))
         .map_err(|error| format!("the setup: {error}"))?;
     let calls = calls.into_iter().enumerate().map(|(index, call)| {
-        A::Call::deserialize(Value::Object(call)).map_err(|error| format!("call {index}: {error}"))
+        let op = call.get("op").map(Value::to_string).unwrap_or_default();
+        let call = A::Call::deserialize(Value::Object(call));
+        Ok((op, call.map_err(|error| format!("call {index}: {error}"))?))
     });
-    let calls: Rc<[A::Call]> = calls.collect::<Result<_, _>>()?;
+    let calls: Rc<[(String, A::Call)]> = calls.collect::<Result<_, String>>()?;
     Ok(Box::new(move |outputs| {
         let (mut state, calls) = (A::start(&outputs.backend, &setup)?, calls.clone());
-        Ok(Box::new(
-            (0..calls.len()).map(move |index| state.call(&calls[index], outputs)),
-        ))
+        Ok(Box::new((0..calls.len()).map(move |index| {
+            let (op, call) = &calls[index];
+            state
+                .call(call, outputs)
+                .with_context(|| format!("op {op}"))
+        })))
     }))
 }
