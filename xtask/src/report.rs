@@ -168,22 +168,22 @@ fn chart(sweeps: &[Vec<&Row>]) -> Result<String> {
             .margin(16)
             .x_label_area_size(44)
             .y_label_area_size(56)
-            .build_cartesian_2d(10..30u32, ratios)?;
+            .build_cartesian_2d(10.0..30.0, ratios)?;
         chart
             .configure_mesh()
-            .max_light_lines(0)
+            .light_line_style(TRANSPARENT)
             .label_style(("sans-serif", 15))
             .x_desc("values in the call")
             .y_desc("peer's time / ours")
             .x_label_formatter(&|bits| format!("2^{bits}"))
             .y_label_formatter(&|ratio| format!("{ratio}x"))
             .draw()?;
-        chart.draw_series(LineSeries::new([(10, 1.0), (30, 1.0)], BLACK))?;
+        chart.draw_series(LineSeries::new([(10.0, 1.0), (30.0, 1.0)], BLACK))?;
         for (sweep, colour) in sweeps.iter().zip(COLOURS.iter().cycle()) {
             let line = colour.stroke_width(2);
             chart
                 .draw_series(LineSeries::new(
-                    sweep.iter().map(|row| (row.n.ilog2(), row.ratio())),
+                    sweep.iter().map(|row| (row.n.ilog2().into(), row.ratio())),
                     line,
                 ))?
                 .label(&sweep[0].work)
