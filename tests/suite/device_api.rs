@@ -3,10 +3,14 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use rand_core::{Rng, SeedableRng};
-use twinrand::device::State;
-use twinrand::engine::{Engine, Mrg32k3a, Philox, SubsequenceError, Xorwow};
+use twinrand::Cpu;
+use twinrand::curand::Generator;
+use twinrand::device::{Sobol, State};
+use twinrand::engine::{
+    Engine, LaneError, Mrg32k3a, Mt19937, Mtgp32, Philox, SubsequenceError, Xorwow,
+};
 use twinrand_tests::harness::Suite;
-use twinrand_tests::{check, register};
+use twinrand_tests::{check, filled, register};
 
 pub fn register(suite: &mut Suite) {
     register!(
@@ -14,6 +18,8 @@ pub fn register(suite: &mut Suite) {
         Nothing,
         [
             rand_core_gives_curands_words,
+            the_twisters_are_lanes_of_the_host_generators,
+            rand_core_takes_one_sobol_point_for_a_number,
             skipping_equals_stepping,
             large_subsequences_are_refused,
             no_rate_or_seed_hangs_poisson,
@@ -33,11 +39,51 @@ fn rand_core_gives_curands_words() {
     }
     first::<Philox>([0x6627_e8d5, 0xe169_c58d]);
     first::<Xorwow>([0xbd7f_03b6, 0x703e_556d]);
+    first::<State<Xorwow>>([0xbd7f_03b6, 0x703e_556d]);
     first::<Mrg32k3a>([0x2083_cd07, 0x518b_05c4]);
     assert_eq!(
         Xorwow::seed_from_u64(42).next_u32(),
         State::xorwow(42, 0, 0).next_u32()
     );
+}
+
+/// The recordings fix the host generators' words.
+fn the_twisters_are_lanes_of_the_host_generators() {
+    let (cpu, seed) = (Cpu::new(), 1 << 40 | 42);
+    let take = |rng: &mut dyn Rng, len| (0..len).map(|_| rng.next_u32()).collect::<Vec<_>>();
+
+    let host: Vec<u32> = filled(&cpu, 3 * 192 * 256, 0, |out| {
+        Generator::mtgp32(cpu, seed).bits(out)
+    });
+    let lane = |lane| {
+        host.chunks(256)
+            .skip(lane)
+            .step_by(192)
+            .collect::<Vec<_>>()
+            .concat()
+    };
+    assert_eq!(take(&mut Mtgp32::seed_from_u64(seed), 3 * 256), lane(0));
+    assert_eq!(
+        take(&mut Mtgp32::new(seed, 191).unwrap(), 3 * 256),
+        lane(191)
+    );
+    assert_eq!(Mtgp32::new(seed, 192).unwrap_err(), LaneError(192));
+
+    // Each of the host's first eight rows of 65,536 words starts with the next word of lane 0.
+    let mut host = Generator::mt19937(cpu, seed);
+    let rows: Vec<u32> = filled(&cpu, 8 << 16, 0, |out| host.bits(out));
+    let first_column: Vec<u32> = rows.into_iter().step_by(1 << 16).collect();
+    assert_eq!(take(&mut Mt19937::seed_from_u64(seed), 8), first_column);
+}
+
+fn rand_core_takes_one_sobol_point_for_a_number() {
+    let mut narrow = Sobol::<u32>::new(std::array::from_fn(|k| 1 << (31 - k)), 1);
+    let mut wide = Sobol::<u64>::new(std::array::from_fn(|k| 1 << (63 - k)), 1);
+    for points in [&mut narrow as &mut dyn Rng, &mut wide] {
+        // Van der Corput's 1/2, 3/4 and 1/4.
+        let found = (points.next_u64(), points.next_u32(), points.next_u64());
+        assert_eq!(found, (1 << 63, 3 << 30, 1 << 62));
+    }
 }
 
 fn skipping_equals_stepping() {

@@ -1,4 +1,4 @@
-//! Makes the files in `crates/twinrand/data`, whose README gives their formats.
+//! Makes the files in the crates' `data` folders, whose READMEs give their formats.
 
 use std::fs;
 use std::iter::successors;
@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use twinrand_core::engine::gf2::Modulus;
-use twinrand_core::engine::mt19937;
+use twinrand_core::engine::{mt19937, mtgp32};
 
 const SOBOL_DIMENSIONS: usize = 20_000;
-const MTGP32_LANES: usize = 192;
+const MTGP32_LANES: usize = mtgp32::LANES as usize;
 /// cuRAND's MT19937 lanes are 2^2048 words apart.
 const MT19937_SPACING_LOG2: usize = 2048;
 
@@ -35,7 +35,8 @@ impl Tables {
             fs::write(data.join("sobol.bin"), sobol(&read(path)?)?)?;
         }
         if let Some(path) = &self.mtgp32 {
-            fs::write(data.join("mtgp32.bin"), mtgp32(&read(path)?)?)?;
+            let file = root.join("crates/twinrand-core/data/mtgp32.bin");
+            fs::write(file, mtgp32(&read(path)?)?)?;
         }
         Ok(fs::write(data.join("mt19937-jumps.bin"), mt19937_jumps())?)
     }

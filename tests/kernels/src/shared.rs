@@ -1,7 +1,8 @@
 //! What a user's kernel might do. The suite compiles this file for the CPU too.
 
 use rand_core::{Rng, SeedableRng};
-use twinrand_core::engine::{Mrg32k3a, Philox, Xorwow};
+use twinrand_core::device::Sobol;
+use twinrand_core::engine::{Mrg32k3a, Mt19937, Mtgp32, Philox, Xorwow};
 
 /// Fills a local array `rounds` times through `rand_core`, and returns a checksum of it all.
 #[inline(always)]
@@ -17,7 +18,11 @@ fn checksum(mut rng: impl Rng, rounds: u32) -> u32 {
 #[inline(always)]
 pub fn user_code(thread: u32, rounds: u32) -> u32 {
     let seed = thread.into();
+    let first_dimension = core::array::from_fn(|k| 1 << (31 - k));
     checksum(Philox::seed_from_u64(seed), rounds)
         ^ checksum(Xorwow::seed_from_u64(seed), rounds)
         ^ checksum(Mrg32k3a::seed_from_u64(seed), rounds)
+        ^ checksum(Mt19937::seed_from_u64(seed), rounds)
+        ^ Mtgp32::new(seed, thread).map_or(0, |lane| checksum(lane, rounds))
+        ^ checksum(Sobol::<u32>::new(first_dimension, thread), rounds)
 }

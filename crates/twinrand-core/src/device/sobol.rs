@@ -59,7 +59,8 @@ impl<W: Word> Sobol<W> {
     pub fn skip(&mut self, points: W) {
         let index = self.index.into().wrapping_add(points.into());
         self.index = W::truncate(index);
-        self.coordinate = coordinate(self.shift, index, |k| self.directions.as_ref()[k]);
+        // The remainder changes nothing, but keeps a panic path out of a kernel.
+        self.coordinate = coordinate(self.shift, index, |k| self.directions.as_ref()[k % W::BITS]);
     }
 
     /// `curand`: the coordinate as a binary fraction.

@@ -1,6 +1,14 @@
 //! Engines: state to words.
 //!
-//! Each is a [`rand_core`] generator too, and `seed_from_u64(42)` means cuRAND's seed 42.
+//! Each is a [`rand_core`] generator too, and `seed_from_u64(42)` means cuRAND's seed 42. An engine is
+//! one thread's stream; cuRAND's host API interleaves many of them.
+//!
+//! ```
+//! use rand_core::{Rng, SeedableRng};
+//! use twinrand_core::engine::Philox;
+//!
+//! assert_eq!(Philox::seed_from_u64(1234).next_u32(), 0x2090_b348);
+//! ```
 
 #[doc(hidden)]
 pub mod gf2;
@@ -17,6 +25,8 @@ mod xorwow;
 mod xorwow_polynomial;
 
 pub use mrg32k3a::{Mrg32k3a, SubsequenceError};
+pub use mt19937::Mt19937;
+pub use mtgp32::{LaneError, Mtgp32};
 pub use philox::{Philox, PhiloxWords};
 pub use sobol::Word as SobolWord;
 pub use xorwow::Xorwow;

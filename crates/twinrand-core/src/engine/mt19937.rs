@@ -22,6 +22,39 @@ pub const ROW: usize = LANES * GROUP;
 /// The words of a round.
 pub const ROUND: usize = LANES * STATE;
 
+/// Lane 0 of cuRAND's MT19937, which is C++'s `std::mt19937`.
+///
+/// Its state is 2.5 kB, so in a kernel it lives in local memory.
+#[derive(Clone, Debug)]
+pub struct Mt19937 {
+    state: [u32; STATE],
+    /// How many words of `state` are spent.
+    used: usize,
+}
+
+impl Mt19937 {
+    /// As in cuRAND, only the low 32 bits of the seed count.
+    #[inline]
+    pub fn new(seed: u64) -> Self {
+        Self {
+            state: first_lane(seed as u32, 0),
+            used: 0,
+        }
+    }
+
+    /// The next 32 random bits.
+    #[inline]
+    pub fn word(&mut self) -> u32 {
+        if self.used >= STATE {
+            twist(&mut self.state);
+            self.used = 0;
+        }
+        let word = self.state[self.used];
+        self.used += 1;
+        temper(word)
+    }
+}
+
 /// Knuth's recurrence, with which both Twisters spread a seed.
 #[inline(always)]
 pub(super) fn seed_word(previous: u32, index: usize) -> u32 {
@@ -31,6 +64,7 @@ pub(super) fn seed_word(previous: u32, index: usize) -> u32 {
 }
 
 /// The state of lane 0 in this round.
+#[inline]
 pub fn first_lane(seed: u32, round: u64) -> [u32; STATE] {
     let mut x = [seed; STATE];
     for k in 1..STATE {
@@ -114,9 +148,9 @@ mod tests {
 
     #[test]
     fn gives_the_ten_thousandth_word_that_the_cpp_standard_requires() {
-        let mut x = first_lane(5489, 0);
-        (0..9999 / STATE).for_each(|_| twist(&mut x));
-        assert_eq!(temper(x[9999 % STATE]), 4_123_659_995);
+        let mut engine = Mt19937::new(5489);
+        (0..9999).for_each(|_| _ = engine.word());
+        assert_eq!(engine.word(), 4_123_659_995);
     }
 
     #[test]

@@ -18,6 +18,64 @@ pub const BLOCK: usize = 256;
 /// The bits of the oldest word that belong to the state.
 const MASK: u32 = 0xFFF8_0000;
 
+/// The lanes that have parameters: those of cuRAND's default ordering.
+pub const LANES: u32 = 192;
+
+static PARAMETERS: &[u8; LANES as usize * size_of::<Parameters>()] =
+    include_bytes!("../../data/mtgp32.bin");
+
+/// One lane of cuRAND's MTGP32. Its host generator takes 256 words from each lane in turn.
+///
+/// Its state is 1.4 kB, so in a kernel it lives in local memory.
+#[derive(Clone, Debug)]
+pub struct Mtgp32 {
+    parameters: Parameters,
+    ring: [u32; STATE],
+    oldest: usize,
+}
+
+/// An MTGP32 lane that has no parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("MTGP32 has {LANES} lanes, so {0} is out of range")]
+pub struct LaneError(pub u32);
+
+impl Mtgp32 {
+    /// The start of a lane of this seed.
+    ///
+    /// # Errors
+    /// `lane` must be below 192.
+    #[inline]
+    pub fn new(seed: u64, lane: u32) -> Result<Self, LaneError> {
+        if lane >= LANES {
+            return Err(LaneError(lane));
+        }
+        Ok(Self::in_lane(seed, lane))
+    }
+
+    #[inline]
+    pub(super) fn in_lane(seed: u64, lane: u32) -> Self {
+        let parameters = Parameters::of(lane);
+        Self {
+            parameters,
+            ring: parameters.seeded(seed, lane),
+            oldest: 0,
+        }
+    }
+
+    /// The next 32 random bits.
+    #[inline]
+    pub fn word(&mut self) -> u32 {
+        let (set, oldest) = (&self.parameters, self.oldest % STATE);
+        let (next, word) = set.step(
+            |i| self.ring[(oldest + i) % STATE],
+            |bits| product(&set.recursion, bits),
+            |bits| product(&set.tempering, bits),
+        );
+        (self.ring[oldest], self.oldest) = (next, oldest + 1);
+        word
+    }
+}
+
 /// One lane's parameter set.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -37,6 +95,14 @@ pub fn product(rows: &[u32; 4], bits: u32) -> u32 {
 }
 
 impl Parameters {
+    /// The set of a lane below [`LANES`].
+    #[inline]
+    pub fn of(lane: u32) -> Self {
+        let set: &[u8; size_of::<Self>()] = &PARAMETERS.as_chunks().0[lane as usize];
+        let word = |k| u32::from_le_bytes(set.as_chunks().0[k]);
+        bytemuck::cast::<[u32; 11], _>(core::array::from_fn(word))
+    }
+
     /// The state of the lane with this number in this round.
     pub fn state(&self, seed: u64, lane: u32, round: u64) -> [u32; STATE] {
         let state = self.seeded(seed, lane);
@@ -53,6 +119,7 @@ impl Parameters {
         gf2::ahead(&x, round * BLOCK as u64)
     }
 
+    #[inline]
     fn seeded(&self, seed: u64, lane: u32) -> [u32; STATE] {
         let hidden = self.recursion[2] ^ self.recursion[3] << 16;
         let folded = hidden.wrapping_add(hidden >> 16);
@@ -81,5 +148,23 @@ impl Parameters {
         let helper = x(self.pos as usize - 1);
         let helper = helper ^ helper >> 16;
         (next, next ^ tempering(helper ^ helper >> 8))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jump_lands_where_stepping_does() {
+        for lane in [0, 77, 191] {
+            let mut walker = Mtgp32::in_lane(5, lane);
+            let mut jumper = Mtgp32 {
+                ring: walker.parameters.state(5, lane, 1000),
+                ..walker.clone()
+            };
+            (0..1000 * BLOCK).for_each(|_| _ = walker.word());
+            assert!((0..2 * STATE).all(|_| jumper.word() == walker.word()));
+        }
     }
 }

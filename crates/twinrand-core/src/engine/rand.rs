@@ -4,23 +4,31 @@ use core::convert::Infallible;
 
 use rand_core::{SeedableRng, TryRng, utils};
 
-use super::{Engine, Linear, Mrg32k3a, Philox, Xorwow};
+use super::{Engine, Linear, Mrg32k3a, Mt19937, Mtgp32, Philox, SobolWord, Xorwow};
+use crate::device::{Sobol, State};
+use crate::transform::MrgBits;
 
-/// Implements `TryRng` from an expression for the next word.
+/// Implements `TryRng` from expressions for the next `u32` and `u64`. Without the second, a `u64`
+/// is two words, the low one first.
 macro_rules! try_rng {
-    ($type:ty $(where $engine:ident: Engine)?, |$rng:ident| $next:expr) => {
-        impl$(<$engine: Engine>)? TryRng for $type {
+    ($(#[$doc:meta])* $type:ty $(where $parameter:ident: $bound:path)?, |$rng:ident| $word:expr) => {
+        try_rng!($(#[$doc])* $type $(where $parameter: $bound)?, |$rng| $word, utils::next_u64_via_u32($rng));
+    };
+    ($(#[$doc:meta])* $type:ty $(where $parameter:ident: $bound:path)?, |$rng:ident| $word:expr, $wide:expr) => {
+        $(#[$doc])*
+        impl$(<$parameter: $bound>)? TryRng for $type {
             type Error = Infallible;
 
             #[inline]
             fn try_next_u32(&mut self) -> Result<u32, Infallible> {
                 let $rng = self;
-                Ok($next)
+                Ok($word)
             }
 
             #[inline]
             fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-                utils::next_u64_via_u32(self)
+                let $rng = self;
+                $wide
             }
 
             #[inline]
@@ -32,8 +40,8 @@ macro_rules! try_rng {
 }
 
 macro_rules! seedable {
-    ($($type:ty, $new:expr;)*) => {$(
-        impl SeedableRng for $type {
+    ($($type:ty $(where $parameter:ident)?, $new:expr;)*) => {$(
+        impl$(<$parameter: Engine + SeedableRng>)? SeedableRng for $type {
             /// cuRAND's seed, little-endian.
             type Seed = [u8; 8];
 
@@ -42,14 +50,12 @@ macro_rules! seedable {
                 Self::seed_from_u64(u64::from_le_bytes(seed))
             }
 
-            /// `curand_init(seed, 0, 0)`. The seed is not scrambled first.
+            /// The first subsequence or lane of cuRAND's seed. The seed is not scrambled first.
             #[inline]
             fn seed_from_u64(seed: u64) -> Self {
                 $new(seed)
             }
         }
-
-        try_rng!($type, |rng| rng.draw::<_, 1>(&<Self as Engine>::Bits::default())[0]);
     )*};
 }
 
@@ -57,6 +63,26 @@ seedable! {
     Philox, |seed| Philox::new(seed, 0, 0);
     Xorwow, Xorwow::seeded;
     Mrg32k3a, Mrg32k3a::seeded;
+    Mt19937, Mt19937::new;
+    Mtgp32, |seed| Mtgp32::in_lane(seed, 0);
+    State<E> where E, |seed| E::seed_from_u64(seed).into();
 }
 
-try_rng!(crate::device::State<E> where E: Engine, |rng| rng.word());
+try_rng!(Philox, |rng| rng.step());
+try_rng!(Xorwow, |rng| rng.step());
+try_rng!(Mrg32k3a, |rng| rng.draw::<_, 1>(&MrgBits)[0]);
+try_rng!(Mt19937, |rng| rng.word());
+try_rng!(Mtgp32, |rng| rng.word());
+try_rng!(State<E> where E: Engine, |rng| rng.word());
+try_rng! {
+    /// A number of either width is one point, with the coordinate in its top bits, so `rand`'s
+    /// floats are the coordinates too. Neighbouring points are not independent: a sampler that
+    /// takes several numbers needs a dimension for each.
+    Sobol<W> where W: SobolWord, |rng| (fraction(rng) >> 32) as u32, Ok(fraction(rng))
+}
+
+/// The next coordinate, in units of 2^-64.
+#[inline(always)]
+fn fraction<W: SobolWord>(points: &mut Sobol<W>) -> u64 {
+    points.word().into() << (64 - W::BITS)
+}

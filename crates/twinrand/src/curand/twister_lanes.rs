@@ -15,7 +15,7 @@ use crate::Result;
 use crate::backend::Device;
 use crate::memory::Scratch;
 
-static MTGP32_PARAMETERS: &[u8] = include_bytes!("../../data/mtgp32.bin");
+const MTGP32_LEGACY_LANES: u32 = 64;
 static MT19937_JUMPS: &[u8] = include_bytes!("../../data/mt19937-jumps.bin");
 
 /// A Twister's lanes in a device's memory.
@@ -42,23 +42,16 @@ pub(super) struct Mtgp32 {
     count: u64,
 }
 
-fn parameters(lane: u32) -> Parameters {
-    let words = &MTGP32_PARAMETERS[lane as usize * size_of::<Parameters>()..]
-        .as_chunks()
-        .0;
-    bytemuck::cast::<[u32; 11], _>(from_fn(|k| u32::from_le_bytes(words[k])))
-}
-
 impl Lanes for Mtgp32 {
     const KIND: Kind = Kind::Mtgp32;
     type Lane = Mtgp32Lane;
 
     fn round_words(ordering: Ordering) -> u64 {
-        (if ordering == Ordering::Legacy {
-            64
-        } else {
-            192
-        }) * mtgp32::BLOCK as u64
+        let lanes = match ordering {
+            Ordering::Legacy => MTGP32_LEGACY_LANES,
+            _ => mtgp32::LANES,
+        };
+        u64::from(lanes) * mtgp32::BLOCK as u64
     }
 
     /// Each lane has a polynomial of its own, so a jump takes the host seconds.
@@ -83,7 +76,7 @@ impl Lanes for Mtgp32 {
             0
         };
         let lane = |lane| {
-            let parameters = parameters(lane);
+            let parameters = Parameters::of(lane);
             Mtgp32Lane {
                 parameters,
                 state: parameters.state(seed, lane, round),
@@ -156,32 +149,5 @@ impl Lanes for Mt19937 {
             self.ready *= 2;
         }
         Ok(all.part(0, self.ready))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use twinrand_core::engine::mtgp32::{BLOCK, STATE, product};
-
-    use super::*;
-
-    #[test]
-    fn an_mtgp32_jump_lands_where_stepping_does() {
-        for lane in [0, 77, 191] {
-            let set = parameters(lane);
-            let mut x = set.state(5, lane, 0).to_vec();
-            for k in 0..1000 * BLOCK {
-                x.push(
-                    set.step(|i| x[k + i], |bits| product(&set.recursion, bits), |_| 0)
-                        .0,
-                );
-            }
-            let (jumped, stepped) = (set.state(5, lane, 1000), &x[x.len() - STATE..]);
-            // Only the top 13 bits of the oldest word are state.
-            assert_eq!(
-                (jumped[0] >> 19, &jumped[1..]),
-                (stepped[0] >> 19, &stepped[1..])
-            );
-        }
     }
 }
