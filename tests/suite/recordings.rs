@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use twinrand::Backend;
-use twinrand_cli::cases::{self, Outputs};
+use twinrand_cli::cases::{Outputs, Recording};
 use twinrand_tests::harness::{Needs, Suite};
 
 pub fn register(suite: &mut Suite) {
@@ -27,7 +27,9 @@ pub fn register(suite: &mut Suite) {
 }
 
 fn matches<B: Backend>(path: &Path, backend: B) {
-    let tally = cases::verify(path, &Outputs::new(backend)).unwrap();
+    let tally = Recording::read(path)
+        .unwrap()
+        .verify(&Outputs::new(backend));
     let first: Vec<_> = tally
         .findings
         .iter()

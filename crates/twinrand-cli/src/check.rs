@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use twinrand::Backend;
-use twinrand_cli::cases::{self, Outputs, Tally};
+use twinrand_cli::cases::{self, Outputs, Recording, Tally};
 
 pub fn replay<B: Backend>(file: &Path, backend: B) -> Result<bool> {
     let (outputs, mut all_ran) = (Outputs::new(backend), true);
@@ -26,12 +26,11 @@ pub fn replay<B: Backend>(file: &Path, backend: B) -> Result<bool> {
 
 pub fn verify<B: Backend>(files: &[PathBuf], backend: B) -> Result<bool> {
     // A slip in the last file should not wait for the first to run.
-    files
-        .iter()
-        .try_for_each(|file| cases::read::<B>(file).map(drop))?;
+    let recordings = files.iter().map(|file| Recording::read(file));
+    let recordings: Vec<_> = recordings.collect::<Result<_, _>>()?;
     let (outputs, mut all_matched) = (Outputs::new(backend), true);
-    for file in files {
-        let Tally { matched, findings } = cases::verify(file, &outputs)?;
+    for (file, recording) in files.iter().zip(recordings) {
+        let Tally { matched, findings } = recording.verify(&outputs);
         all_matched &= findings.is_empty();
         let mut report: String = findings
             .iter()

@@ -284,6 +284,19 @@ fn verify_compares() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn verify_reads_a_pipe() {
+    let script = "echo \"$1\" | \"$0\" verify /dev/stdin";
+    let output = Command::new("sh")
+        .args(["-c", script, BINARY, CASE])
+        .output();
+    assert_eq!(
+        outcome(output.unwrap()).1,
+        "/dev/stdin: 1 calls match, 0 do not\n"
+    );
+}
+
 #[test]
 fn files_saved_on_windows_read_the_same() {
     let saved = format!("\u{FEFF}{CASE}\r\n\r\n  \r\n{CASE} \r\n\r\n");

@@ -8,7 +8,7 @@ mod verify;
 
 pub use file::{CaseError, read};
 pub use outputs::{Outcome, Outputs};
-pub use verify::{Finding, Tally, verify};
+pub use verify::{Finding, Recording, Tally};
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;

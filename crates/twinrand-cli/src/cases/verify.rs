@@ -56,44 +56,50 @@ pub struct Tally {
     pub findings: Vec<Finding>,
 }
 
-/// Runs every case of a file. A call with an output and no `expect`, or the reverse, is a finding.
-pub fn verify<B: Backend>(path: &Path, outputs: &Outputs<B>) -> Result<Tally, CaseError> {
-    let cases = read::<B>(path)?;
-    let expectations: Vec<_> = cases
-        .iter()
-        .map(|case| expectations(path, case))
-        .collect::<Result<_, _>>()?;
-    let mut tally = Tally::default();
-    for (case, mut expected) in cases.iter().zip(expectations) {
-        let mut report = |index, cause| {
-            tally.findings.push(Finding {
-                id: case.id.clone(),
-                index,
-                cause,
-            })
-        };
-        for (index, outcome) in case.run(outputs) {
-            match (outcome, expected.get_mut(index).and_then(Option::take)) {
-                (Err(error), _) => {
-                    report(index, format!("unsupported: {error:#}"));
-                    expected.clear();
+/// A case file whose every `expect` has been checked too.
+pub struct Recording<B>(Vec<(Case<B>, Vec<Option<Expectation>>)>);
+
+impl<B: Backend> Recording<B> {
+    pub fn read(path: &Path) -> Result<Self, CaseError> {
+        let with_expectations = |case| expectations(path, &case).map(|expected| (case, expected));
+        let cases = read(path)?.into_iter().map(with_expectations);
+        cases.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Runs every case. A call with an output and no `expect`, or the reverse, is a finding.
+    pub fn verify(self, outputs: &Outputs<B>) -> Tally {
+        let mut tally = Tally::default();
+        for (case, mut expected) in self.0 {
+            let mut report = |index, cause| {
+                tally.findings.push(Finding {
+                    id: case.id.clone(),
+                    index,
+                    cause,
+                })
+            };
+            for (index, outcome) in case.run(outputs) {
+                match (outcome, expected.get_mut(index).and_then(Option::take)) {
+                    (Err(error), _) => {
+                        report(index, format!("unsupported: {error:#}"));
+                        expected.clear();
+                    }
+                    (Ok(_), None) => report(index, "has no `expect` to compare with".into()),
+                    (Ok(outcome), Some(expectation)) => match expectation.difference(&outcome) {
+                        Some(difference) => report(index, difference),
+                        None => tally.matched += 1,
+                    },
                 }
-                (Ok(_), None) => report(index, "has no `expect` to compare with".into()),
-                (Ok(outcome), Some(expectation)) => match expectation.difference(&outcome) {
-                    Some(difference) => report(index, difference),
-                    None => tally.matched += 1,
-                },
+            }
+            for (index, _) in expected
+                .iter()
+                .enumerate()
+                .filter(|(_, left)| left.is_some())
+            {
+                report(index, "has an `expect`, but no output".into());
             }
         }
-        for (index, _) in expected
-            .iter()
-            .enumerate()
-            .filter(|(_, left)| left.is_some())
-        {
-            report(index, "has an `expect`, but no output".into());
-        }
+        tally
     }
-    Ok(tally)
 }
 
 fn expectations<B>(path: &Path, case: &Case<B>) -> Result<Vec<Option<Expectation>>, CaseError> {
