@@ -60,10 +60,9 @@ fn from_curand<B: Backend>(
         .map_or(Ok(()), |offset| rng.set_offset(offset))?;
 
     // Pseudorandom calls join up. A Sobol fill's layout depends on its whole length.
-    let name = kind.to_string();
     macro_rules! stream {
         ($type:ty, $method:ident $(, $argument:expr)*) => {
-            if name.contains("sobol") {
+            if kind.sobol_bits().is_some() {
                 let rewind = curand::Generator::set_offset;
                 in_windows::<B, _, $type>(backend, options, rng, rewind, |rng, out| rng.$method(out $(, $argument as _)*))
             } else {
@@ -87,7 +86,11 @@ fn from_curand<B: Backend>(
             with_float!(dtype("f32"), |T| stream!(T, log_normal, mean, std))
         }
         Distribution::Bits => {
-            let usual = if name.ends_with("64") { "u64" } else { "u32" };
+            let usual = if kind.sobol_bits() == Some(64) {
+                "u64"
+            } else {
+                "u32"
+            };
             with_dtype!(dtype(usual), [u32, u64], |T| stream!(T, bits))
         }
         Distribution::Poisson(Rate { rate }) => {

@@ -74,8 +74,8 @@ named! {
 }
 
 impl Kind {
-    /// The width of a Sobol generator.
-    pub(super) fn sobol_bits(self) -> Option<usize> {
+    /// The width of a Sobol generator, 32 or 64, and `None` for a pseudorandom one.
+    pub fn sobol_bits(self) -> Option<usize> {
         match self {
             Self::Sobol32 | Self::ScrambledSobol32 | Self::SeededSobol32 => Some(32),
             Self::Sobol64 | Self::ScrambledSobol64 | Self::SeededSobol64 => Some(64),
