@@ -52,17 +52,6 @@ pub fn logf(x: f32) -> f32 {
     select(x == 0.0, f32::NEG_INFINITY, result)
 }
 
-/// [`logf`] for a positive, normal, finite `x`. Any other gives an unspecified value.
-#[inline(always)]
-pub fn logf_positive(x: f32) -> f32 {
-    let (m, exponent) = split_f32(x, TWO_THIRDS);
-    fma(
-        exponent,
-        core::f32::consts::LN_2 * EXPONENT_UNIT,
-        logf_near_one(m),
-    )
-}
-
 /// Writes a normal `x` as `m * 2^k` with `m` in [`least`, 2 `least`), and returns `m` and `k / EXPONENT_UNIT`.
 #[inline(always)]
 pub(super) fn split_f32(x: f32, least: f32) -> (f32, f32) {

@@ -48,13 +48,16 @@ use nvptx as target;
 // With an `if`, the compiler moves a table look-up behind a branch, and the loop around it no longer vectorises.
 use core::hint::select_unpredictable as select;
 
+#[doc(hidden)]
 pub use box_muller::{box_muller_radius, box_muller_radius_f64};
 pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
 pub use erfcinv::{erfcinv, erfcinvf};
 pub use exp::{exp, expf};
 pub use fast::{fast_expf, fast_logf, fast_tanf};
-pub use log::{log, log_positive, logf, logf_positive};
+#[doc(hidden)]
+pub use log::log_positive;
+pub use log::{log, logf};
 pub use log1p::log1p;
 pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};

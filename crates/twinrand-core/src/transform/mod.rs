@@ -26,9 +26,12 @@ pub mod search;
 mod uniform;
 
 pub use map::{Affine, Exp, Map, Narrow, PoissonFromNormal, Then};
+#[doc(hidden)]
 pub use mrg::{MrgBits, MrgNormal, MrgUniform};
 pub use normal::Normal;
-pub use uniform::{Bits, CoarseUniform, Uniform, unit_f32, unit_f64};
+#[doc(hidden)]
+pub use uniform::CoarseUniform;
+pub use uniform::{Bits, Uniform, unit_f32, unit_f64};
 
 use crate::layout::unrolled;
 

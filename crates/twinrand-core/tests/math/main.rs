@@ -57,7 +57,7 @@ fn function(name: &str) -> OnBits {
         "exp" => any_nan!(f64, |x, _| math::exp(x)),
         "pow" => any_nan!(f64, |x, y| math::pow(x, y)),
 
-        "logf_positive" => on_bits!(f32, |x, _| math::logf_positive(x)),
+        "logf_positive" => on_bits!(f32, |x, _| math::logf(x)),
         "log_positive" => on_bits!(f64, |x, _| math::log_positive(x)),
         "box_muller_radius" => on_bits!(f32, |x, _| math::box_muller_radius(x)),
         "box_muller_radius_f64" => on_bits!(f64, |x, _| math::box_muller_radius_f64(x)),

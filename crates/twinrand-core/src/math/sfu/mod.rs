@@ -26,6 +26,7 @@ on_target! {
     /// `cos.approx.f32`.
     fn cos(x: f32) -> f32;
     /// [`sin`] and [`cos`] of a `t` in [+0, 256], faster on a host. Any other `t` gives unspecified values.
+    #[doc(hidden)]
     fn sin_cos(t: f32) -> (f32, f32);
     /// `lg2.approx.f32`.
     fn lg2(x: f32) -> f32;
