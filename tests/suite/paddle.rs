@@ -133,7 +133,7 @@ fn the_general_form_takes_any_transform(cpu: Cpu) {
 fn a_reserved_launch_gives_the_fill() {
     let mut rng = Generator::new(Cpu::new(), 5, small_card());
     rng.set_offset(7);
-    let mut twin = Generator::resume(Cpu::new(), &rng.state());
+    let mut twin = Generator::resume(Cpu::new(), &rng.state()).unwrap();
     let uniform = Uniform::<f64>::default().then(Interval {
         low: -1.0,
         high: 2.0,
@@ -160,7 +160,8 @@ fn a_saved_state_goes_on<B: Backend>(backend: B) {
     rng.set_offset(3);
     next(&mut rng);
     let saved = serde_json::from_str(include_str!("../states/paddle.json")).unwrap();
-    let mut resumed = Generator::resume(backend.clone(), &saved);
+    let mut resumed = Generator::resume(backend.clone(), &saved).unwrap();
+    assert_eq!(resumed.card(), Card::T4);
     assert_same_bits(&next(&mut resumed), &next(&mut rng), "resumed");
 }
 

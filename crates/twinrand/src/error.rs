@@ -145,6 +145,25 @@ pub(crate) fn require(
     }
 }
 
+/// An [`Error::Parameter`] if `value` is NaN or infinite.
+pub(crate) fn require_finite(name: &'static str, value: impl Into<f64>) -> Result<()> {
+    let value = value.into();
+    require(value.is_finite(), name, "finite", value)
+}
+
+/// An [`Error::LengthMismatch`] unless the lengths agree.
+pub(crate) fn require_len(what: &'static str, found: u64, expected: u64) -> Result<()> {
+    if found == expected {
+        Ok(())
+    } else {
+        Err(Error::LengthMismatch {
+            what,
+            expected,
+            found,
+        })
+    }
+}
+
 /// An [`Error::TooLarge`] if `size` is above `limit`.
 pub(crate) fn at_most(what: &'static str, size: impl Into<u128>, limit: u64) -> Result<u64> {
     let (size, limit) = (size.into(), limit.into());

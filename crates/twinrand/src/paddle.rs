@@ -22,7 +22,7 @@ use twinrand_core::transform::{Affine, Narrow, Normal, Transform, Uniform};
 
 use crate::backend::Device;
 use crate::cpu::RunOnCpu;
-use crate::error::require;
+use crate::error::{require, require_finite};
 use crate::format::Format;
 use crate::memory::Target;
 use crate::{Backend, Card, Cpu, Float, Output, Result, f16};
@@ -61,29 +61,37 @@ enum Request {
 impl<B: Backend> Generator<B> {
     /// The generator that `paddle.seed(seed)` leaves on a machine with this card.
     pub fn new(backend: B, seed: u64, card: Card) -> Self {
-        Self::resume(
-            backend,
-            &State {
-                format: Format,
-                seed,
-                offset: 0,
-                card,
-            },
-        )
+        let state = State {
+            format: Format,
+            seed,
+            offset: 0,
+            card,
+        };
+        Self {
+            device: backend.into(),
+            state,
+            backend: PhantomData,
+        }
     }
 
     /// A generator that goes on from `state`.
-    pub fn resume(backend: B, state: &State) -> Self {
-        Self {
-            device: backend.into(),
-            state: state.clone(),
-            backend: PhantomData,
-        }
+    ///
+    /// # Errors
+    /// None at present: every state is sound.
+    pub fn resume(backend: B, state: &State) -> Result<Self> {
+        let mut rng = Self::new(backend, state.seed, state.card);
+        rng.set_offset(state.offset);
+        Ok(rng)
     }
 
     /// The current position, with the card.
     pub fn state(&self) -> State {
         self.state.clone()
+    }
+
+    /// The card whose stream this is.
+    pub fn card(&self) -> Card {
+        self.state.card
     }
 
     /// `SetCurrentSeed`: sets the seed and rewinds.
@@ -118,7 +126,7 @@ impl<B: Backend> Generator<B> {
         low: f32,
         high: f32,
     ) -> Result<()> {
-        require(low.is_finite(), "low", "finite", low)?;
+        require_finite("low", low)?;
         require(
             high.is_finite() && low <= high,
             "high",
@@ -138,8 +146,8 @@ impl<B: Backend> Generator<B> {
         mean: f32,
         std: f32,
     ) -> Result<()> {
-        require(mean.is_finite(), "the mean", "finite", mean)?;
-        require(std.is_finite(), "std", "finite", std)?;
+        require_finite("the mean", mean)?;
+        require_finite("the standard deviation", std)?;
         self.fill(out, Request::Normal { mean, std })
     }
 

@@ -7,8 +7,8 @@ use twinrand_core::layout::any_span::AnySpan;
 use twinrand_core::layout::key::KeySource;
 use twinrand_core::layout::sample::Sample;
 
-use crate::error::at_most;
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::{at_most, require_len};
 
 /// The plan that fills `out` from one or two named tensors of its type.
 pub(crate) fn plan<S>(
@@ -20,13 +20,7 @@ pub(crate) fn plan<S>(
     at_most("the number of elements", out.len, u32::MAX.into())?;
     let mut spans = [out; 2];
     for (slot, &(what, span)) in spans.iter_mut().zip(parameters) {
-        if span.len != out.len {
-            return Err(Error::LengthMismatch {
-                what,
-                expected: out.len,
-                found: span.len,
-            });
-        }
+        require_len(what, span.len, out.len)?;
         *slot = span;
     }
     Ok(Each(Sample {

@@ -1,13 +1,15 @@
 //! The scratch memory of the stable sort, which permutations and draws without replacement share.
 //!
-//! Size the memory with [`scratch_bytes`], lay a plan over it with [`plan`], write the keys to
+//! Lay a plan over memory with [`plan`] or [`plan_in`], write the keys to
 //! `plan.pairs.keys`, run the plan, and read each row's columns in order from `plan.pairs.indices`.
 
 use twinrand_core::layout::Span;
 use twinrand_core::layout::sort::{Order, Pair, Pairs, Sort, TILE, Tally};
 
 use crate::Result;
+use crate::backend::Device;
 use crate::error::{at_most, require};
+use crate::memory::Scratch;
 
 /// The sizes in bytes of a plan's arrays. Each leaves the next one aligned.
 fn parts(order: &Order) -> [u128; 5] {
@@ -26,6 +28,11 @@ fn parts(order: &Order) -> [u128; 5] {
 pub(crate) fn scratch_bytes(order: &Order) -> Result<u64> {
     let bytes = parts(order).iter().sum::<u128>() + align_of::<Pair>() as u128;
     at_most("the scratch size in bytes", bytes, isize::MAX as u64)
+}
+
+/// A sort that works in a generator's own memory, which grows to fit.
+pub(crate) fn plan_in(device: &Device, scratch: &mut Scratch, order: Order) -> Result<Sort> {
+    plan(order, scratch.reserve(device, scratch_bytes(&order)?)?)
 }
 
 /// A sort that works in `scratch`.

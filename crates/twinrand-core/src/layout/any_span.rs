@@ -25,9 +25,21 @@ impl<T: Element> From<Span<T>> for AnySpan {
 }
 
 impl AnySpan {
-    #[inline(always)]
-    pub fn bytes(self) -> Span<u8> {
-        self.bytes
+    /// The elements as their own type.
+    pub fn span<T: Element>(self) -> Span<T> {
+        assert_eq!(self.dtype, T::DTYPE, "a plan has the type of its memory");
+        self.bytes.cast()
+    }
+
+    /// The elements as another type of their size, for a plan that serves every such type.
+    pub fn bits<T>(self) -> Span<T> {
+        let size = self.dtype.size();
+        assert_eq!(
+            size,
+            size_of::<T>(),
+            "a plan has the size of its memory's elements"
+        );
+        self.bytes.cast()
     }
 
     /// A float, in a working type at least as wide.

@@ -14,6 +14,7 @@ use crate::transform::Transform;
 /// The rows that one round fills.
 #[inline(always)]
 pub const fn round_rows<T: Transform>() -> usize {
+    const { assert!(matches!((T::WORDS, T::VALUES), (1 | 2 | 4, 1 | 2))) };
     4 / T::WORDS * T::VALUES
 }
 

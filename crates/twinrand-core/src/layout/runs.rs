@@ -46,6 +46,14 @@ pub struct Runs {
 
 impl Runs {
     pub const FEW: usize = 3;
+    /// For a plan that reads its positions from elsewhere.
+    pub const NONE: Self = Self {
+        few: [Run {
+            end: 0,
+            place: Place::at(0),
+        }; _],
+        many: Span::EMPTY,
+    };
 
     /// The run that holds `slot`, or the last run.
     ///

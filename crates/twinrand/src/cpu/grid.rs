@@ -66,7 +66,6 @@ impl Cpu {
         places: Range<usize>,
         rows: &mut [[T::Value; TILE]; 2],
     ) {
-        const { assert!(T::WORDS <= 4 && T::VALUES <= 2) };
         let (start, end) = (places.start, places.end.min(TILE));
         let planes: [&Plane; 4] = array::from_fn(|word| &planes[word % T::WORDS]);
         self.vectorized(

@@ -1,9 +1,9 @@
 //! The rules of cuRAND's Philox host generator.
 
+use twinrand_core::layout::Each;
 use twinrand_core::layout::curand::word_draws;
 use twinrand_core::layout::philox::{GROUP, Head, LANES, PhiloxAdvance, PhiloxFill, Resident};
-use twinrand_core::layout::runs::{Place, Run, Runs};
-use twinrand_core::layout::{Each, Span};
+use twinrand_core::layout::runs::Runs;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::Kind;
@@ -100,16 +100,9 @@ impl PhiloxStream {
     {
         let (out, group_blocks) = (target.out.span(), PhiloxFill::<T>::GROUP_BLOCKS);
         if let Some((resident, _)) = self.resident {
-            let runs = Runs {
-                few: [Run {
-                    end: 0,
-                    place: Place::at(0),
-                }; _],
-                many: Span::EMPTY,
-            };
             let plan = PhiloxFill {
                 head: self.state.head(),
-                runs,
+                runs: Runs::NONE,
                 resident,
                 out,
                 transform,

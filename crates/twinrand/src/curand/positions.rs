@@ -164,10 +164,7 @@ impl Positions {
                 place: stretch.place(),
             })
         });
-        let mut few = [Run {
-            end: 0,
-            place: Place::at(0),
-        }; Runs::FEW];
+        let mut few = Runs::NONE.few;
         for (index, run) in touched.clone().take(Runs::FEW).enumerate() {
             few[index..].fill(run);
         }

@@ -3,7 +3,7 @@
 use twinrand_core::layout::poisson::{Alias, Inversion};
 
 use crate::Result;
-use crate::error::require;
+use crate::error::require_finite;
 
 /// A distribution with its parameters, which are exact in the output's working type.
 #[derive(Clone, Copy, Debug)]
@@ -27,8 +27,8 @@ pub(super) struct Moments {
 impl Moments {
     /// As in cuRAND, the deviation may be zero or negative.
     pub fn new(mean: f64, std: f64) -> Result<Self> {
-        require(mean.is_finite(), "the mean", "finite", mean)?;
-        require(std.is_finite(), "the standard deviation", "finite", std)?;
+        require_finite("the mean", mean)?;
+        require_finite("the standard deviation", std)?;
         Ok(Self { mean, std })
     }
 }

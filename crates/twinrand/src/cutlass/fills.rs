@@ -7,7 +7,7 @@ use twinrand_core::transform::{Normal, Uniform};
 use super::view::Tensor;
 use super::{Scalar, Streams, TensorViewMut};
 use crate::backend::Plan;
-use crate::error::require;
+use crate::error::{require, require_finite};
 use crate::{Backend, Result};
 
 impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
@@ -71,11 +71,6 @@ fn bits_of<T: Scalar>(value: T) -> u64 {
     u64::from_le_bytes(bytes)
 }
 
-fn require_finite<const N: usize>(arguments: [(&'static str, f64); N]) -> Result<()> {
-    let check = |(name, value): (_, f64)| require(value.is_finite(), name, "finite", value);
-    arguments.into_iter().try_for_each(check)
-}
-
 fn scale(factor: f64, shift: f64, int_scale: Option<u32>) -> Result<Scale> {
     let places = int_scale.unwrap_or(0);
     require(places <= 30, "int_scale", "at most 30", places)?;
@@ -85,7 +80,9 @@ fn scale(factor: f64, shift: f64, int_scale: Option<u32>) -> Result<Scale> {
 /// These are called only on the tensor of a view that is borrowed exclusively.
 impl Tensor {
     fn uniform(&self, streams: Streams, min: f64, max: f64, int_scale: Option<u32>) -> Result<()> {
-        require_finite([("min", min), ("max", max), ("max - min", max - min)])?;
+        require_finite("min", min)?;
+        require_finite("max", max)?;
+        require_finite("max - min", max - min)?;
         self.random::<Uniform<f32>>(streams, scale(max - min, min, int_scale)?)
     }
 
@@ -96,7 +93,8 @@ impl Tensor {
         std: f64,
         int_scale: Option<u32>,
     ) -> Result<()> {
-        require_finite([("mean", mean), ("std", std)])?;
+        require_finite("mean", mean)?;
+        require_finite("std", std)?;
         self.random::<Normal<f32>>(streams, scale(std, mean, int_scale)?)
     }
 
@@ -116,11 +114,9 @@ impl Tensor {
     }
 
     fn linear(&self, offset: f64, delta_row: f64, delta_column: f64) -> Result<()> {
-        require_finite([
-            ("offset", offset),
-            ("delta_row", delta_row),
-            ("delta_column", delta_column),
-        ])?;
+        require_finite("offset", offset)?;
+        require_finite("delta_row", delta_row)?;
+        require_finite("delta_column", delta_column)?;
         if self.elements.map.count == 0 {
             return Ok(());
         }

@@ -2,8 +2,8 @@
 
 use twinrand_core::layout::cutlass::IndexMap;
 
-use crate::error::{at_most, require};
-use crate::{Error, Result};
+use crate::Result;
+use crate::error::{at_most, require, require_len};
 
 /// Beyond any memory. Only a view that repeats elements could have more.
 const MOST_ELEMENTS: u64 = 1 << 40;
@@ -72,15 +72,7 @@ impl Layout {
     }
 
     pub(super) fn require_rank(&self, what: &'static str, list: &[usize]) -> Result<()> {
-        let (expected, found) = (self.extents.len() as u64, list.len() as u64);
-        if expected != found {
-            return Err(Error::LengthMismatch {
-                what,
-                expected,
-                found,
-            });
-        }
-        Ok(())
+        require_len(what, list.len() as u64, self.extents.len() as u64)
     }
 
     /// The form that plans use, once the layout is known to lie inside `len` elements.

@@ -195,11 +195,7 @@ impl Sampler {
             bits: u64::BITS,
             flip: 0,
         };
-        sort::plan(
-            order,
-            self.sort
-                .reserve(&self.device, sort::scratch_bytes(&order)?)?,
-        )
+        sort::plan_in(&self.device, &mut self.sort, order)
     }
 
     unsafe fn shuffle_front(&mut self, out: EitherWidth, population: u64) -> Result<()> {

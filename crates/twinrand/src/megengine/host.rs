@@ -4,7 +4,7 @@ use super::state::{ANOTHER_OPERATOR, Position};
 use super::{State, require_elements};
 use crate::backend::Device;
 use crate::curand::{Generator, Kind};
-use crate::error::require;
+use crate::error::require_finite;
 use crate::{Backend, Error, Memory, Result, View, Window};
 
 macro_rules! host_operator {
@@ -94,8 +94,8 @@ impl<B: Backend> Gaussian<B> {
     ) -> Result<()> {
         let mut out = View::new(out);
         require_elements(out.len() as u64)?;
-        require(mean.is_finite(), "the mean", "finite", mean)?;
-        require(std.is_finite(), "the standard deviation", "finite", std)?;
+        require_finite("the mean", mean)?;
+        require_finite("the standard deviation", std)?;
         self.begin(&mut out)?;
         let even = out.len() & !1;
         if even < out.len() {

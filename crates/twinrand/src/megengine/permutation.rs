@@ -102,7 +102,7 @@ impl Stream {
             flip: u64::MAX,
             ..permutation::order(out.len)?
         };
-        let sort = sort::plan(descending, self.scratch(scratch, scratch_bytes(out.len)?)?)?;
+        let sort = self.plan_sort(descending, scratch)?;
         let keys = DrawKeys {
             key: self.key,
             out: sort.pairs.keys,

@@ -9,8 +9,8 @@ use twinrand_core::layout::{Each, Span};
 use super::permutation::{WORDS, scratch_bytes};
 use super::stream::Stream;
 use crate::backend::{Device, Plan};
-use crate::error::require;
-use crate::{Backend, Element, Error, Memory, Result, permutation, sort};
+use crate::error::{require, require_len};
+use crate::{Backend, Element, Error, Memory, Result, permutation};
 
 philox_operator! {
     /// `ShuffleRNGForward` and `ShuffleRNGBackward`.
@@ -128,13 +128,7 @@ impl Rows {
     ) -> Result<Self> {
         device.refuse_capture()?;
         let (to, from) = (device.writable(out)?, device.readable(input)?);
-        if to.len != from.len {
-            return Err(Error::LengthMismatch {
-                what: "the output",
-                expected: from.len,
-                found: to.len,
-            });
-        }
+        require_len("the output", to.len, from.len)?;
         let whole = from.len.is_multiple_of(indices.len);
         require(
             whole,
@@ -207,7 +201,7 @@ impl Stream {
     unsafe fn backward(&mut self, rows: Rows, scratch: Option<Span<u8>>) -> Result<()> {
         let order = permutation::order(rows.indices.len)?;
         // The sort does not run. Its arrays are aligned, and long enough for the inverse.
-        let room = sort::plan(order, self.scratch(scratch, sort::scratch_bytes(&order)?)?)?;
+        let room = self.plan_sort(order, scratch)?;
         if rows.indices.len == 0 {
             return Ok(());
         }

@@ -2,10 +2,11 @@
 
 use twinrand_core::layout::Span;
 use twinrand_core::layout::key::Key;
+use twinrand_core::layout::sort::{Order, Sort};
 
 use crate::backend::Device;
 use crate::memory::Scratch;
-use crate::{Error, Result};
+use crate::{Error, Result, sort};
 
 /// An operator without its type or its back end's.
 #[derive(Debug)]
@@ -39,9 +40,12 @@ impl Stream {
         self.key = self.key.ahead(words);
     }
 
-    /// The caller's scratch memory, or else `bytes` of the operator's own.
-    pub fn scratch(&mut self, given: Option<Span<u8>>, bytes: u64) -> Result<Span<u8>> {
-        given.map_or_else(|| self.scratch.reserve(&self.device, bytes), Ok)
+    /// A sort in the caller's scratch memory, or else in the operator's own.
+    pub fn plan_sort(&mut self, order: Order, given: Option<Span<u8>>) -> Result<Sort> {
+        match given {
+            Some(scratch) => sort::plan(order, scratch),
+            None => sort::plan_in(&self.device, &mut self.scratch, order),
+        }
     }
 }
 

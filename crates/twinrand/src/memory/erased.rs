@@ -1,77 +1,23 @@
 //! Users' memory, checked and with its types erased.
 
 use twinrand_core::layout::Span;
+use twinrand_core::layout::any_span::AnySpan;
 
 use super::sealed::Located;
 use crate::backend::Device;
 use crate::error::require;
-use crate::{DType, Element, Error, Output, Result};
-
-/// Elements whose type is known at run time. It is valid as long as the borrow it was made from.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Elements {
-    start: *mut u8,
-    pub len: u64,
-    pub dtype: DType,
-}
-
-impl Elements {
-    /// The same memory as another type of the same size, for a plan that serves every such type.
-    pub fn bits<T>(self) -> Span<T> {
-        assert_eq!(
-            self.dtype.size(),
-            size_of::<T>(),
-            "a plan has the size of its memory's elements"
-        );
-        Span {
-            start: self.start.cast(),
-            len: self.len,
-        }
-    }
-
-    pub fn span<T: Element>(self) -> Span<T> {
-        assert_eq!(self.dtype, T::DTYPE, "a plan has the type of its memory");
-        Span {
-            start: self.start.cast(),
-            len: self.len,
-        }
-    }
-}
-
-impl<T: Element> From<Span<T>> for Elements {
-    fn from(span: Span<T>) -> Self {
-        Self {
-            start: span.start.cast(),
-            len: span.len,
-            dtype: T::DTYPE,
-        }
-    }
-}
+use crate::{Element, Error, Output, Result};
 
 /// The output of a fill: `out` receives the elements from `start` on of `total`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Target {
-    pub out: Elements,
+    pub out: AnySpan,
     pub start: u64,
     pub total: u64,
 }
 
-impl Target {
-    /// An error unless `found`, the length of a tensor that goes with the output, is the output's.
-    pub fn require_len(self, what: &'static str, found: u64) -> Result<()> {
-        let expected = self.out.len;
-        (found == expected)
-            .then_some(())
-            .ok_or(Error::LengthMismatch {
-                what,
-                expected,
-                found,
-            })
-    }
-}
-
-impl From<Elements> for Target {
-    fn from(out: Elements) -> Self {
+impl From<AnySpan> for Target {
+    fn from(out: AnySpan) -> Self {
         Self {
             out,
             start: 0,

@@ -8,7 +8,7 @@ mod window;
 
 pub(crate) use allocation::Scratch;
 pub use buffer::Buffer;
-pub(crate) use erased::{Elements, Target};
+pub(crate) use erased::Target;
 pub use view::View;
 pub use window::Window;
 

@@ -2,17 +2,17 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::layout::Each;
-use twinrand_core::layout::Span;
+use twinrand_core::layout::any_span::AnySpan;
 use twinrand_core::layout::grid::GridZip;
 use twinrand_core::layout::probabilities::CheckProbabilities;
+use twinrand_core::layout::{Each, Span};
 use twinrand_core::transform::frameworks::AtMost;
 
 use super::Generator;
 use super::fill::{bits_of_one, with_bits};
 use super::stream::Stream;
-use crate::error::at_most;
-use crate::memory::{Elements, Target};
+use crate::error::{at_most, require_len};
+use crate::memory::Target;
 use crate::{Backend, DType, Element, Error, Float, Memory, Output, Result, bf16, f16};
 
 /// What PyTorch reserves, whatever the length.
@@ -43,10 +43,14 @@ impl<B: Backend> Generator<B> {
 impl Stream {
     /// # Safety
     /// Both are live memory of this stream's device, and nothing else uses the target.
-    unsafe fn bernoulli_each(&mut self, target: Target, probabilities: Elements) -> Result<()> {
+    unsafe fn bernoulli_each(&mut self, target: Target, probabilities: AnySpan) -> Result<()> {
         let (key, dtype) = (self.key()?, target.out.dtype);
         let one = bits_of_one(dtype)?;
-        target.require_len("the tensor of probabilities", probabilities.len)?;
+        require_len(
+            "the tensor of probabilities",
+            probabilities.len,
+            target.out.len,
+        )?;
         at_most("the number of elements", target.total, u32::MAX.into())?;
         if probabilities.len > 0 {
             with_dtype!(

@@ -1,6 +1,7 @@
 //! The fused dropout kernel.
 
 use twinrand_core::layout::Span;
+use twinrand_core::layout::any_span::AnySpan;
 use twinrand_core::layout::grid::GridZip;
 use twinrand_core::transform::frameworks::Dropout;
 
@@ -8,8 +9,8 @@ use super::Generator;
 use super::fill::require_probability;
 use super::pieces::Launches;
 use super::stream::Stream;
-use crate::error::require;
-use crate::memory::{Elements, Target};
+use crate::error::{require, require_len};
+use crate::memory::Target;
 use crate::{Backend, Float, Memory, Output, Result, bf16, f16};
 
 /// PyTorch loads at most this many bytes at a time.
@@ -120,14 +121,14 @@ impl Stream {
         &mut self,
         target: Target,
         mask: Option<Span<u8>>,
-        input: Elements,
+        input: AnySpan,
         p: f64,
         width: VectorWidth,
     ) -> Result<()> {
         let (key, Target { out, start, total }) = (self.key()?, target);
         require_probability(p)?;
-        target.require_len("the input", input.len)?;
-        target.require_len("the mask", mask.map_or(out.len, |mask| mask.len))?;
+        require_len("the input", input.len, out.len)?;
+        require_len("the mask", mask.map_or(out.len, |mask| mask.len), out.len)?;
         let expected = "a divisor of the length, and at most 16 bytes";
         require(
             width.fits(total, out.dtype.size()),

@@ -12,7 +12,7 @@ use super::Generator;
 use super::fill::Request;
 use super::stream::Stream;
 use crate::error::{at_most, require};
-use crate::memory::{Elements, Target};
+use crate::memory::Target;
 use crate::{Backend, DType, Element, Error, Float, Memory, Result, bf16, f16, permutation, sort};
 
 const MOST_CLASSES: u64 = 1 << 24;
@@ -105,11 +105,7 @@ fn row_length(
 /// Each unsafe method needs live spans on the stream's device, and `out` to itself.
 impl Stream {
     fn plan_sort(&mut self, order: Order) -> Result<Sort> {
-        sort::plan(
-            order,
-            self.scratch
-                .reserve(&self.device, sort::scratch_bytes(&order)?)?,
-        )
+        sort::plan_in(&self.device, &mut self.scratch, order)
     }
 
     unsafe fn randperm(&mut self, out: AnySpan) -> Result<()> {
@@ -129,7 +125,7 @@ impl Stream {
         // The order is signed only where the sorted bits reach the sign.
         let flip = if order.bits == 32 { 1 << 31 } else { 0 };
         let (key, sort) = (self.key()?, self.plan_sort(Order { flip, ..order })?);
-        let keys = Target::from(Elements::from(sort.pairs.keys.cast::<i64>()));
+        let keys = Target::from(AnySpan::from(sort.pairs.keys.cast::<i64>()));
         // SAFETY: the caller's promise, and the scratch memory is this stream's own.
         unsafe {
             let words = self.fill(key, Request::Integers { low, high }, keys)?;
@@ -166,15 +162,13 @@ impl Stream {
         };
         let (key, sort) = (self.key()?, self.plan_sort(descending)?);
         // Until the sort runs, its spare memory holds the verdict, and then the noise.
-        let (noise, target) =
-            with_dtype!("multinomial", weights.dtype, [f16, bf16, f32, f64], |E| {
-                let noise = sort.spare.cast::<E>().part(0, weights.len);
-                Ok((noise.into(), Target::from(Elements::from(noise))))
-            })?;
+        let noise = with_dtype!("multinomial", weights.dtype, [f16, bf16, f32, f64], |E| {
+            Ok(AnySpan::from(sort.spare.cast::<E>().part(0, weights.len)))
+        })?;
         // SAFETY: the caller's promise, and the scratch memory is this stream's own.
         unsafe {
             self.check_weights(weights, classes, sort.spare.cast().part(0, 1 + rows))?;
-            let words = self.fill(key, Request::Exponential { rate: 1.0 }, target)?;
+            let words = self.fill(key, Request::Exponential { rate: 1.0 }, noise.into())?;
             self.device.run(&Each(Score {
                 weights,
                 noise,
