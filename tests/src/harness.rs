@@ -13,7 +13,7 @@ pub enum Needs {
     Nothing,
     /// `libcurand.so.10` on the loader's path.
     Libcurand,
-    /// Minutes or gigabytes: it runs only with `--include-ignored` or `--ignored`.
+    /// Minutes, gigabytes or the whole GPU: it runs only with `--include-ignored` or `--ignored`.
     Time,
 }
 

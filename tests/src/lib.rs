@@ -14,9 +14,11 @@ use twinrand::{Backend, Element, View};
 use twinrand_cli::cases::Outputs;
 
 /// Runs `test` on `cases` inputs, the same ones in every run. A panic is a failure.
+/// `TWINRAND_MOST_CASES` lowers the number, for a run under a sanitizer.
 pub fn check<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
+    let most = std::env::var("TWINRAND_MOST_CASES").map_or(cases, |most| most.parse().unwrap());
     let config = Config {
-        cases,
+        cases: cases.min(most),
         failure_persistence: None,
         max_shrink_iters: 32,
         ..Config::default()
@@ -66,6 +68,17 @@ pub fn assert_same_bits<T: Element>(found: &[T], expected: &[T], context: impl D
     }
 }
 
+/// The manual's Rust examples run as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
+mod manual {
+    macro_rules! pages {
+        ($($page:ident)*) => {$(
+            #[doc = include_str!(concat!("../../docs/", stringify!($page), ".md"))]
+            mod $page {}
+        )*};
+    }
+    pages!(cutlass dgl fog interop megengine paddle sobol torch);
+
+    #[doc = include_str!("../../README.md")]
+    mod readme {}
+}

@@ -4,9 +4,11 @@ mod cutlass;
 mod device_api;
 mod dgl;
 mod differential;
+mod exhaustion;
 mod fog;
 mod grid_model;
 mod host_api;
+mod hostile;
 mod lane_model;
 mod lanes;
 mod megengine;
@@ -30,8 +32,10 @@ fn main() -> std::process::ExitCode {
     device_api::register(&mut suite);
     dgl::register(&mut suite);
     differential::register(&mut suite);
+    exhaustion::register(&mut suite);
     fog::register(&mut suite);
     host_api::register(&mut suite);
+    hostile::register(&mut suite);
     lanes::register(&mut suite);
     megengine::register(&mut suite);
     #[cfg(feature = "cuda")]

@@ -29,6 +29,7 @@ pub fn register(suite: &mut Suite) {
             the_seeded_scramble_keeps_nets,
             the_seeded_scramble_is_the_documented_one,
             the_seeded_scramble_beats_monte_carlo,
+            device_poisson_is_curands,
             device_poisson_inverts_the_distribution,
         ]
     );
@@ -392,6 +393,24 @@ fn the_seeded_scramble_beats_monte_carlo() {
         bias.abs() < 3.0 * sobol / 32f64.sqrt(),
         "the replicates are biased by {bias}"
     );
+}
+
+fn device_poisson_is_curands() {
+    fn digest<W: SobolWord>(kind: Kind) -> String {
+        let mut rng = generator(&Cpu::new(), kind, 3, Ordering::Default);
+        rng.set_offset(7).unwrap();
+        let start = rng.sobol_states::<W>().unwrap()[2];
+        let counts = |rate| {
+            let mut state = start;
+            (0..5000).map(move |_| state.poisson(rate))
+        };
+        let rates = [0.01, 3.5, 499.0, 500.5, 999.0, 1000.0, 123_456.0];
+        Outcome::of(&rates.into_iter().flat_map(counts).collect::<Vec<_>>()).sha256()
+    }
+    // Of `curand_poisson` in cuRAND 10.4.0 on an H100, where both widths gave the same counts.
+    let recorded = "32cdd4cf5a696d352120e4e3f17658374adbb1819c0c406f0378c8e847986c8d";
+    assert_eq!(digest::<u32>(Kind::Sobol32), recorded);
+    assert_eq!(digest::<u64>(Kind::Sobol64), recorded);
 }
 
 fn device_poisson_inverts_the_distribution() {
