@@ -4,28 +4,44 @@ set -eu
 cd "$(dirname "$0")"
 export TWINRAND_REQUIRE=gpu,libcurand
 
+# Some tests provoke an error from the driver on purpose.
+sanitize="compute-sanitizer --report-api-errors no --error-exitcode 1"
+# Each of its sequences seeds all of MT19937 several times, which takes a sanitizer seconds each time.
+slowest=gpu::differential::mt19937
+
 case "${1:-tests}" in
 tests) # Every test but the slow ones, on the GPU and on this machine's CPU.
     ./suite
+    ./suite --ignored exhaustion
     ./option-pricing
     ./cudarc
     ;;
 large) # Outputs of 2 to 4 GiB.
     ./suite --ignored --test-threads 3 large
     ;;
-sanitize) # Further arguments go to the suite, as in `--skip twisters`.
-    shift
-    # Some tests provoke an error from the driver on purpose.
-    sanitize="compute-sanitizer --report-api-errors no --error-exitcode 1"
-    $sanitize --tool memcheck ./suite gpu:: --skip on_all_inputs "$@"
+memcheck) # The mangled names are those of cuRAND's own kernels.
+    check="$sanitize --tool memcheck --kernel-name-exclude regex=^_Z ./suite"
+    $check gpu:: --include-ignored --skip exhaustion --skip $slowest
+    TWINRAND_MOST_CASES=4 $check $slowest
+    ;;
+racecheck)
+    # With several threads launching kernels, the tool stalls.
+    suite="./suite --test-threads 1"
+    # A seeding is 8191 blocks of 6 million accesses, all with the same barriers. These launches have 15.
+    $sanitize --tool racecheck --kernel-name kne=mt19937_jump --launch-count 4 $suite gpu::twisters::boundaries_of_the_first
     # Only these kernels use shared memory.
-    $sanitize --tool racecheck --kernel-name 'regex=^(sort|mtgp32|mt19937)_' ./suite gpu:: --skip on_all_inputs "$@"
+    check="$sanitize --tool racecheck --kernel-name regex=^(sort|mtgp32|mt19937)_ --kernel-name-exclude kne=mt19937_jump $suite"
+    TWINRAND_MOST_CASES=1 $check $slowest
+    # It gives its verdict only when a process ends, so each module has its own.
+    for module in $(./suite --list gpu:: | cut -d: -f3 | uniq); do
+        $check "gpu::$module::" --skip $slowest
+    done
     ;;
 bench) # Prints JSON for `cargo xtask bench --from`.
     ./twinrand-bench
     ;;
 *)
-    echo "usage: $0 [tests | large | sanitize | bench]" >&2
+    echo "usage: $0 [tests | large | memcheck | racecheck | bench]" >&2
     exit 2
     ;;
 esac
