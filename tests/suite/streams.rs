@@ -1,6 +1,7 @@
 //! Other people's memory and streams, and CUDA graphs.
 
 use twinrand::curand::Generator;
+use twinrand::cust::context::legacy;
 use twinrand::cust::prelude::*;
 use twinrand::{Backend, Cpu, Cuda, Error, View, bf16};
 use twinrand_tests::graph;
@@ -15,6 +16,7 @@ pub fn register(suite: &mut Suite) {
             custs_reads_come_after_a_fill,
             a_buffer_may_be_dropped_right_after_a_fill,
             bad_addresses_are_refused,
+            another_context_is_filled_only_on_its_own_stream,
             threads_with_their_own_streams_give_their_solo_results,
             each_replay_gives_the_next_numbers,
             a_fill_that_would_repeat_is_not_captured,
@@ -77,6 +79,27 @@ fn bad_addresses_are_refused(gpu: Cuda) {
         fill(host.as_ptr().addr() as u64),
         Err(Error::NotGpuMemory { .. })
     ));
+}
+
+fn another_context_is_filled_only_on_its_own_stream(gpu: Cuda) {
+    const LEN: usize = 300_001;
+    let device = Device::get_device(0).unwrap();
+    let _context = legacy::Context::create_and_push(legacy::ContextFlags::empty(), device).unwrap();
+    let stream = Stream::new(StreamFlags::DEFAULT, None).unwrap();
+    let mut out = DeviceBuffer::<f32>::zeroed(LEN).unwrap();
+    let refusal = Generator::xorwow(gpu.clone(), 1).uniform(&mut out);
+    assert_eq!(refusal, Err(Error::WrongContext));
+
+    // SAFETY: the stream and its context are dropped last, and the buffer is read after the wait.
+    let theirs = unsafe { gpu.on_stream(&stream) }.unwrap();
+    Generator::xorwow(theirs.clone(), 1)
+        .uniform(&mut out)
+        .unwrap();
+    theirs.synchronize().unwrap();
+    let expected = filled(&Cpu::new(), LEN, 0, |out| {
+        Generator::xorwow(Cpu::new(), 1).uniform(out)
+    });
+    assert_same_bits(&out.as_host_vec().unwrap(), &expected, "their buffer");
 }
 
 fn threads_with_their_own_streams_give_their_solo_results(_: Cuda) {

@@ -363,6 +363,7 @@ fn driver_failures_name_their_cause() {
         ("old_driver", "too old: it supports CUDA 10.2"),
         ("old_gpu", "compute capability 6.0"),
         ("no_memory", "out of memory"),
+        ("other_context", "belongs to another CUDA context"),
         (
             "other_gpu",
             "the buffer is on GPU 1, but the generator runs on GPU 0",

@@ -38,6 +38,12 @@ pub enum Error {
     #[error("the buffer is on GPU {buffer}, but the generator runs on GPU {generator}")]
     WrongGpu { buffer: u32, generator: u32 },
 
+    /// A buffer belongs to another context of the GPU, whose copies and frees would not wait for a fill.
+    #[error(
+        "the buffer belongs to another CUDA context than the generator: fill it on a stream of \
+         its own context, through `Cuda::on_stream`"
+    )]
+    WrongContext,
     /// An address is not, or no longer, memory that the driver knows.
     #[error("address {address:#x} is not GPU memory")]
     NotGpuMemory { address: u64 },

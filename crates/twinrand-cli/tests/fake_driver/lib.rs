@@ -30,6 +30,6 @@ calls! {
     cuMemsetD8Async() -> 0;
     cuMemFree_v2() -> 0;
     cuStreamSynchronize() -> 0;
-    cuPointerGetAttribute(owner: u32 = either("other_gpu", 1, 0)) -> 0;
+    cuPointerGetAttribute(owner: u32 = if which == 1 { either("other_gpu", 16, either("other_context", 16, 8)) } else { either("other_gpu", 1, 0) }, which) -> 0;
     cuModuleLoadData() -> 12_345;
 }

@@ -60,7 +60,7 @@ bindings! {
 
     fn allocate = cuMemAlloc_v2(address: *mut Address, bytes: usize);
     fn free = cuMemFree_v2(address: Address);
-    fn pointer_attribute = cuPointerGetAttribute(value: *mut u32, attribute: u32, address: Address);
+    fn pointer_attribute = cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: Address);
     fn write = cuMemcpyHtoDAsync_v2(to: Address, from: *const u8, bytes: usize, stream: Handle);
     fn read = cuMemcpyDtoHAsync_v2(to: *mut u8, from: Address, bytes: usize, stream: Handle);
     fn set_bytes = cuMemsetD8Async(to: Address, value: u8, bytes: usize, stream: Handle);

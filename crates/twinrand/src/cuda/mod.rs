@@ -33,7 +33,9 @@ use crate::Result;
 /// The GPU back end: a context, and a stream to enqueue on.
 ///
 /// A fill returns as soon as it is enqueued. [`Cuda::new`] enqueues on the default stream, where
-/// cust's safe copies and frees are ordered after it, so safe code cannot see a fill in progress.
+/// cust's safe copies and frees are ordered after it, as they are after its own `set_8`. Before a
+/// `drop_async` on a non-blocking stream, or a copy in another context, call
+/// [`synchronize`](crate::Backend::synchronize).
 ///
 /// Clones share their loaded kernels, so make one and clone it. Dropping the last clone waits for
 /// the GPU.

@@ -3,11 +3,12 @@
 use twinrand_core::layout::Span;
 
 use super::Cuda;
-use super::driver::{self, Address, returned};
+use super::driver::{self, Address, Handle, returned};
 use crate::{Error, Result};
 
 /// CUDA takes a copy of this size from pageable memory without waiting for the stream.
 const ASYNCHRONOUS_BYTES: usize = 1 << 16;
+const CONTEXT: u32 = 1;
 const DEVICE_ORDINAL: u32 = 9;
 
 impl Cuda {
@@ -31,11 +32,34 @@ impl Cuda {
         });
     }
 
+    /// Refuses memory of another GPU. On the default stream, whose fills are safe because their context
+    /// orders them, it also refuses memory of another context.
+    pub(crate) fn require_own(&self, address: Address) -> Result<()> {
+        // SAFETY: the call stores a handle into a local, and only looks the address up.
+        let context = returned(|context: *mut Handle| unsafe {
+            driver::pointer_attribute(context.cast(), CONTEXT, address)
+        });
+        // Memory from a pool has no context.
+        let context = context.ok().filter(|context| !context.is_null());
+        if context == Some(self.context.handle) {
+            return Ok(());
+        }
+        let (buffer, generator) = (self.owner_of(address)?, self.info().ordinal);
+        if buffer != generator {
+            Err(Error::WrongGpu { buffer, generator })
+        } else if context.is_some() && self.stream.is_null() {
+            Err(Error::WrongContext)
+        } else {
+            Ok(())
+        }
+    }
+
     /// The ordinal of the GPU that holds `address`.
-    pub(crate) fn owner_of(&self, address: Address) -> Result<u32> {
+    fn owner_of(&self, address: Address) -> Result<u32> {
         // SAFETY: the call stores into a local, and only looks the address up.
-        let owner =
-            returned(|owner| unsafe { driver::pointer_attribute(owner, DEVICE_ORDINAL, address) });
+        let owner = returned(|owner: *mut u32| unsafe {
+            driver::pointer_attribute(owner.cast(), DEVICE_ORDINAL, address)
+        });
         owner.map_err(|error| match error {
             Error::Driver {
                 code: driver::INVALID_VALUE,

@@ -6,7 +6,7 @@ use twinrand_core::layout::any_span::AnySpan;
 use super::sealed::Located;
 use crate::backend::Device;
 use crate::error::require;
-use crate::{Element, Error, Output, Result};
+use crate::{Element, Output, Result};
 
 /// The output of a fill: `out` receives the elements from `start` on of `total`.
 #[derive(Clone, Copy, Debug)]
@@ -65,10 +65,7 @@ impl Device {
                 "aligned for its type",
                 span.start,
             )?;
-            let (buffer, generator) = (gpu.owner_of(span.start.cast())?, gpu.info().ordinal);
-            if buffer != generator {
-                return Err(Error::WrongGpu { buffer, generator });
-            }
+            gpu.require_own(span.start.cast())?;
         }
         Ok(span)
     }
