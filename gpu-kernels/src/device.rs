@@ -152,7 +152,7 @@ pub mod shared {
 pub mod ptr {
     use core::arch::asm;
 
-    /// Stores up to 16 bytes of global memory with one instruction.
+    /// Stores to global memory: 4, 8 or 16 bytes with one instruction, other sizes as a plain copy.
     ///
     /// # Safety
     /// `to` has room for `values`, and is aligned to their total size, a power of two.
