@@ -2,8 +2,9 @@
 
 use twinrand_core::layout::choice::EitherWidth;
 
+use crate::backend::Device;
 use crate::error::{at_most, require};
-use crate::{Element, Error, Result};
+use crate::{Element, Error, Memory, Result};
 
 /// The type of the chosen indices: `i32` or `i64`.
 pub trait Index: Element {}
@@ -26,11 +27,59 @@ pub enum Replacement {
     Without,
 }
 
-pub(super) fn check_sizes(
-    out: EitherWidth,
-    population: u64,
-    replacement: Replacement,
-) -> Result<()> {
+/// A call whose memory and sizes have been checked. It is valid as long as the borrows it was made from.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub out: EitherWidth,
+    pub population: u64,
+    /// One for each member, unless all are equally likely or there are none.
+    pub weights: Option<EitherWidth>,
+    pub replacement: Replacement,
+}
+
+impl Choice {
+    pub fn uniform<B, I: Index>(
+        device: &Device,
+        out: &mut (impl Memory<B, I> + ?Sized),
+        population: u64,
+        replacement: Replacement,
+    ) -> Result<Self> {
+        let out = device.writable(out)?.into();
+        Self {
+            out,
+            population,
+            weights: None,
+            replacement,
+        }
+        .checked(device)
+    }
+
+    pub fn weighted<B, I: Index, W: Weight>(
+        device: &Device,
+        out: &mut (impl Memory<B, I> + ?Sized),
+        weights: &(impl Memory<B, W> + ?Sized),
+        replacement: Replacement,
+    ) -> Result<Self> {
+        let (out, weights) = (device.writable(out)?.into(), device.readable(weights)?);
+        let population = weights.len;
+        let weights = (population > 0).then(|| weights.into());
+        Self {
+            out,
+            population,
+            weights,
+            replacement,
+        }
+        .checked(device)
+    }
+
+    fn checked(self, device: &Device) -> Result<Self> {
+        device.refuse_capture()?;
+        check_sizes(self.out, self.population, self.replacement)?;
+        Ok(self)
+    }
+}
+
+fn check_sizes(out: EitherWidth, population: u64, replacement: Replacement) -> Result<()> {
     let largest = if out.wide { i64::MAX } else { i32::MAX.into() };
     at_most(
         "the population for this index type",

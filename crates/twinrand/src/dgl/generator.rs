@@ -2,9 +2,7 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::layout::choice::EitherWidth;
-
-use super::arguments::check_sizes;
+use super::arguments::Choice;
 use super::engine::Stream;
 use super::{Engine, Index, Replacement, Weight, serial};
 use crate::backend::Device;
@@ -97,9 +95,9 @@ impl<B: Backend> Generator<B> {
         population: u64,
         replacement: Replacement,
     ) -> Result<()> {
-        let out = self.host.device.writable(out)?.into();
+        let choice = Choice::uniform(&self.host.device, out, population, replacement)?;
         // SAFETY: `out` is on this device, and borrowed exclusively.
-        unsafe { self.host.choose(out, population, None, replacement) }
+        unsafe { self.host.choose(choice) }
     }
 
     /// `Choice`: fills `out` with indices into `weights`, which need not sum to 1.
@@ -116,13 +114,9 @@ impl<B: Backend> Generator<B> {
         weights: &(impl Memory<B, W> + ?Sized),
         replacement: Replacement,
     ) -> Result<()> {
-        let device = &self.host.device;
-        let (out, weights) = (device.writable(out)?.into(), device.readable(weights)?);
+        let choice = Choice::weighted(&self.host.device, out, weights, replacement)?;
         // SAFETY: both are on this device and borrowed, `out` exclusively.
-        unsafe {
-            self.host
-                .choose(out, weights.len, Some(weights.into()), replacement)
-        }
+        unsafe { self.host.choose(choice) }
     }
 }
 
@@ -138,17 +132,17 @@ impl Host {
     /// As [`Device::run`], for `out` and `weights`.
     unsafe fn choose(
         &mut self,
-        out: EitherWidth,
-        population: u64,
-        weights: Option<EitherWidth>,
-        replacement: Replacement,
+        Choice {
+            out,
+            population,
+            weights,
+            replacement,
+        }: Choice,
     ) -> Result<()> {
         let (device, mut stream) = (&self.device, self.stream);
-        device.refuse_capture()?;
-        check_sizes(out, population, replacement)?;
         // SAFETY: the caller's promise; each span is taken at its own width.
         unsafe {
-            let indices = match weights.filter(|_| population > 0) {
+            let indices = match weights {
                 None => serial::uniform(&mut stream, out.len, population, replacement),
                 Some(weights) if weights.wide => serial::weighted(
                     &mut stream,

@@ -9,7 +9,7 @@ use twinrand_core::layout::choice::{
 };
 use twinrand_core::layout::sort::{Order, Sort};
 
-use super::arguments::{check_sizes, check_total, check_weights};
+use super::arguments::{Choice, check_total, check_weights};
 use super::{Index, Replacement, Weight};
 use crate::backend::Device;
 use crate::error::{at_most, require};
@@ -109,9 +109,9 @@ impl<B: Backend> ParallelGenerator<B> {
         population: u64,
         replacement: Replacement,
     ) -> Result<()> {
-        let out = self.sampler.device.writable(out)?.into();
+        let choice = Choice::uniform(&self.sampler.device, out, population, replacement)?;
         // SAFETY: `out` is on this device, and borrowed exclusively.
-        unsafe { self.sampler.choose(out, population, None, replacement) }
+        unsafe { self.sampler.choose(choice) }
     }
 
     /// Fills `out` with indices into `weights`, which need not sum to 1. An index of weight 0 is never
@@ -127,13 +127,9 @@ impl<B: Backend> ParallelGenerator<B> {
         weights: &(impl Memory<B, W> + ?Sized),
         replacement: Replacement,
     ) -> Result<()> {
-        let device = &self.sampler.device;
-        let (out, weights) = (device.writable(out)?.into(), device.readable(weights)?);
+        let choice = Choice::weighted(&self.sampler.device, out, weights, replacement)?;
         // SAFETY: both are on this device and borrowed, `out` exclusively.
-        unsafe {
-            self.sampler
-                .choose(out, weights.len, Some(weights.into()), replacement)
-        }
+        unsafe { self.sampler.choose(choice) }
     }
 }
 
@@ -155,17 +151,17 @@ impl Sampler {
 
     unsafe fn choose(
         &mut self,
-        out: EitherWidth,
-        population: u64,
-        weights: Option<EitherWidth>,
-        replacement: Replacement,
+        Choice {
+            out,
+            population,
+            weights,
+            replacement,
+        }: Choice,
     ) -> Result<()> {
-        self.device.refuse_capture()?;
-        check_sizes(out, population, replacement)?;
         let draws = self.draws;
-        // SAFETY: the caller's promise, and the sizes just checked.
+        // SAFETY: the caller's promise, and a `Choice` has sound sizes.
         unsafe {
-            match (weights.filter(|_| population > 0), replacement) {
+            match (weights, replacement) {
                 (None, Replacement::With) => self.device.run(&Each(UniformPicks {
                     draws,
                     population,
