@@ -7,7 +7,7 @@ use twinrand_core::layout::Span;
 
 use crate::cpu::RunOnCpu;
 use crate::cuda::RunOnGpu;
-use crate::memory::Buffer;
+use crate::memory::{Buffer, Scratch};
 use crate::{Cpu, Cuda, Error, Memory, Result};
 
 /// [`Cpu`] or [`Cuda`].
@@ -110,6 +110,23 @@ impl Device {
                 Self::Cpu(cpu) => plan.run_on_cpu(*cpu),
                 Self::Cuda(gpu) => plan.run_on_gpu(gpu),
             }
+        }
+    }
+
+    /// Runs a plan that may raise a flag, which is kept in `scratch`, and waits to see whether it did.
+    ///
+    /// # Safety
+    /// As [`run`](Self::run), but for the flag.
+    pub(crate) unsafe fn raises_flag<P: Plan>(
+        &self,
+        scratch: &mut Scratch,
+        plan: impl FnOnce(Span<u32>) -> P,
+    ) -> Result<bool> {
+        let flag = scratch.hold(self, &[0])?;
+        // SAFETY: the caller's promise; the flag outlives the wait.
+        unsafe {
+            self.run(&plan(flag))?;
+            Ok(self.read(flag)?[0] != 0)
         }
     }
 

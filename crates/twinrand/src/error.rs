@@ -44,6 +44,7 @@ pub enum Error {
          its own context, through `Cuda::on_stream`"
     )]
     WrongContext,
+
     /// An address is not, or no longer, memory that the driver knows.
     #[error("address {address:#x} is not GPU memory")]
     NotGpuMemory { address: u64 },

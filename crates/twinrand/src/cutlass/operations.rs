@@ -75,19 +75,12 @@ impl Tensor {
         Ok(())
     }
 
-    /// Runs a plan that may raise a flag, and waits to see whether it did.
-    ///
     /// # Safety
-    /// As [`Device::run`], but for the flag.
+    /// As [`Device::raises_flag`].
     unsafe fn finds<P: Plan>(&self, plan: impl FnOnce(Span<u32>) -> P) -> Result<bool> {
         self.device.refuse_capture()?;
-        let mut scratch = Scratch::default();
-        let flag = scratch.hold(&self.device, &[0])?;
-        // SAFETY: the caller's promise; the flag outlives the wait.
-        unsafe {
-            self.device.run(&plan(flag))?;
-            Ok(self.device.read(flag)?[0] != 0)
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.device.raises_flag(&mut Scratch::default(), plan) }
     }
 
     fn equals(&self, other: &Self) -> Result<bool> {

@@ -60,15 +60,14 @@ impl Stream {
                 |P| {
                     let input = probabilities.span::<P>();
                     if self.device.refuse_capture().is_ok() {
-                        let status = self.status.hold(&self.device, &[0])?;
-                        // SAFETY: the caller's promise, and the status is this stream's own.
-                        let failed = unsafe {
-                            self.device.run(&Each(CheckProbabilities {
+                        let check = |status| {
+                            Each(CheckProbabilities {
                                 probabilities: input,
                                 status,
-                            }))?;
-                            self.device.read(status)? != [0]
+                            })
                         };
+                        // SAFETY: the caller's promise.
+                        let failed = unsafe { self.device.raises_flag(&mut self.status, check)? };
                         if failed {
                             return Err(Error::Parameter {
                                 name: "every probability",
