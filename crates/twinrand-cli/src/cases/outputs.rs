@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use sha2::{Digest, Sha256};
-use twinrand::{Backend, Buffer, Element, View};
+use twinrand::math::Real;
+use twinrand::{Backend, Buffer, Element, Float, View};
 
 /// Four times the largest output that the project's cases have.
 pub(super) const MOST_BYTES: u64 = 16 << 30;
@@ -92,6 +93,11 @@ impl<B: Backend> Outputs<B> {
             values.extend_from_within(..values.len().min(len - values.len()));
         }
         Ok(self.backend.upload(&values)?)
+    }
+
+    /// [`tiled`](Self::tiled), rounded to `T`. As in the originals, a 16-bit type is reached through f32.
+    pub fn floats<T: Float>(&self, list: &[f64], n: u64) -> Result<Buffer<B, T>> {
+        self.tiled(list.iter().map(|&x| T::narrow(T::Real::from_f64(x))), n)
     }
 
     /// The outcome of `call` on `n` elements, every byte of which is `0xA5` at first.

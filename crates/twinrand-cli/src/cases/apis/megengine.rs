@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use twinrand::megengine::{Beta, Gamma, Gaussian, Permutation, Poisson, Shuffle, Uniform};
-use twinrand::{Backend, Buffer, Element, Float, bf16, f16};
+use twinrand::{Backend, Buffer, Element, bf16, f16};
 
 use crate::cases::{Api, Outcome, Outputs};
 
@@ -70,18 +70,6 @@ pub enum Call {
     Unknown,
 }
 
-fn narrow<T: Float<Real = f32>>(value: f64) -> T {
-    T::narrow(value as f32)
-}
-
-fn tensor<B: Backend, T: Float<Real = f32>>(
-    outputs: &Outputs<B>,
-    list: &[f64],
-    n: u64,
-) -> Result<Buffer<B, T>> {
-    outputs.tiled(list.iter().copied().map(narrow), n)
-}
-
 impl<B: Backend> MegEngine<B> {
     /// The reordered matrix, then its indices.
     fn shuffled<T: Element>(
@@ -132,7 +120,7 @@ impl<B: Backend> Api<B> for MegEngine<B> {
                 ref shape,
                 ref scale,
             } => with_dtype!(dtype, [f32, f16, bf16], |T| {
-                let (shape, scale) = (tensor(outputs, shape, n)?, tensor(outputs, scale, n)?);
+                let (shape, scale) = (outputs.floats(shape, n)?, outputs.floats(scale, n)?);
                 outputs.fill::<T>(n, |out| self.gamma.fill(out, &shape, &scale))
             })?
             .at_offset(self.gamma.offset()),
@@ -142,7 +130,7 @@ impl<B: Backend> Api<B> for MegEngine<B> {
                 ref alpha,
                 ref beta,
             } => with_dtype!(dtype, [f32, f16, bf16], |T| {
-                let (alpha, beta) = (tensor(outputs, alpha, n)?, tensor(outputs, beta, n)?);
+                let (alpha, beta) = (outputs.floats(alpha, n)?, outputs.floats(beta, n)?);
                 outputs.fill::<T>(n, |out| self.beta.fill(out, &alpha, &beta))
             })?
             .at_offset(self.beta.offset()),
@@ -151,7 +139,7 @@ impl<B: Backend> Api<B> for MegEngine<B> {
                 n,
                 ref rate,
             } => with_dtype!(dtype, [f32, f16, bf16], |T| {
-                let rate = tensor(outputs, rate, n)?;
+                let rate = outputs.floats(rate, n)?;
                 outputs.fill::<T>(n, |out| self.poisson.fill(out, &rate))
             })?
             .at_offset(self.poisson.offset()),
@@ -173,7 +161,7 @@ impl<B: Backend> Api<B> for MegEngine<B> {
                     with_dtype!(dtype, [f32, f16], |T| self.shuffled::<T>(
                         outputs,
                         n,
-                        tensor(outputs, input, len)?
+                        outputs.floats(input, len)?
                     ))
                 };
                 outcome?.at_offset(self.shuffle.offset())

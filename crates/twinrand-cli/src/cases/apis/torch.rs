@@ -2,9 +2,8 @@
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
-use twinrand::math::Real;
 use twinrand::torch::{Generator, VectorWidth};
-use twinrand::{Backend, Buffer, Card, Float, bf16, f16};
+use twinrand::{Backend, Card, Float, bf16, f16};
 
 use crate::cases::{Api, Outcome, Outputs};
 
@@ -211,7 +210,7 @@ impl<B: Backend> Api<B> for Torch<B> {
                 ref p_dtype,
             } => {
                 with_float!(p_dtype.as_deref().unwrap_or("f32"), |P| {
-                    let p = tensor::<B, P>(outputs, list, n)?;
+                    let p = outputs.floats::<P>(list, n)?;
                     with_any_dtype!(dtype, |T| outputs
                         .fill::<T>(n, |out| rng.bernoulli_each(out, &p)))
                 })
@@ -230,7 +229,7 @@ impl<B: Backend> Api<B> for Torch<B> {
                 n,
                 ref rate,
             } => with_float!(dtype, |T| {
-                let rate = tensor::<B, T>(outputs, rate, n)?;
+                let rate = outputs.floats::<T>(rate, n)?;
                 outputs.fill(n, |out| rng.poisson(out, &rate))
             }),
             Call::Gamma {
@@ -238,7 +237,7 @@ impl<B: Backend> Api<B> for Torch<B> {
                 n,
                 ref alpha,
             } => with_float!(dtype, |T| {
-                let alpha = tensor::<B, T>(outputs, alpha, n)?;
+                let alpha = outputs.floats::<T>(alpha, n)?;
                 outputs.fill(n, |out| rng.standard_gamma(out, &alpha))
             }),
             Call::Multinomial {
@@ -251,8 +250,7 @@ impl<B: Backend> Api<B> for Torch<B> {
             } => {
                 let rows = rows.unwrap_or(1);
                 with_float!(weights_dtype.as_deref().unwrap_or("f32"), |W| {
-                    let weights =
-                        tensor::<B, W>(outputs, weights, rows.saturating_mul(categories))?;
+                    let weights = outputs.floats::<W>(weights, rows.saturating_mul(categories))?;
                     with_dtype!(dtype, [i64], |T| outputs.fill::<T>(
                         rows.saturating_mul(n),
                         |out| rng.multinomial(out, &weights, rows as usize)
@@ -272,11 +270,7 @@ impl Dropout {
         outputs: &Outputs<B>,
         masked: bool,
     ) -> Result<Outcome> {
-        let (n, p, input) = (
-            self.n,
-            self.p,
-            tensor::<B, T>(outputs, &self.input, self.n)?,
-        );
+        let (n, p, input) = (self.n, self.p, outputs.floats::<T>(&self.input, self.n)?);
         let width =
             VectorWidth::at_address::<T>(n, u64::from(self.misalignment) * size_of::<T>() as u64);
         if !masked {
@@ -288,13 +282,4 @@ impl Dropout {
         })?;
         Ok(outcome.and(&outputs.backend.download(&mask)?))
     }
-}
-
-/// A tensor that repeats `list`. PyTorch converts to a 16-bit type through f32.
-fn tensor<B: Backend, T: Float>(
-    outputs: &Outputs<B>,
-    list: &[f64],
-    n: u64,
-) -> Result<Buffer<B, T>> {
-    outputs.tiled(list.iter().map(|&x| T::narrow(T::Real::from_f64(x))), n)
 }
