@@ -39,7 +39,7 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
             let mut k = member;
             for _ in 0..self.advance + 1 {
                 thread::sync_threads();
-                let (next, word) = parameters.step(
+                let (next, word) = parameters.step_with(
                     |i| ring(k.wrapping_add(i as u32)).read(),
                     |bits| table(0, bits).read(),
                     |bits| table(1, bits).read(),

@@ -65,12 +65,8 @@ impl Mtgp32 {
     /// The next 32 random bits.
     #[inline]
     pub fn word(&mut self) -> u32 {
-        let (set, oldest) = (&self.parameters, self.oldest % STATE);
-        let (next, word) = set.step(
-            |i| self.ring[(oldest + i) % STATE],
-            |bits| product(&set.recursion, bits),
-            |bits| product(&set.tempering, bits),
-        );
+        let oldest = self.oldest % STATE;
+        let (next, word) = self.parameters.step(|i| self.ring[(oldest + i) % STATE]);
         (self.ring[oldest], self.oldest) = (next, oldest + 1);
         word
     }
@@ -112,9 +108,7 @@ impl Parameters {
         let mut x = [0; 2 * DEGREE];
         x[..STATE].copy_from_slice(&state);
         for k in 0..x.len() - STATE {
-            x[k + STATE] = self
-                .step(|i| x[k + i], |bits| product(&self.recursion, bits), |_| 0)
-                .0;
+            x[k + STATE] = self.step(|i| x[k + i]).0;
         }
         gf2::ahead(&x, round * BLOCK as u64)
     }
@@ -133,10 +127,18 @@ impl Parameters {
     }
 
     /// Returns `x[k + 351]` and output `k`, given `x(i)` = `x[k + i]`.
-    ///
-    /// The last two arguments are [`product`] with each matrix, which a GPU has in tables.
     #[inline(always)]
-    pub fn step(
+    pub fn step(&self, x: impl Fn(usize) -> u32) -> (u32, u32) {
+        self.step_with(
+            x,
+            |bits| product(&self.recursion, bits),
+            |bits| product(&self.tempering, bits),
+        )
+    }
+
+    /// [`step`](Self::step), given [`product`] with each matrix, which a GPU has in tables.
+    #[inline(always)]
+    pub fn step_with(
         &self,
         x: impl Fn(usize) -> u32,
         recursion: impl Fn(u32) -> u32,

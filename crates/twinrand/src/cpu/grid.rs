@@ -11,7 +11,7 @@ use twinrand_core::layout::grid::{Cover, GridFill, GridZip, Zip, round_rows};
 use twinrand_core::layout::key::Key;
 use twinrand_core::transform::Transform;
 
-use super::{Cpu, RunOnCpu, in_parallel};
+use super::{Cpu, RunOnCpu, in_parallel, overlap};
 use crate::Result;
 
 /// It divides every launch's thread count.
@@ -106,9 +106,8 @@ struct Run {
 impl Run {
     /// The part inside `window` of the `len` elements from `first` on.
     fn new(first: u64, len: usize, window: &Range<u64>) -> Self {
-        let place = |index: u64| index.saturating_sub(first).min(len as u64) as usize;
         Self {
-            places: place(window.start)..place(window.end),
+            places: overlap(window, first, len),
             index: first.saturating_sub(window.start),
         }
     }

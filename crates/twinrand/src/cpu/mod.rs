@@ -84,6 +84,13 @@ fn in_parallel(count: u64, grain: u64, work: &(dyn Fn(Range<u64>) + Sync)) {
     }
 }
 
+/// The part of `len` places from `start` on that is `wanted`, counted from `start`.
+#[inline]
+fn overlap(wanted: &Range<u64>, start: u64, len: usize) -> Range<usize> {
+    let clip = |index: u64| index.saturating_sub(start).min(len as u64) as usize;
+    clip(wanted.start)..clip(wanted.end)
+}
+
 impl<P: Elementwise> RunOnCpu for Each<P> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
         in_parallel(self.0.items(), P::GRAIN, &|range| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use twinrand_core::engine::gf2::{Polynomial, has_term};
 use twinrand_core::engine::mt19937::{self, DEGREE, GROUP, ROUND, ROW, STATE};
-use twinrand_core::engine::mtgp32::{self, BLOCK, product};
+use twinrand_core::engine::mtgp32::{self, BLOCK};
 use twinrand_core::layout::Span;
 use twinrand_core::layout::twister::{
     Mt19937Fill, Mt19937Jump, Mt19937Lane, Mtgp32Fill, Mtgp32Lane, TILE_LANES,
@@ -13,16 +13,10 @@ use twinrand_core::layout::twister::{
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};
-use super::{Cpu, RunOnCpu, in_parallel};
+use super::{Cpu, RunOnCpu, in_parallel, overlap};
 use crate::Result;
 
 const TASK_WORDS: u64 = 1 << 16;
-
-/// The part of `len` words from `start` on that is `wanted`, counted from `start`.
-fn overlap(wanted: &Range<u64>, start: u64, len: usize) -> Range<usize> {
-    let clip = |word: u64| word.saturating_sub(start).min(len as u64) as usize;
-    clip(wanted.start)..clip(wanted.end)
-}
 
 /// How many of `count` equal shares of `words` make a task.
 fn grain(count: u64, words: u64) -> u64 {
@@ -42,8 +36,6 @@ impl Cpu {
                     (next[k], words[k]) = parameters.step(
                         // SAFETY: `i` is at most `pos`. A bounds check would stop the vectoriser.
                         |i| unsafe { *state.get_unchecked(k + i) },
-                        |bits| product(&parameters.recursion, bits),
-                        |bits| product(&parameters.tempering, bits),
                     );
                 }
             },
