@@ -33,7 +33,7 @@ racecheck)
     check="$sanitize --tool racecheck --kernel-name regex=^(sort|mtgp32|mt19937)_ --kernel-name-exclude kne=mt19937_jump $suite"
     TWINRAND_MOST_CASES=1 $check $slowest
     # It gives its verdict only when a process ends, so each module has its own.
-    for module in $(./suite --list gpu:: | cut -d: -f3 | uniq); do
+    for module in $(./suite --list gpu:: | cut -d: -f3 | sort -u); do
         $check "gpu::$module::" --skip $slowest
     done
     ;;

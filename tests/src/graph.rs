@@ -1,6 +1,7 @@
 //! CUDA streams and graphs, straight from the driver.
 
 use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::null_mut;
 
 use libloading::Library;
@@ -30,7 +31,7 @@ pub struct Graph<'a> {
 
 impl Stream {
     pub fn new(gpu: &Cuda) -> Self {
-        // Other tests use the default stream meanwhile, which a blocking stream's capture would forbid.
+        // A blocking stream's capture would forbid any use of the default stream meanwhile.
         const NON_BLOCKING: u32 = 1;
         // It makes the context current on this thread.
         let gpu = Cuda::new(gpu.info().ordinal).unwrap();
@@ -52,15 +53,18 @@ impl Stream {
         self.backend.clone()
     }
 
-    /// The graph of what `work` enqueues.
+    /// The graph of what `work` enqueues. The mode is the strictest, which calls that cust and cuRAND make
+    /// on other threads would spoil, so the test must be `alone_on_gpu`.
     pub fn capture(&self, work: impl FnOnce()) -> Graph<'_> {
-        const THREAD_LOCAL: u32 = 1;
+        const GLOBAL: u32 = 0;
         let (mut graph, mut handle) = (null_mut(), null_mut());
         // SAFETY: the driver's own signatures, on a live stream.
         unsafe {
-            driver!(self.driver, "cuStreamBeginCapture_v2"(self.handle => Handle, THREAD_LOCAL => u32));
-            work();
+            driver!(self.driver, "cuStreamBeginCapture_v2"(self.handle => Handle, GLOBAL => u32));
+            // A capture that a failure left open would fail every later test.
+            let outcome = catch_unwind(AssertUnwindSafe(work));
             driver!(self.driver, "cuStreamEndCapture"(self.handle => Handle, &raw mut graph => *mut Handle));
+            outcome.unwrap_or_else(|panic| resume_unwind(panic));
             driver!(self.driver, "cuGraphInstantiateWithFlags"(&raw mut handle => *mut Handle, graph => Handle, 0 => u64));
         }
         Graph {

@@ -3,9 +3,13 @@
 //! `TWINRAND_REQUIRE=gpu,libcurand` turns such a skip into a failure, for machines that should have them.
 
 use std::fmt::Display;
+use std::sync::RwLock;
 
 use libtest_mimic::{Arguments, Trial};
 use twinrand::{Cpu, Cuda, Isa};
+
+/// Held by each running GPU test. It guards no data, so a failed test's poison is ignored.
+static GPU_USERS: RwLock<()> = RwLock::new(());
 
 /// What a test needs besides its back end.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,12 +17,14 @@ pub enum Needs {
     Nothing,
     /// `libcurand.so.10` on the loader's path.
     Libcurand,
-    /// Minutes, gigabytes or the whole GPU: it runs only with `--include-ignored` or `--ignored`.
+    /// Minutes or gigabytes: it runs only with `--include-ignored` or `--ignored`.
     Time,
 }
 
 pub struct Suite {
     trials: Vec<Trial>,
+    /// These come last, so that they hold up no other test.
+    solo_trials: Vec<Trial>,
     gpu: Option<Cuda>,
     has_libcurand: bool,
 }
@@ -45,18 +51,19 @@ impl Suite {
             .is_some();
         Self {
             trials: Vec::new(),
+            solo_trials: Vec::new(),
             gpu: found("gpu", Cuda::new(0)),
             has_libcurand,
         }
     }
 
-    fn add<B: Send + 'static>(
-        &mut self,
+    fn trial<B: Send + 'static>(
+        &self,
         name: String,
         needs: Needs,
         backend: Option<B>,
         test: impl FnOnce(B) + Send + 'static,
-    ) {
+    ) -> Trial {
         let possible = backend.is_some() && (needs != Needs::Libcurand || self.has_libcurand);
         let trial = Trial::ignorable_test(name, move || {
             // `--include-ignored` reaches here too, and must not count a skip as a pass.
@@ -68,13 +75,13 @@ impl Suite {
             test(backend);
             Ok(libtest_mimic::Completion::Completed)
         });
-        self.trials
-            .push(trial.with_ignored_flag(!possible || needs == Needs::Time));
+        trial.with_ignored_flag(!possible || needs == Needs::Time)
     }
 
     /// A test that uses no back end, or picks its own.
     pub fn once(&mut self, name: &str, needs: Needs, test: impl FnOnce() + Send + 'static) {
-        self.add(format!("host::{name}"), needs, Some(()), |()| test());
+        let trial = self.trial(format!("host::{name}"), needs, Some(()), |()| test());
+        self.trials.push(trial);
     }
 
     pub fn on_every_cpu(
@@ -84,20 +91,40 @@ impl Suite {
         test: impl FnOnce(Cpu) + Clone + Send + 'static,
     ) {
         for isa in [Isa::Scalar, Isa::Avx2, Isa::Avx512, Isa::Neon] {
-            self.add(
+            let trial = self.trial(
                 format!("{isa}::{name}"),
                 needs,
                 Cpu::with_isa(isa).ok(),
                 test.clone(),
             );
+            self.trials.push(trial);
         }
     }
 
     pub fn on_gpu(&mut self, name: &str, needs: Needs, test: impl FnOnce(Cuda) + Send + 'static) {
-        self.add(format!("gpu::{name}"), needs, self.gpu.clone(), test);
+        let trial = self.trial(format!("gpu::{name}"), needs, self.gpu.clone(), |gpu| {
+            let _shared = GPU_USERS.read();
+            test(gpu);
+        });
+        self.trials.push(trial);
     }
 
-    pub fn run(self) -> std::process::ExitCode {
+    /// A test that runs while no other uses the GPU.
+    pub fn alone_on_gpu(
+        &mut self,
+        name: &str,
+        needs: Needs,
+        test: impl FnOnce(Cuda) + Send + 'static,
+    ) {
+        let trial = self.trial(format!("gpu::{name}"), needs, self.gpu.clone(), |gpu| {
+            let _alone = GPU_USERS.write();
+            test(gpu);
+        });
+        self.solo_trials.push(trial);
+    }
+
+    pub fn run(mut self) -> std::process::ExitCode {
+        self.trials.append(&mut self.solo_trials);
         libtest_mimic::run(&Arguments::from_args(), self.trials).exit_code()
     }
 }
@@ -122,7 +149,7 @@ macro_rules! on_every_backend {
     )+};
 }
 
-/// Registers functions with one of [`Suite`]'s methods: `once`, `on_every_cpu` or `on_gpu`.
+/// Registers functions with one of [`Suite`]'s methods: `once`, `on_every_cpu`, `on_gpu` or `alone_on_gpu`.
 #[macro_export]
 macro_rules! register {
     ($suite:ident . $method:ident, $needs:ident, [$($test:ident),+ $(,)?]) => {

@@ -1,4 +1,4 @@
-//! Generators on a GPU whose memory has run out. Nothing else can use the GPU meanwhile.
+//! Generators on a GPU whose memory has run out.
 
 use twinrand::curand::{Generator, Kind};
 use twinrand::dgl::{ParallelGenerator, Replacement};
@@ -10,7 +10,7 @@ const LEN: usize = 100_000;
 
 pub fn register(suite: &mut Suite) {
     register!(
-        suite.on_gpu,
+        suite.alone_on_gpu,
         Time,
         [a_generator_outlives_running_out_of_memory]
     );

@@ -25,7 +25,11 @@ pub fn register(suite: &mut Suite) {
         Nothing,
         [boundaries_of_every_method, a_bad_rate_changes_nothing]
     );
-    register!(suite.on_gpu, Nothing, [a_captured_fill_keeps_its_table]);
+    register!(
+        suite.alone_on_gpu,
+        Nothing,
+        [a_captured_fill_keeps_its_table]
+    );
     register!(
         suite.once,
         Nothing,

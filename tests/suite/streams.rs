@@ -3,7 +3,7 @@
 use twinrand::curand::Generator;
 use twinrand::cust::context::legacy;
 use twinrand::cust::prelude::*;
-use twinrand::{Backend, Cpu, Cuda, Error, View, bf16};
+use twinrand::{Backend, Card, Cpu, Cuda, Error, View, bf16, torch};
 use twinrand_tests::graph;
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, register};
@@ -15,11 +15,19 @@ pub fn register(suite: &mut Suite) {
         [
             custs_reads_come_after_a_fill,
             a_buffer_may_be_dropped_right_after_a_fill,
+            a_back_end_may_be_dropped_right_after_a_fill,
             bad_addresses_are_refused,
             another_context_is_filled_only_on_its_own_stream,
             threads_with_their_own_streams_give_their_solo_results,
+        ]
+    );
+    register!(
+        suite.alone_on_gpu,
+        Nothing,
+        [
             each_replay_gives_the_next_numbers,
             a_fill_that_would_repeat_is_not_captured,
+            a_capture_survives_another_threads_back_end,
         ]
     );
 }
@@ -61,6 +69,29 @@ fn a_buffer_may_be_dropped_right_after_a_fill(_: Cuda) {
         let reused = gpu.zeros::<u64>(1 << 22).unwrap();
         assert!(gpu.download(&reused).unwrap().iter().all(|&word| word == 0));
     }
+}
+
+fn a_back_end_may_be_dropped_right_after_a_fill(_: Cuda) {
+    const LEN: usize = 1 << 22;
+    let _current = Cuda::new(0).unwrap();
+    let stream = Stream::new(StreamFlags::NON_BLOCKING, None).unwrap();
+    // SAFETY: the buffer is read after the fills have written all of it.
+    let mut out = unsafe { DeviceBuffer::<f64>::uninitialized(LEN) }.unwrap();
+    // SAFETY: the stream is dropped last, and the buffer is read after the wait.
+    let gpu = unsafe { Cuda::new(0).unwrap().on_stream(&stream) }.unwrap();
+    // Philox owns no memory, so nothing but its kernel is given back while the fills are queued.
+    let mut rng = Generator::philox(gpu, 1);
+    for _ in 0..100 {
+        rng.normal(&mut out, 0.0, 1.0).unwrap();
+    }
+    let last = rng.state().unwrap();
+    rng.normal(&mut out, 0.0, 1.0).unwrap();
+    drop(rng);
+    stream.synchronize().unwrap();
+
+    let mut twin = Generator::resume(Cpu::new(), &last).unwrap();
+    let expected = filled(&Cpu::new(), LEN, 0, |out| twin.normal(out, 0.0, 1.0));
+    assert_same_bits(&out.as_host_vec().unwrap(), &expected, "the last fill");
 }
 
 fn bad_addresses_are_refused(gpu: Cuda) {
@@ -172,4 +203,38 @@ fn a_fill_that_would_repeat_is_not_captured(gpu: Cuda) {
         Err(Error::Unsupported { .. })
     ));
     stream.capture(|| assert_eq!(rng.uniform(&mut out), Err(Error::NotCapturable)));
+}
+
+fn a_capture_survives_another_threads_back_end(gpu: Cuda) {
+    /// Loads kernels, allocates, clears, copies both ways, waits, and gives it all back.
+    fn whole_life<B: Backend>(backend: B) -> Vec<i64> {
+        let weights: Vec<f32> = filled(&backend, 300_000, 0, |out| {
+            Generator::xorwow(backend.clone(), 1).uniform(out)
+        });
+        let (weights, mut classes) = (
+            backend.upload(&weights).unwrap(),
+            backend.zeros(1000).unwrap(),
+        );
+        torch::Generator::new(backend.clone(), 1, Card::A100)
+            .multinomial(&mut classes, &weights, 1)
+            .unwrap();
+        backend.download(&classes).unwrap()
+    }
+    let stream = graph::Stream::new(&gpu);
+    let gpu = stream.backend();
+    let (mut rng, mut out) = (
+        Generator::philox(gpu.clone(), 42),
+        gpu.zeros::<f32>(1000).unwrap(),
+    );
+    rng.make_capturable().unwrap();
+    let graph = stream.capture(|| {
+        let other = std::thread::spawn(|| whole_life(Cuda::new(0).unwrap()));
+        assert_same_bits(&other.join().unwrap(), &whole_life(Cpu::new()), "theirs");
+        rng.uniform(&mut out).unwrap();
+    });
+    graph.launch();
+    let expected = filled(&Cpu::new(), out.len(), 0, |out| {
+        Generator::philox(Cpu::new(), 42).uniform(out)
+    });
+    assert_same_bits(&gpu.download(&out).unwrap(), &expected, "the replay");
 }

@@ -34,7 +34,7 @@ pub fn register(suite: &mut Suite) {
         ]
     );
     register!(
-        suite.on_gpu,
+        suite.alone_on_gpu,
         Nothing,
         [a_replayed_graph_goes_on_and_takes_a_new_seed]
     );

@@ -28,7 +28,7 @@ pub fn register(suite: &mut Suite) {
         ]
     );
     register!(
-        suite.on_gpu,
+        suite.alone_on_gpu,
         Nothing,
         [a_graph_takes_the_samplers_but_not_the_sorts]
     );

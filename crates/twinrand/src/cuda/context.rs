@@ -140,8 +140,9 @@ impl Context {
         unsafe { within(self.handle, work) }
     }
 
-    /// As [`enter`](Self::enter), for set-up that must not disturb a graph capture on any thread.
-    pub fn set_up<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// As [`enter`](Self::enter), for calls that would otherwise fail during a graph capture on any
+    /// thread, and spoil it: loading, allocating, freeing and waiting.
+    pub fn enter_relaxed<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let mut mode = RELAXED_CAPTURE;
         // SAFETY: the calls only swap a local with the thread's mode, and back.
         self.enter(|| unsafe {
@@ -167,7 +168,7 @@ impl Context {
             text(source.name.into()),
         );
         // SAFETY: both strings are terminated, and outlive the calls.
-        let function = self.set_up(|| unsafe {
+        let function = self.enter_relaxed(|| unsafe {
             let module = returned(|module| driver::load_module(module, ptx.as_ptr()))?;
             loaded.modules.push(module);
             returned(|function| driver::function(function, module, name.as_ptr()))
@@ -179,7 +180,7 @@ impl Context {
     pub fn allocate(&self, bytes: usize) -> Result<Address> {
         // SAFETY: the call stores into a local.
         let address =
-            self.set_up(|| returned(|address| unsafe { driver::allocate(address, bytes) }));
+            self.enter_relaxed(|| returned(|address| unsafe { driver::allocate(address, bytes) }));
         address.map_err(|error| match error {
             Error::Driver {
                 code: driver::OUT_OF_MEMORY,
@@ -211,7 +212,7 @@ impl Context {
         };
         // A stream of its own: the table is ready for every stream, and no user's work is waited for.
         // SAFETY: the copy fills the new allocation from `values`, which outlives the wait.
-        self.set_up(|| unsafe {
+        self.enter_relaxed(|| unsafe {
             let copied = returned(|stream| driver::create_stream(stream, NON_BLOCKING_STREAM))
                 .and_then(|stream| {
                     let copied = driver::write(table.start, values.as_ptr().cast(), bytes, stream);
@@ -246,11 +247,11 @@ impl Drop for Context {
             modules, tables, ..
         } = std::mem::take(&mut *self.loaded());
         // A failure here means that the context is gone already, and its memory with it.
-        // SAFETY: these handles are this context's own, and after the wait no kernel uses them.
+        // SAFETY: these handles are this context's own, and a free and an unload each wait for running
+        // kernels. `cuCtxSynchronize` would spoil a graph capture on any thread, whatever the mode.
         unsafe {
             if !modules.is_empty() || !tables.is_empty() {
-                let _ = self.set_up(|| {
-                    driver::context_wait()?;
+                let _ = self.enter_relaxed(|| {
                     tables
                         .values()
                         .try_for_each(|table| driver::free(table.start))?;

@@ -49,7 +49,6 @@ bindings! {
     fn push_context = cuCtxPushCurrent_v2(context: Handle);
     fn pop_context = cuCtxPopCurrent_v2(context: *mut Handle);
     fn context_device = cuCtxGetDevice(device: *mut u32);
-    fn context_wait = cuCtxSynchronize();
 
     fn create_stream = cuStreamCreate(stream: *mut Handle, flags: u32);
     fn destroy_stream = cuStreamDestroy_v2(stream: Handle);

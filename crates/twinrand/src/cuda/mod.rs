@@ -105,7 +105,7 @@ impl Cuda {
     pub(crate) fn wait(&self) -> Result<()> {
         // SAFETY: the stream is live.
         self.context
-            .enter(|| unsafe { driver::stream_wait(self.stream) })
+            .enter_relaxed(|| unsafe { driver::stream_wait(self.stream) })
     }
 
     pub(crate) fn is_capturing(&self) -> Result<bool> {

@@ -24,7 +24,7 @@ impl Cuda {
     pub(crate) unsafe fn free(&self, address: Address) {
         // SAFETY: the caller's promise. A stream in capture cannot be waited for, and then the free
         // does the waiting.
-        let _ = self.context.set_up(|| unsafe {
+        let _ = self.context.enter_relaxed(|| unsafe {
             if !self.is_capturing()? {
                 self.wait()?;
             }
