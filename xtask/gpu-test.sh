@@ -8,6 +8,8 @@ export TWINRAND_REQUIRE=gpu,libcurand
 sanitize="compute-sanitizer --report-api-errors no --error-exitcode 1"
 # Each of its sequences seeds all of MT19937 several times, which takes a sanitizer seconds each time.
 slowest=gpu::differential::mt19937
+# Under a sanitizer, any `cuModuleUnload` spoils a graph capture, and this test unloads during one.
+unloads=a_capture_survives
 
 case "${1:-tests}" in
 tests) # Every test but the slow ones, on the GPU and on this machine's CPU.
@@ -21,7 +23,7 @@ large) # Outputs of 2 to 4 GiB.
     ;;
 memcheck) # The mangled names are those of cuRAND's own kernels.
     check="$sanitize --tool memcheck --kernel-name-exclude regex=^_Z ./suite"
-    $check gpu:: --include-ignored --skip exhaustion --skip $slowest
+    $check gpu:: --include-ignored --skip exhaustion --skip $slowest --skip $unloads
     TWINRAND_MOST_CASES=4 $check $slowest
     ;;
 racecheck)
@@ -34,7 +36,7 @@ racecheck)
     TWINRAND_MOST_CASES=1 $check $slowest
     # It gives its verdict only when a process ends, so each module has its own.
     for module in $(./suite --list gpu:: | cut -d: -f3 | sort -u); do
-        $check "gpu::$module::" --skip $slowest
+        $check "gpu::$module::" --skip $slowest --skip $unloads
     done
     ;;
 bench) # Prints JSON for `cargo xtask bench --from`.
