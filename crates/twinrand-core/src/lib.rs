@@ -31,10 +31,10 @@ extern crate std;
 pub mod device;
 mod element;
 pub mod engine;
-#[doc(hidden)]
-pub mod layout;
 pub mod math;
 pub mod paddle;
+#[doc(hidden)]
+pub mod plan;
 #[doc(hidden)]
 pub mod sampler;
 pub mod transform;

@@ -17,11 +17,10 @@
 //! assert!(out.iter().all(|&wait| wait >= 0.0));
 //! ```
 
-use crate::layout::grid::{round_rows, round_words};
-use crate::layout::key::Key;
-use crate::layout::unrolled;
-use crate::math::{Real, fma};
-use crate::transform::frameworks::Intrinsics;
+use crate::math::{Intrinsics, Real, fma};
+use crate::plan::order::grid::{round_rows, round_words};
+use crate::plan::order::key::Key;
+use crate::plan::unrolled;
 use crate::transform::{Map, Transform};
 
 /// One launch of Paddle's kernel. `twinrand::paddle::Generator::reserve` makes one.

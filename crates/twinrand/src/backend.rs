@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::AnyBitPattern;
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use crate::cpu::RunOnCpu;
 use crate::cuda::RunOnGpu;

@@ -12,12 +12,12 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::grid::GridFill;
-use twinrand_core::layout::key::{Key, KeySource};
 use twinrand_core::math::Real;
 pub use twinrand_core::paddle::{Exponential, HostExponential, Interval, Launch};
-use twinrand_core::transform::frameworks::HeldAs;
+use twinrand_core::plan::Span;
+use twinrand_core::plan::order::grid::GridFill;
+use twinrand_core::plan::order::key::{Key, KeySource};
+use twinrand_core::plan::paddle::HeldAs;
 use twinrand_core::transform::{Affine, Narrow, Normal, Transform, Uniform};
 
 use crate::backend::Device;

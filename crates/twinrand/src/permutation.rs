@@ -1,6 +1,6 @@
 //! What MegEngine's and PyTorch's permutations share: both sort random keys, and then break ties.
 
-use twinrand_core::layout::sort::Order;
+use twinrand_core::plan::sort::Order;
 
 use crate::Result;
 use crate::error::at_most;

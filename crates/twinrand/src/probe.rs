@@ -4,9 +4,9 @@
 use std::marker::PhantomData;
 
 use twinrand_core::engine::{Mrg32k3a, Philox, Xorwow};
-pub use twinrand_core::layout::probe::{Arguments, Function};
-use twinrand_core::layout::probe::{ProbeCalls, Probed};
-use twinrand_core::layout::{Each, Span};
+pub use twinrand_core::plan::curand::probe::{Arguments, Function};
+use twinrand_core::plan::curand::probe::{ProbeCalls, Probed};
+use twinrand_core::plan::{Each, Span};
 
 use crate::backend::{Device, Plan};
 use crate::curand::Kind;

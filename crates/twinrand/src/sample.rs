@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::layout::Each;
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::key::KeySource;
-use twinrand_core::layout::sample::Sample;
+use twinrand_core::plan::Each;
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::key::KeySource;
+use twinrand_core::plan::order::sample::Sample;
 
 use crate::Result;
 use crate::error::{at_most, require_len};

@@ -3,8 +3,8 @@
 //! Lay a plan over memory with [`plan`] or [`plan_in`], write the keys to
 //! `plan.pairs.keys`, run the plan, and read each row's columns in order from `plan.pairs.indices`.
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::sort::{Order, Pair, Pairs, Sort, TILE, Tally};
+use twinrand_core::plan::Span;
+use twinrand_core::plan::sort::{Order, Pair, Pairs, Sort, TILE, Tally};
 
 use crate::Result;
 use crate::backend::Device;

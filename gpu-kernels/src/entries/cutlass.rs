@@ -1,7 +1,7 @@
 //! CUTLASS's random fills: a thread along x for each stream in use, and a block along y for each chunk.
 
 use twinrand_core::engine::{Engine, Xorwow};
-use twinrand_core::layout::cutlass::{InChunks, ManyGaps, RandomFill, Scalar};
+use twinrand_core::plan::cutlass::{InChunks, ManyGaps, RandomFill, Scalar};
 use twinrand_core::transform::Transform;
 use twinrand_core::with_cutlass_scalar;
 

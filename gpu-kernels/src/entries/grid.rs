@@ -3,11 +3,11 @@
 
 use core::ops::Range;
 
-use twinrand_core::layout::grid::{
+use twinrand_core::plan::order::grid::{
     Cover, Covered, GridFill, GridZip, Zip, round_rows, round_words,
 };
-use twinrand_core::layout::key::Key;
-use twinrand_core::layout::{Span, unrolled};
+use twinrand_core::plan::order::key::Key;
+use twinrand_core::plan::{Span, unrolled};
 use twinrand_core::transform::Transform;
 
 use super::Entry;

@@ -4,8 +4,8 @@
 //! each chunk.
 
 use twinrand_core::engine::Linear;
-use twinrand_core::layout::lanes::{Chunked, Lane, LaneFill, LanePoisson, Lanes, Wide};
-use twinrand_core::layout::unrolled;
+use twinrand_core::plan::curand::lanes::{Chunked, Lane, LaneFill, LanePoisson, Lanes, Wide};
+use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 
 use super::Entry;

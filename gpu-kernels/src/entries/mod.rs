@@ -9,7 +9,7 @@ mod philox;
 mod sobol;
 mod sort;
 
-use twinrand_core::layout::{Each, Elementwise};
+use twinrand_core::plan::{Each, Elementwise};
 
 use crate::device::thread;
 

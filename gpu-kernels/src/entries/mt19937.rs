@@ -3,8 +3,8 @@
 use twinrand_core::engine::mt19937::{
     self, BAND, BANDS, band_index, first_row_index, state_index, step, temper,
 };
-use twinrand_core::layout::twister::{self, Mt19937Fill, Mt19937Jump};
-use twinrand_core::layout::unrolled;
+use twinrand_core::plan::curand::twister::{self, Mt19937Fill, Mt19937Jump};
+use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
 

@@ -1,7 +1,7 @@
 //! MTGP32: a block for each lane, and a thread for each of the words that it gives to a round.
 
 use twinrand_core::engine::mtgp32::{BLOCK, STATE, product};
-use twinrand_core::layout::twister::{MTGP32_RING, Mtgp32Fill};
+use twinrand_core::plan::curand::twister::{MTGP32_RING, Mtgp32Fill};
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
 

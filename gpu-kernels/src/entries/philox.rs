@@ -1,7 +1,7 @@
 //! cuRAND's Philox order: one block and one vector store per step.
 
 use twinrand_core::engine::Philox;
-use twinrand_core::layout::philox::{LANES, PhiloxFill};
+use twinrand_core::plan::curand::philox::{LANES, PhiloxFill};
 use twinrand_core::transform::Transform;
 
 use super::Entry;

@@ -1,8 +1,8 @@
 //! Sobol points. There is a block along y for each row, and a thread along x for each vector of a stride.
 
 use twinrand_core::engine::sobol::{Word, coordinate, turn};
-use twinrand_core::layout::sobol::{Directions, Strided};
-use twinrand_core::layout::unrolled;
+use twinrand_core::plan::curand::sobol::{Directions, Strided};
+use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
 

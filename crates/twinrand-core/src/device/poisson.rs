@@ -4,8 +4,8 @@ use core::f64::consts::{LN_2, LOG2_E};
 
 use super::State;
 use crate::engine::{Engine, Philox};
-use crate::layout::unrolled;
 use crate::math::{expf, floor, fma, log_positive, sfu};
+use crate::plan::unrolled;
 use crate::transform::{Map, PoissonFromNormal};
 
 const PRODUCT_BELOW: f64 = 64.0;

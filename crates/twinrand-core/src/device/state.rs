@@ -3,8 +3,8 @@
 use bytemuck::{AnyBitPattern, Zeroable};
 
 use crate::engine::{Engine, Mrg32k3a, Philox, SubsequenceError, Xorwow};
-use crate::layout::unrolled;
 use crate::math::{Real, fma};
+use crate::plan::unrolled;
 use crate::transform::{Bits, Normal, Uniform};
 
 /// What a cached value is, in cuRAND's numbering.

@@ -31,7 +31,7 @@ pub use philox::{Philox, PhiloxWords};
 pub use sobol::Word as SobolWord;
 pub use xorwow::Xorwow;
 
-use crate::layout::unrolled;
+use crate::plan::unrolled;
 use crate::transform::Transform;
 
 /// A pseudorandom engine of cuRAND's device API, with the conversions that cuRAND gives it.

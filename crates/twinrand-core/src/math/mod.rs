@@ -24,6 +24,7 @@ mod convert;
 mod erfcinv;
 mod exp;
 mod fast;
+mod intrinsics;
 mod log;
 mod log1p;
 mod polynomial;
@@ -55,6 +56,8 @@ pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
 pub use erfcinv::{erfcinv, erfcinvf};
 pub use exp::{exp, expf};
 pub use fast::{fast_expf, fast_logf, fast_tanf};
+#[doc(hidden)]
+pub use intrinsics::Intrinsics;
 #[doc(hidden)]
 pub use log::log_positive;
 pub use log::{log, logf};

@@ -3,8 +3,8 @@
 //! The constants and the fusing are those that nvcc 13.0 gives MegEngine's and PyTorch's kernels.
 
 use super::{Rng, uniform_below_one};
-use crate::layout::any_span::rounded_to;
 use crate::math::{Real, fma, powf, sqrt};
+use crate::plan::any_span::rounded_to;
 use crate::{DType, Float, f16};
 
 /// Two numbers whose product is `factor` times a gamma variate of a `shape` of at least 1. They are

@@ -83,6 +83,9 @@ impl<E: Float> Map<E::Real> for Narrow<E> {
     }
 }
 
+/// `Draw`'s values, rounded to `E`.
+pub type Rounded<Draw, E> = Then<Draw, Narrow<E>>;
+
 /// The Poisson count that cuRAND makes from a standard normal when the rate is large.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]

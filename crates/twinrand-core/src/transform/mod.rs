@@ -12,10 +12,6 @@
 //! # assert!(values.iter().all(|x| (100.0..240.0).contains(x)));
 //! ```
 
-#[doc(hidden)]
-pub mod frameworks;
-#[doc(hidden)]
-pub mod integers;
 mod map;
 mod mrg;
 mod normal;
@@ -25,6 +21,8 @@ pub mod one_word;
 pub mod search;
 mod uniform;
 
+#[doc(hidden)]
+pub use map::Rounded;
 pub use map::{Affine, Exp, Map, Narrow, PoissonFromNormal, Then};
 #[doc(hidden)]
 pub use mrg::{MrgBits, MrgNormal, MrgUniform};
@@ -33,7 +31,7 @@ pub use normal::Normal;
 pub use uniform::CoarseUniform;
 pub use uniform::{Bits, Uniform, unit_f32, unit_f64};
 
-use crate::layout::unrolled;
+use crate::plan::unrolled;
 
 /// Turns [`WORDS`](Self::WORDS) words into [`VALUES`](Self::VALUES) values.
 pub trait Transform: Copy + Send + Sync {

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::sync::LazyLock;
 
 use twinrand_core::engine::{Engine, Linear, Xorwow};
-use twinrand_core::layout::cutlass::{RandomFill, Scalar, Scale, Strided};
+use twinrand_core::plan::cutlass::{RandomFill, Scalar, Scale, Strided};
 use twinrand_core::transform::Transform;
 use twinrand_core::with_cutlass_scalar;
 

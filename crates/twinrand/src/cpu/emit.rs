@@ -1,6 +1,6 @@
 //! The second half of every tile: words to values.
 
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 use twinrand_core::transform::Transform;
 
 use super::Cpu;

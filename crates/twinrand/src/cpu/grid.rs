@@ -7,8 +7,8 @@ use std::array;
 use std::ops::Range;
 
 use twinrand_core::engine::Philox;
-use twinrand_core::layout::grid::{Cover, GridFill, GridZip, Zip, round_rows};
-use twinrand_core::layout::key::Key;
+use twinrand_core::plan::order::grid::{Cover, GridFill, GridZip, Zip, round_rows};
+use twinrand_core::plan::order::key::Key;
 use twinrand_core::transform::Transform;
 
 use super::{Cpu, RunOnCpu, in_parallel, overlap};

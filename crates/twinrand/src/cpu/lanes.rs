@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use twinrand_core::engine::Linear;
-use twinrand_core::layout::lanes::{Lane, LaneFill, LanePoisson, Lanes};
+use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, Lanes};
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};

@@ -19,7 +19,7 @@ mod twister;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use twinrand_core::layout::{Each, Elementwise};
+use twinrand_core::plan::{Each, Elementwise};
 
 pub use isa::Isa;
 

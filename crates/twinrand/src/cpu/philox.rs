@@ -1,7 +1,7 @@
 //! Philox on the CPU.
 
 use twinrand_core::engine::Philox;
-use twinrand_core::layout::philox::{LANES, PhiloxFill};
+use twinrand_core::plan::curand::philox::{LANES, PhiloxFill};
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use twinrand_core::engine::sobol::{Word, coordinate, turn};
-use twinrand_core::layout::sobol::{Directions, SobolFill};
+use twinrand_core::plan::curand::sobol::{Directions, SobolFill};
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};

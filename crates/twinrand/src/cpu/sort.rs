@@ -1,7 +1,7 @@
 //! The stable sort on a CPU.
 
 use rayon::prelude::*;
-use twinrand_core::layout::sort::{Pair, Sort};
+use twinrand_core::plan::sort::{Pair, Sort};
 
 use super::{Cpu, RunOnCpu, in_parallel};
 use crate::Result;

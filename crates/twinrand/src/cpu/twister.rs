@@ -6,8 +6,8 @@ use std::ops::Range;
 use twinrand_core::engine::gf2::{Polynomial, has_term};
 use twinrand_core::engine::mt19937::{self, DEGREE, GROUP, ROUND, ROW, STATE};
 use twinrand_core::engine::mtgp32::{self, BLOCK};
-use twinrand_core::layout::Span;
-use twinrand_core::layout::twister::{
+use twinrand_core::plan::Span;
+use twinrand_core::plan::curand::twister::{
     Mt19937Fill, Mt19937Jump, Mt19937Lane, Mtgp32Fill, Mtgp32Lane, TILE_LANES,
 };
 use twinrand_core::transform::Transform;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use super::driver::{self, Address, Handle, returned};
 use super::ptx::Source;

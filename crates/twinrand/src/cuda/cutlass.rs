@@ -2,7 +2,7 @@
 //!
 //! CUTLASS's streams fill an eighth of a GPU, so a long fill is also cut into chunks of rows.
 
-use twinrand_core::layout::cutlass::{InChunks, ManyGaps, RandomFill};
+use twinrand_core::plan::cutlass::{InChunks, ManyGaps, RandomFill};
 
 use super::launch::Shape;
 use super::{Cuda, Kernel, RunOnGpu};

@@ -1,6 +1,6 @@
 //! The launch shape of the grid-stride order.
 
-use twinrand_core::layout::grid::{Cover, Covered, GridFill, GridZip, Zip};
+use twinrand_core::plan::order::grid::{Cover, Covered, GridFill, GridZip, Zip};
 use twinrand_core::transform::Transform;
 
 use super::launch::Shape;

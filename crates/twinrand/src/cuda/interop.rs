@@ -2,7 +2,7 @@
 
 use cust::memory::{DeviceBuffer, DeviceCopy, DeviceSlice};
 use cust::stream::Stream;
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use super::Cuda;
 use crate::memory::sealed::Located;

@@ -6,8 +6,8 @@
 use std::any::type_name;
 
 use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
-use twinrand_core::layout::Span;
-use twinrand_core::layout::lanes::{Chunked, LaneFill, LanePoisson, Wide};
+use twinrand_core::plan::Span;
+use twinrand_core::plan::curand::lanes::{Chunked, LaneFill, LanePoisson, Wide};
 use twinrand_core::transform::Transform;
 
 use super::launch::{Shape, is_light};

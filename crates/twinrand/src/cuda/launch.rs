@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use twinrand_core::layout::{Each, Elementwise};
+use twinrand_core::plan::{Each, Elementwise};
 use twinrand_core::transform::Transform;
 
 use super::{Cuda, Kernel, Source, driver};

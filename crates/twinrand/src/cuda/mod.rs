@@ -2,7 +2,6 @@
 
 #[macro_use]
 mod ptx;
-#[path = "../kernels/mod.rs"]
 mod kernels;
 
 mod context;

@@ -1,6 +1,6 @@
 //! The launch shape of cuRAND's Philox order.
 
-use twinrand_core::layout::philox::{GROUP, PhiloxFill};
+use twinrand_core::plan::curand::philox::{GROUP, PhiloxFill};
 use twinrand_core::transform::Transform;
 
 use super::launch::{Shape, is_light};

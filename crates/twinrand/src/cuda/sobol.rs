@@ -1,7 +1,7 @@
 //! The launch shape of Sobol points.
 
 use twinrand_core::engine::sobol::Word;
-use twinrand_core::layout::sobol::{SobolFill, Strided};
+use twinrand_core::plan::curand::sobol::{SobolFill, Strided};
 use twinrand_core::transform::Transform;
 
 use super::launch::Shape;

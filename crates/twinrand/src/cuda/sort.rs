@@ -4,7 +4,7 @@
 //! shared memory. A merge sort, which takes any keys, is enqueued behind them. Its kernels return at
 //! once if no bucket overflowed, so the host never waits to learn which way the keys went.
 
-use twinrand_core::layout::sort::{
+use twinrand_core::plan::sort::{
     Deal, MergeRuns, Pairs, Sort, SortBuckets, SortRuns, SumBuckets, THREADS, TILE,
 };
 

@@ -1,6 +1,6 @@
 //! Device memory: allocating, copying and checking it.
 
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use super::Cuda;
 use super::driver::{self, Address, Handle, returned};

@@ -1,7 +1,7 @@
 //! The launch shapes of the Mersenne Twisters.
 
 use twinrand_core::engine::{mt19937, mtgp32};
-use twinrand_core::layout::twister::{
+use twinrand_core::plan::curand::twister::{
     JUMP_THREADS, MTGP32_RING, Mt19937Fill, Mt19937Jump, Mtgp32Fill, PADDED_LANE, TILE_LANES,
 };
 use twinrand_core::transform::Transform;

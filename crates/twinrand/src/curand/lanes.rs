@@ -4,10 +4,10 @@ use std::fmt::Debug;
 use std::marker::PhantomData;
 
 use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
-use twinrand_core::layout::Each;
-use twinrand_core::layout::curand::{mrg_draws, word_draws};
-use twinrand_core::layout::lanes::{Lane, LaneFill, LanePoisson, LaneSetup, Lanes};
-use twinrand_core::layout::runs::Place;
+use twinrand_core::plan::Each;
+use twinrand_core::plan::curand::draws::{mrg_draws, word_draws};
+use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, LaneSetup, Lanes};
+use twinrand_core::plan::curand::runs::Place;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::positions::Positions;

@@ -33,6 +33,7 @@
 #[macro_use]
 mod request;
 
+mod device_states;
 mod directions;
 mod generator;
 mod kind;
@@ -45,14 +46,13 @@ mod precise;
 mod settings;
 mod sobol;
 mod state;
-mod states;
 mod stream;
 mod twister;
 mod twister_lanes;
 
+pub use device_states::xorwow_states;
 pub(crate) use directions::MOST_DIMENSIONS;
 pub use generator::Generator;
 pub use kind::{Kind, Ordering};
 pub(crate) use sobol::check_dimensions;
 pub use state::State;
-pub use states::xorwow_states;

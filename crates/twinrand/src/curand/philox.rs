@@ -1,9 +1,11 @@
 //! The rules of cuRAND's Philox host generator.
 
-use twinrand_core::layout::Each;
-use twinrand_core::layout::curand::word_draws;
-use twinrand_core::layout::philox::{GROUP, Head, LANES, PhiloxAdvance, PhiloxFill, Resident};
-use twinrand_core::layout::runs::Runs;
+use twinrand_core::plan::Each;
+use twinrand_core::plan::curand::draws::word_draws;
+use twinrand_core::plan::curand::philox::{
+    GROUP, Head, LANES, PhiloxAdvance, PhiloxFill, Resident,
+};
+use twinrand_core::plan::curand::runs::Runs;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::Kind;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use twinrand_core::layout::poisson::{Alias, Inversion};
+use twinrand_core::plan::curand::poisson::{Alias, Inversion};
 
 use super::Kind;
 use super::poisson_tables::{self, Table};

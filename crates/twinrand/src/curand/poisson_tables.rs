@@ -1,8 +1,8 @@
 //! The tables behind `curandGeneratePoisson`, turned from probabilities into words.
 
 use twinrand_core::engine::sobol::Word;
-use twinrand_core::layout::poisson::Cell;
 use twinrand_core::math::{self, ceil};
+use twinrand_core::plan::curand::poisson::Cell;
 use twinrand_core::transform::Map;
 use twinrand_core::transform::one_word::{OpenUnit, Unit};
 use twinrand_core::transform::search::PoissonSearch;

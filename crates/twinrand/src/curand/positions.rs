@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::runs::{Place, Run, Runs};
+use twinrand_core::plan::Span;
+use twinrand_core::plan::curand::runs::{Place, Run, Runs};
 
 use crate::backend::Device;
 use crate::memory::Scratch;

@@ -1,6 +1,6 @@
 //! What a call asks for, and the transform that serves it.
 
-use twinrand_core::layout::poisson::{Alias, Inversion};
+use twinrand_core::plan::curand::poisson::{Alias, Inversion};
 
 use crate::Result;
 use crate::error::require_finite;

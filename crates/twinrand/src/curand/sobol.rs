@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 
 use twinrand_core::device::Sobol;
 use twinrand_core::engine::sobol::Word;
-use twinrand_core::layout::curand::{one_word_draws, wide_draws};
-use twinrand_core::layout::sobol::{Directions, SobolFill};
+use twinrand_core::plan::curand::draws::{one_word_draws, wide_draws};
+use twinrand_core::plan::curand::sobol::{Directions, SobolFill};
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::directions::{self, CurandScramble, Dimension, MOST_DIMENSIONS};

@@ -1,8 +1,8 @@
 //! The rules of cuRAND's MTGP32 and MT19937 host generators.
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::curand::{mt19937_draws, one_word_draws};
-use twinrand_core::layout::twister::TwisterFill;
+use twinrand_core::plan::Span;
+use twinrand_core::plan::curand::draws::{mt19937_draws, one_word_draws};
+use twinrand_core::plan::curand::twister::TwisterFill;
 use twinrand_core::transform::one_word::CoarsePoissonFromNormal;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 

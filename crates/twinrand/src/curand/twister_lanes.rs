@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use twinrand_core::engine::gf2::Polynomial;
 use twinrand_core::engine::mtgp32::Parameters;
 use twinrand_core::engine::{mt19937, mtgp32};
-use twinrand_core::layout::Span;
-use twinrand_core::layout::twister::{Mt19937Jump, Mt19937Lane, Mtgp32Lane, TILE_LANES};
+use twinrand_core::plan::Span;
+use twinrand_core::plan::curand::twister::{Mt19937Jump, Mt19937Lane, Mtgp32Lane, TILE_LANES};
 
 use super::{Kind, Ordering};
 use crate::Result;

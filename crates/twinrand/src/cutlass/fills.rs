@@ -1,7 +1,8 @@
 //! `TensorInitialize` and `TensorFillElement`.
 
-use twinrand_core::layout::Each;
-use twinrand_core::layout::cutlass::{Constant, Divisor, Linear, RandomFill, Scale};
+use twinrand_core::plan::Each;
+use twinrand_core::plan::cutlass::{Constant, Linear, RandomFill, Scale};
+use twinrand_core::plan::index_map::Divisor;
 use twinrand_core::transform::{Normal, Uniform};
 
 use super::view::Tensor;

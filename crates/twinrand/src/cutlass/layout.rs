@@ -1,6 +1,6 @@
 //! Extents and strides.
 
-use twinrand_core::layout::cutlass::IndexMap;
+use twinrand_core::plan::index_map::IndexMap;
 
 use crate::Result;
 use crate::error::{at_most, require, require_len};

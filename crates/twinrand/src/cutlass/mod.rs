@@ -32,5 +32,5 @@ mod view;
 
 pub use layout::Layout;
 pub use streams::Streams;
-pub use twinrand_core::layout::cutlass::Scalar;
+pub use twinrand_core::plan::cutlass::Scalar;
 pub use view::{TensorView, TensorViewMut};

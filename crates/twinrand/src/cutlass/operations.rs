@@ -1,7 +1,7 @@
 //! Operations on two tensors.
 
-use twinrand_core::layout::cutlass::{Combine, Convert, Differs, HasZero, Operation};
-use twinrand_core::layout::{Each, Span};
+use twinrand_core::plan::cutlass::{Combine, Convert, Differs, HasZero, Operation};
+use twinrand_core::plan::{Each, Span};
 
 use super::view::Tensor;
 use super::{Scalar, TensorView, TensorViewMut};

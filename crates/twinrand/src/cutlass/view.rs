@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::cutlass::{Kind, Strided};
+use twinrand_core::plan::Span;
+use twinrand_core::plan::cutlass::{Kind, Strided};
 use twinrand_core::with_cutlass_scalar;
 
 use super::{Layout, Scalar};

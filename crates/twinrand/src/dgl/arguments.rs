@@ -1,6 +1,6 @@
 //! The arguments that both generators take, and their checks.
 
-use twinrand_core::layout::choice::EitherWidth;
+use twinrand_core::plan::dgl::EitherWidth;
 
 use crate::backend::Device;
 use crate::error::{at_most, require};

@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::layout::Each;
-use twinrand_core::layout::choice::{
+use twinrand_core::plan::Each;
+use twinrand_core::plan::dgl::{
     Draws, EitherWidth, LastSwaps, RaceTimes, SumTree, SwapResults, SwapTargets, TreePicks,
     UniformPicks, Winners,
 };
-use twinrand_core::layout::sort::{Order, Sort};
+use twinrand_core::plan::sort::{Order, Sort};
 
 use super::arguments::{Choice, check_total, check_weights};
 use super::{Index, Replacement, Weight};

@@ -1,10 +1,10 @@
 //! Random permutations.
 
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::key::KeySource;
-use twinrand_core::layout::permutation::{BreakTies, DrawKeys};
-use twinrand_core::layout::sort::Order;
-use twinrand_core::layout::{Each, Span};
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::key::KeySource;
+use twinrand_core::plan::sort::Order;
+use twinrand_core::plan::sort::permutation::{BreakTies, DrawKeys};
+use twinrand_core::plan::{Each, Span};
 
 use super::require_elements;
 use super::stream::Stream;

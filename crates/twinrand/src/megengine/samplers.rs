@@ -1,9 +1,9 @@
 //! The operators that take a tensor of parameters.
 
-use twinrand_core::layout::Each;
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::key::KeySource;
-use twinrand_core::layout::sample::{self, Sample};
+use twinrand_core::plan::Each;
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::key::KeySource;
+use twinrand_core::plan::order::sample::{self, Sample};
 
 use super::require_elements;
 use super::stream::Stream;

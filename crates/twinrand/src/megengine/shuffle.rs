@@ -2,9 +2,9 @@
 
 use std::num::NonZeroU64;
 
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::rows::{GatherRows, Invert, Wide};
-use twinrand_core::layout::{Each, Span};
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::sort::rows::{GatherRows, Invert, Wide};
+use twinrand_core::plan::{Each, Span};
 
 use super::permutation::{WORDS, scratch_bytes};
 use super::stream::Stream;

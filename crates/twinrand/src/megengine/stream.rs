@@ -1,8 +1,8 @@
 //! The seed and the offset of an operator that draws from Philox.
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::key::Key;
-use twinrand_core::layout::sort::{Order, Sort};
+use twinrand_core::plan::Span;
+use twinrand_core::plan::order::key::Key;
+use twinrand_core::plan::sort::{Order, Sort};
 
 use crate::backend::Device;
 use crate::memory::Scratch;

@@ -2,7 +2,7 @@
 
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use crate::backend::Device;
 use crate::error::at_most;

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
 
 use bytemuck::AnyBitPattern;
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use super::allocation::Allocation;
 use super::sealed::Located;

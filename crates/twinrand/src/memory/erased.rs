@@ -1,7 +1,7 @@
 //! Users' memory, checked and with its types erased.
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::any_span::AnySpan;
+use twinrand_core::plan::Span;
+use twinrand_core::plan::any_span::AnySpan;
 
 use super::sealed::Located;
 use crate::backend::Device;

@@ -12,7 +12,7 @@ pub(crate) use erased::Target;
 pub use view::View;
 pub use window::Window;
 
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use crate::Cpu;
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use super::Memory;
 use super::sealed::Located;

@@ -1,6 +1,6 @@
 //! A part of a longer fill.
 
-use twinrand_core::layout::Span;
+use twinrand_core::plan::Span;
 
 use super::sealed::Located;
 use super::{Memory, View};

@@ -2,11 +2,11 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::grid::GridZip;
-use twinrand_core::layout::probabilities::CheckProbabilities;
-use twinrand_core::layout::{Each, Span};
-use twinrand_core::transform::frameworks::AtMost;
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::grid::GridZip;
+use twinrand_core::plan::torch::bernoulli::AtMost;
+use twinrand_core::plan::torch::bernoulli::CheckProbabilities;
+use twinrand_core::plan::{Each, Span};
 
 use super::Generator;
 use super::fill::{bits_of_one, with_bits};

@@ -1,9 +1,9 @@
 //! The fused dropout kernel.
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::grid::GridZip;
-use twinrand_core::transform::frameworks::Dropout;
+use twinrand_core::plan::Span;
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::grid::GridZip;
+use twinrand_core::plan::torch::dropout::Dropout;
 
 use super::Generator;
 use super::fill::require_probability;

@@ -1,13 +1,14 @@
 //! The grid-stride fills: from a request and an element type to a transform and its launches.
 
-use twinrand_core::layout::Span;
-use twinrand_core::layout::grid::{GridFill, round_rows};
-use twinrand_core::layout::key::KeySource;
 use twinrand_core::math::Real;
-use twinrand_core::transform::frameworks::{
-    Below, CauchyQuantile, HalfOpen, PositiveExponential, QuickExp, Trials, words_below,
+use twinrand_core::plan::Span;
+use twinrand_core::plan::order::grid::{GridFill, round_rows};
+use twinrand_core::plan::order::key::KeySource;
+use twinrand_core::plan::torch::bernoulli::{Below, words_below};
+use twinrand_core::plan::torch::distributions::{
+    CauchyQuantile, HalfOpen, PositiveExponential, QuickExp, Trials,
 };
-use twinrand_core::transform::integers::{Integers, Truncate};
+use twinrand_core::plan::torch::integers::{Integers, Truncate};
 use twinrand_core::transform::{Affine, Bits, Narrow, Normal, Transform, Uniform};
 
 use super::bounds;

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::layout::key::Key;
+use twinrand_core::plan::order::key::Key;
 
 use super::stream::Stream;
 use crate::error::require;

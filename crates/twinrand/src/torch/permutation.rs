@@ -2,11 +2,11 @@
 
 use std::num::NonZeroU32;
 
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::permutation::BreakTies;
-use twinrand_core::layout::race::{CheckWeights, Score, Winners};
-use twinrand_core::layout::sort::{Order, Sort};
-use twinrand_core::layout::{Each, Span};
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::sort::permutation::BreakTies;
+use twinrand_core::plan::sort::{Order, Sort};
+use twinrand_core::plan::torch::multinomial::{CheckWeights, Score, Winners};
+use twinrand_core::plan::{Each, Span};
 
 use super::Generator;
 use super::fill::Request;

@@ -1,8 +1,8 @@
 //! The operators that take a tensor of parameters. Neither depends on the card.
 
-use twinrand_core::layout::Each;
-use twinrand_core::layout::any_span::AnySpan;
-use twinrand_core::layout::sample::{Poisson, Sample, StandardGamma};
+use twinrand_core::plan::Each;
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::sample::{Poisson, Sample, StandardGamma};
 
 use super::Generator;
 use super::stream::Stream;

@@ -1,7 +1,7 @@
 //! The seed and the offset, wherever they are kept.
 
-use twinrand_core::layout::key::{Key, KeyAdvance, KeySource};
-use twinrand_core::layout::{Each, Span};
+use twinrand_core::plan::order::key::{Key, KeyAdvance, KeySource};
+use twinrand_core::plan::{Each, Span};
 
 use crate::backend::Device;
 use crate::memory::Scratch;

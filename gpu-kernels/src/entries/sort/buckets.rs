@@ -1,7 +1,7 @@
 //! The two-pass sort of one row of evenly spread keys.
 
-use twinrand_core::layout::sort::{Deal, Pair, Sort, SortBuckets, SumBuckets, THREADS, TILE};
-use twinrand_core::layout::unrolled;
+use twinrand_core::plan::sort::{Deal, Pair, Sort, SortBuckets, SumBuckets, THREADS, TILE};
+use twinrand_core::plan::unrolled;
 
 use super::{Shared, TURNS, own_slots};
 use crate::device::atomic::atomic_fetch_add;

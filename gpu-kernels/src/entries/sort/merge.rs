@@ -1,6 +1,6 @@
 //! The merge sort, for any keys. Blocks stride over the tiles.
 
-use twinrand_core::layout::sort::{MergeRuns, Pair, SortRuns, THREADS, TILE};
+use twinrand_core::plan::sort::{MergeRuns, Pair, SortRuns, THREADS, TILE};
 
 use super::{Shared, Tile, own_slots};
 use crate::device::thread;

@@ -3,8 +3,8 @@
 mod buckets;
 mod merge;
 
-use twinrand_core::layout::sort::{Pair, THREADS, TILE};
-use twinrand_core::layout::unrolled;
+use twinrand_core::plan::sort::{Pair, THREADS, TILE};
+use twinrand_core::plan::unrolled;
 
 use crate::device::shared::SharedWord;
 use crate::device::thread;

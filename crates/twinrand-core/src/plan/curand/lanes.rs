@@ -1,0 +1,196 @@
+//! The order of cuRAND's XORWOW and MRG32k3a host generators.
+//!
+//! Output comes in *units*, one application of the transform from each lane in turn. One turn
+//! through the lanes makes a *row*. These engines cannot seek cheaply, so lanes keep their states
+//! in memory between calls.
+
+use super::runs::{Place, Runs};
+use crate::engine::Linear;
+use crate::plan::{Elementwise, Span};
+use crate::transform::{Map, PoissonFromNormal, Transform};
+
+/// The distance between the seeds of neighbouring lanes in the seeded ordering.
+const SEED_SPACING: u64 = 3_133_713;
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))]
+pub struct Lane<E> {
+    pub engine: E,
+    /// The cached second normal of a Poisson call, if `has_spare` is not 0.
+    pub spare: f32,
+    pub has_spare: u32,
+}
+
+/// The lanes that one fill reads, and where it leaves them.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Lanes<E> {
+    pub before: Span<Lane<E>>,
+    /// Other memory than `before` if the fill has a whole row, and otherwise the same.
+    pub after: Span<Lane<E>>,
+    pub cursor: u32,
+}
+
+impl<E> Lanes<E> {
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.before.len as u32
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, slot: u32) -> u64 {
+        let lane = self.cursor + slot;
+        (if lane >= self.count() {
+            lane - self.count()
+        } else {
+            lane
+        })
+        .into()
+    }
+}
+
+/// Brings every lane to its place.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct LaneSetup<E: Linear> {
+    pub lanes: Lanes<E>,
+    pub seed: u64,
+    /// The seeded ordering: each lane has a seed of its own, not a subsequence.
+    pub seed_per_lane: bool,
+    /// The least of all places, and the jump to it, which the host works out once for all lanes.
+    pub base: u64,
+    pub base_jump: E::Jump,
+    pub runs: Runs,
+}
+
+impl<E: Linear> Elementwise for LaneSetup<E> {
+    const GRAIN: u64 = 128;
+
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.lanes.count().into()
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, slot: u64) {
+        let lane = self.lanes.lane(slot as u32);
+        let (spacing, subsequence) = if self.seed_per_lane {
+            (SEED_SPACING, 0)
+        } else {
+            (0, lane)
+        };
+        let mut engine = E::seeded(self.seed.wrapping_add(spacing * lane));
+        engine.skip_lanes(subsequence as u32);
+        if self.base != 0 {
+            engine.jump(&self.base_jump);
+        }
+        // SAFETY: the plan's memory is live.
+        let place = unsafe { self.runs.find(slot as u32) }.place;
+        let has_spare = place.spare != Place::NO_SPARE;
+        let mut spare = 0.0;
+        if has_spare {
+            let mut earlier = engine;
+            earlier.skip(place.spare.wrapping_sub(self.base));
+            [_, spare] = earlier.draw(&E::Normal::default());
+        }
+        engine.skip(place.position.wrapping_sub(self.base));
+        // SAFETY: each slot has a lane of its own.
+        unsafe {
+            self.lanes.after.write(
+                lane,
+                Lane {
+                    engine,
+                    spare,
+                    has_spare: has_spare.into(),
+                },
+            )
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct LaneFill<E, T: Transform> {
+    pub lanes: Lanes<E>,
+    pub out: Span<T::Value>,
+    /// Values of the first unit to leave out: 1 when a window starts inside a pair.
+    pub skip: u64,
+    pub transform: T,
+}
+
+impl<E, T: Transform> LaneFill<E, T> {
+    /// The units to draw. A last pair is drawn whole even if only its first value is wanted.
+    #[inline(always)]
+    pub fn units(&self) -> u64 {
+        (self.out.len + self.skip).div_ceil(T::VALUES as u64)
+    }
+}
+
+/// Poisson counts at large rates. A unit is one value, so each pair of normals serves two rows.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct LanePoisson<E> {
+    pub lanes: Lanes<E>,
+    pub out: Span<u32>,
+    pub rounding: PoissonFromNormal,
+}
+
+impl<E: Linear> LanePoisson<E> {
+    /// Fills one slot's share of the rows `first..end`, where `first` is even, and returns the lane
+    /// as it then stands. A lane that has a spare spends it on row 0 and takes its share one row
+    /// later, so that every share starts with a new pair.
+    ///
+    /// # Safety
+    /// `out` is live, `lane` has moved `first` steps, and no share runs twice.
+    #[inline(always)]
+    pub unsafe fn fill(&self, mut lane: Lane<E>, slot: u32, first: u64, end: u64) -> Lane<E> {
+        let count = u64::from(self.lanes.count());
+        let late = u64::from(lane.has_spare);
+        let mut index = u64::from(slot);
+        if first != 0 {
+            index += (first + late) * count;
+            lane.has_spare = 0;
+        }
+        let stop = end
+            .saturating_add(late)
+            .saturating_mul(count)
+            .min(self.out.len);
+        while index < stop {
+            let mut normal = lane.spare;
+            if lane.has_spare == 0 {
+                [normal, lane.spare] = lane.engine.draw(&E::Normal::default());
+            }
+            lane.has_spare ^= 1;
+            // SAFETY: below the length, and in this share alone.
+            unsafe { self.out.write(index, self.rounding.map(normal)) };
+            index += count;
+        }
+        lane
+    }
+}
+
+/// A lane plan cut into chunks of rows, so that a GPU has more threads than there are lanes. Each
+/// thread jumps to the first row of its chunk.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Chunked<E: Linear, P> {
+    pub plan: P,
+    /// The whole rows of the output. The last chunk also takes the partial row after them.
+    pub rows: u64,
+    pub chunk_rows: u64,
+    /// Entry `k - 1` leads to chunk `k`.
+    pub jumps: Span<E::Jump>,
+}
+
+/// A [`LaneFill`] whose threads run several neighbouring lanes and store them as one vector.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Wide<E: Linear, T: Transform>(pub Chunked<E, LaneFill<E, T>>);
+
+impl<E: Linear, T: Transform> Wide<E, T> {
+    /// Enough lanes for 16 bytes, but no more than fit the registers well.
+    pub const LANES: usize = {
+        let lanes = 16 / (T::VALUES * size_of::<T::Value>());
+        if lanes < 4 { lanes } else { 4 }
+    };
+}

@@ -1,0 +1,80 @@
+//! Where each lane of a host-API generator stands.
+//!
+//! cuRAND serves its lanes in turn, and output types differ in how many words they take, so lanes
+//! drift apart. A *slot* is a lane counted from the next one to be served. Neighbouring slots mostly
+//! stand at the same place, so places are stored as runs.
+
+use crate::plan::Span;
+
+/// One lane's place in its subsequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Place {
+    /// In blocks for Philox, otherwise in steps.
+    pub position: u64,
+    /// The position of the pair of normals whose second is still cached, or [`Place::NO_SPARE`].
+    pub spare: u64,
+}
+
+impl Place {
+    pub const NO_SPARE: u64 = u64::MAX;
+
+    pub const fn at(position: u64) -> Self {
+        Self {
+            position,
+            spare: Self::NO_SPARE,
+        }
+    }
+}
+
+/// The slots from the end of the run before up to `end`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Run {
+    pub end: u64,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Runs {
+    /// The runs, padded with the last. Calls of one type never make more than these.
+    pub few: [Run; Self::FEW],
+    /// All the runs if `few` cannot hold them, otherwise empty.
+    pub many: Span<Run>,
+}
+
+impl Runs {
+    pub const FEW: usize = 3;
+    /// For a plan that reads its positions from elsewhere.
+    pub const NONE: Self = Self {
+        few: [Run {
+            end: 0,
+            place: Place::at(0),
+        }; _],
+        many: Span::EMPTY,
+    };
+
+    /// The run that holds `slot`, or the last run.
+    ///
+    /// # Safety
+    /// `many` is live.
+    #[inline(always)]
+    pub unsafe fn find(&self, slot: u32) -> Run {
+        let before = |run: &Run| run.end <= u64::from(slot);
+        if self.many.len == 0 {
+            let mut found = self.few[0];
+            for next in &self.few[1..] {
+                if before(&found) {
+                    found = *next;
+                }
+            }
+            return found;
+        }
+        // SAFETY: the caller's promise; the search leaves out the last run, so it cannot pass it.
+        unsafe {
+            let all_but_last = self.many.part(0, self.many.len - 1).as_slice();
+            self.many.read(all_but_last.partition_point(before) as u64)
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The two orders of Sobol output, as one.
+//!
+//! A fill is a number of *rows*, each of which runs through the same points and gives `width`
+//! neighbouring dimensions of each. cuRAND's order has a row of width 1 for every dimension; the
+//! interleaved order has one row that is as wide as a point.
+
+use core::num::NonZeroU32;
+
+use crate::engine::sobol::Word;
+use crate::plan::Span;
+use crate::transform::Transform;
+
+/// A Sobol sequence in some number of dimensions.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Directions<W> {
+    /// Every dimension's direction number 0, then number 1, and so on. The shifts come last.
+    pub table: Span<W>,
+    pub dimensions: u32,
+}
+
+impl<W: Word> Directions<W> {
+    /// Where the shifts stand among the direction numbers.
+    pub const SHIFT: usize = W::BITS;
+
+    /// # Safety
+    /// The table is live, `number` is at most `SHIFT`, and the dimension exists.
+    #[inline(always)]
+    pub unsafe fn get(&self, number: usize, dimension: u32) -> W {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.table
+                .read((number as u32 * self.dimensions + dimension).into())
+        }
+    }
+}
+
+/// `out` is not empty, and receives the values from `start` on.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SobolFill<W, T: Transform> {
+    pub directions: Directions<W>,
+    pub width: NonZeroU32,
+    /// The index of each row's first point, and how many it has.
+    pub offset: u64,
+    pub points: u64,
+    pub start: u64,
+    pub out: Span<T::Value>,
+    pub transform: T,
+}
+
+/// A fill as a GPU runs it. A thread takes one vector of a row, and then moves on by a power of two
+/// of points, which keeps its dimensions and changes two direction numbers in each.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Strided<W, T: Transform> {
+    pub fill: SobolFill<W, T>,
+    /// At least 2, so that a stride is whole vectors.
+    pub stride_log2: u32,
+    /// The row, the point and the place in that point of `out[0]`.
+    pub first_row: u32,
+    pub first_point: u64,
+    pub first_column: u32,
+}
+
+impl<W, T: Transform> Strided<W, T> {
+    /// The values of a vector.
+    pub const VECTOR: usize = if size_of::<T::Value>() == 8 { 2 } else { 4 };
+}

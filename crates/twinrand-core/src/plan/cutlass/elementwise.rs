@@ -1,0 +1,165 @@
+//! The operations that draw nothing. The tensors of a plan have the same extents.
+
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use super::Strided;
+use crate::math::fma;
+use crate::plan::index_map::Divisor;
+use crate::plan::{Elementwise, Span};
+
+/// Makes a plan [`Elementwise`] over the elements of one of its tensors.
+macro_rules! over_elements {
+    ($plan:ident . $tensor:ident, |$this:ident, $index:ident| $body:expr) => {
+        impl Elementwise for $plan {
+            const GRAIN: u64 = 1 << 15;
+
+            #[inline(always)]
+            fn items(&self) -> u64 {
+                self.$tensor.map.count
+            }
+
+            #[inline(always)]
+            unsafe fn item(&self, $index: u64) {
+                let $this = self;
+                // SAFETY: the caller's promise; no two indices of an output share an element.
+                unsafe { $body }
+            }
+        }
+    };
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Constant {
+    pub out: Strided,
+    pub bits: u64,
+}
+
+over_elements!(Constant.out, |plan, index| plan
+    .out
+    .set_bits(index, plan.bits));
+
+/// A linear function of the last two coordinates.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Linear {
+    pub out: Strided,
+    pub rows: Divisor,
+    pub columns: Divisor,
+    pub offset: f64,
+    pub delta_row: f64,
+    pub delta_column: f64,
+}
+
+over_elements!(Linear.out, |plan, index| {
+    let (line, column) = plan.columns.divide(index);
+    let (_, row) = plan.rows.divide(line);
+    let row_start = fma(plan.delta_row, row as f64, plan.offset);
+    let value = fma(plan.delta_column, column as f64, row_start);
+    plan.out.set_value(index, value)
+});
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Convert {
+    pub out: Strided,
+    pub source: Strided,
+}
+
+over_elements!(Convert.out, |plan, index| {
+    if plan.out.kind == plan.source.kind {
+        plan.out.set_bits(index, plan.source.bits(index))
+    } else {
+        plan.out.set_value(index, plan.source.value(index))
+    }
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Operation {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Operation {
+    /// An `f64` has over twice the digits of the narrower floats, so rounding its result again gives
+    /// their own correctly rounded one.
+    #[inline(always)]
+    fn on_floats(self, a: f64, b: f64) -> f64 {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a / b,
+        }
+    }
+
+    /// The operands come from 32 bits, so nothing overflows.
+    #[inline(always)]
+    fn on_integers(self, a: i64, b: i64) -> i64 {
+        match self {
+            Self::Add => a + b,
+            Self::Subtract => a - b,
+            Self::Multiply => a * b,
+            Self::Divide => a.checked_div(b).unwrap_or(0),
+        }
+    }
+}
+
+/// `out = out ∘ operand`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Combine {
+    pub out: Strided,
+    pub operand: Strided,
+    pub operation: Operation,
+}
+
+over_elements!(Combine.out, |plan, index| {
+    let (a, b) = (plan.out.value(index), plan.operand.value(index));
+    if plan.out.is_integer() {
+        let result = plan.operation.on_integers(a as i64, b as i64);
+        plan.out.set_bits(index, result as u64)
+    } else {
+        plan.out.set_value(index, plan.operation.on_floats(a, b))
+    }
+});
+
+/// # Safety
+/// `flag` is live, and only this function uses it meanwhile.
+#[inline(always)]
+unsafe fn raise_if(condition: bool, flag: Span<u32>) {
+    // SAFETY: the caller's promise.
+    let flag = unsafe { AtomicU32::from_ptr(flag.start) };
+    // Reading first keeps threads from fighting over the flag's cache line.
+    if condition && flag.load(Ordering::Relaxed) == 0 {
+        flag.store(1, Ordering::Relaxed);
+    }
+}
+
+/// Sets `flag` if any bit differs.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Differs {
+    pub left: Strided,
+    pub right: Strided,
+    pub flag: Span<u32>,
+}
+
+over_elements!(Differs.left, |plan, index| {
+    raise_if(plan.left.bits(index) != plan.right.bits(index), plan.flag)
+});
+
+/// Sets `flag` if any element has no bit set.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct HasZero {
+    pub tensor: Strided,
+    pub flag: Span<u32>,
+}
+
+over_elements!(HasZero.tensor, |plan, index| {
+    raise_if(plan.tensor.bits(index) == 0, plan.flag)
+});

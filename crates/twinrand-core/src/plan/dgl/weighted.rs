@@ -1,0 +1,211 @@
+//! Members as likely as their weights.
+//!
+//! With replacement a sample walks down a tree of sums, whose shape fixes the order of every addition.
+//! Without, members race: each finishes after an exponential time at the rate of its weight, and they
+//! arrive in the order of successive weighted draws (Efraimidis and Spirakis, 2006).
+
+use core::hint::select_unpredictable;
+
+use super::{Draws, EitherWidth};
+use crate::math::{log, log_positive};
+use crate::plan::{Elementwise, Span};
+
+/// A node has eight children.
+const FAN_BITS: u32 = 3;
+const FAN: u64 = 1 << FAN_BITS;
+
+/// 2^600. A total below its inverse is scaled up by it, exactly, so that no fraction of it underflows.
+const MAGNIFIER: f64 = f64::from_bits((1023 + 600) << 52);
+
+/// Level 0 is the weights, and level `height` is their total.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SumTree {
+    /// There is at least one.
+    pub weights: EitherWidth,
+    /// The levels above 0, the top one first.
+    pub sums: Span<f64>,
+    pub height: u32,
+}
+
+impl SumTree {
+    /// A tree that has no memory for its sums yet.
+    pub fn over(weights: EitherWidth) -> Self {
+        Self {
+            weights,
+            sums: Span::EMPTY,
+            height: (weights.len - 1).max(1).ilog2() / FAN_BITS + 1,
+        }
+    }
+
+    #[inline(always)]
+    fn width(&self, level: u32) -> u64 {
+        ((self.weights.len - 1) >> (FAN_BITS * level)) + 1
+    }
+
+    /// The number of sums in the levels above `level`.
+    pub fn sums_above(&self, level: u32) -> u64 {
+        (level + 1..=self.height)
+            .map(|level| self.width(level))
+            .sum()
+    }
+
+    /// The plans that work out the sums, in order.
+    pub fn levels(self) -> impl Iterator<Item = SumLevel> {
+        let sums = move |level| self.sums.part(self.sums_above(level), self.width(level));
+        (0..self.height).map(move |below| SumLevel {
+            children: if below == 0 {
+                self.weights
+            } else {
+                sums(below).into()
+            },
+            sums: sums(below + 1),
+        })
+    }
+}
+
+/// A negative weight makes its sum a NaN, so the total alone says whether all weights are sound.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SumLevel {
+    children: EitherWidth,
+    sums: Span<f64>,
+}
+
+impl Elementwise for SumLevel {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.sums.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, node: u64) {
+        let mut sum = 0.0;
+        // SAFETY: the caller's promise.
+        unsafe {
+            for child in 0..FAN {
+                let weight = self.children.weight(node * FAN + child);
+                sum += if weight < 0.0 { f64::NAN } else { weight };
+            }
+            self.sums.write(node, sum);
+        }
+    }
+}
+
+/// Samples with replacement.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct TreePicks {
+    pub draws: Draws,
+    /// Its total is positive and finite.
+    pub tree: SumTree,
+    pub out: EitherWidth,
+}
+
+impl Elementwise for TreePicks {
+    const GRAIN: u64 = 1024;
+
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.out.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, sample: u64) {
+        let tree = &self.tree;
+        // SAFETY: the caller's promise.
+        let total = unsafe { tree.sums.read(0) };
+        let scale = if total < 1.0 / MAGNIFIER {
+            MAGNIFIER
+        } else {
+            1.0
+        };
+        let mut point = self.draws.fraction(sample) * (total * scale);
+        let (mut node, mut sums_above) = (0, 1);
+        for level in (0..tree.height).rev() {
+            let sums = tree.sums.part(sums_above, tree.width(level));
+            let children = if level == 0 {
+                tree.weights
+            } else {
+                sums.into()
+            };
+            sums_above += sums.len;
+            // `passed` is kept as bits, since a CPU would branch to choose between floats.
+            let (first, mut start, mut passed) = (node * FAN, 0.0, 0);
+            for child in (0..FAN).map(|child| first + child) {
+                // SAFETY: the caller's promise.
+                let weight = unsafe { children.weight(child) } * scale;
+                // Rounding may carry the point past the last sum, but never into an empty child.
+                let reached = (weight > 0.0) & (start <= point);
+                node = select_unpredictable(reached, child, node);
+                passed = select_unpredictable(reached, start.to_bits(), passed);
+                start += weight;
+            }
+            point -= f64::from_bits(passed);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.out.write_index(sample, node) }
+    }
+}
+
+/// Writes each member's sort key: the logarithm of its time, which no weight can overflow.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct RaceTimes {
+    pub draws: Draws,
+    pub weights: EitherWidth,
+    pub keys: Span<u64>,
+}
+
+impl RaceTimes {
+    /// The key of a member of weight 0.
+    pub const NEVER: u64 = Self::key(f64::INFINITY);
+
+    /// An integer in the order of the floats.
+    #[inline(always)]
+    const fn key(log_time: f64) -> u64 {
+        let bits = log_time.to_bits();
+        bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
+    }
+}
+
+impl Elementwise for RaceTimes {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.keys.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, member: u64) {
+        let exponential = -log_positive(self.draws.fraction(member));
+        // SAFETY: the caller's promise.
+        unsafe {
+            let log_time = log_positive(exponential) - log(self.weights.weight(member));
+            self.keys.write(member, Self::key(log_time));
+        }
+    }
+}
+
+/// Writes the first members to arrive.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Winners {
+    pub arrivals: Span<u32>,
+    pub out: EitherWidth,
+}
+
+impl Elementwise for Winners {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.out.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, sample: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.out
+                .write_index(sample, self.arrivals.read(sample).into())
+        }
+    }
+}

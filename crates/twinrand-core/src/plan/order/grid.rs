@@ -1,0 +1,170 @@
+//! The grid-stride order of PyTorch's and Paddle's fills.
+//!
+//! The output is cut into *rows* of one element for each of the original launch's threads. Thread `t`
+//! has Philox subsequence `t`. In each *round* it draws four words, whose values go to place `t` of
+//! consecutive rows.
+
+use core::ops::Range;
+
+use super::key::{Key, KeySource};
+use crate::engine::Philox;
+use crate::plan::Span;
+use crate::transform::Transform;
+
+/// The rows that one round fills.
+#[inline(always)]
+pub const fn round_rows<T: Transform>() -> usize {
+    const { assert!(matches!((T::WORDS, T::VALUES), (1 | 2 | 4, 1 | 2))) };
+    4 / T::WORDS * T::VALUES
+}
+
+/// The four words that `thread` draws from block `index` on: [`Key::block`] of the round. They straddle
+/// two blocks unless the offset is a multiple of 4, which `ANY_OFFSET = false` takes for granted.
+#[inline(always)]
+pub fn round_words<const ANY_OFFSET: bool>(key: Key, thread: u32, index: u64) -> [u32; 4] {
+    let [a, b, c, d] = Philox::block(key.seed, thread.into(), index);
+    if !ANY_OFFSET || key.offset.is_multiple_of(4) {
+        return [a, b, c, d];
+    }
+    let [e, f, g, _] = Philox::block(key.seed, thread.into(), index + 1);
+    match key.offset % 4 {
+        1 => [b, c, d, e],
+        2 => [c, d, e, f],
+        _ => [d, e, f, g],
+    }
+}
+
+/// Fills `out` with the elements from `start` on of a launch of `threads` threads.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct GridFill<T: Transform, const ANY_OFFSET: bool = false> {
+    pub key: KeySource,
+    /// A multiple of 256, and at most 2^30.
+    pub threads: u32,
+    pub start: u64,
+    pub out: Span<T::Value>,
+    pub transform: T,
+}
+
+impl<T: Transform, const ANY_OFFSET: bool> GridFill<T, ANY_OFFSET> {
+    /// The neighbouring subsequences that a GPU thread runs, to store their values as one vector.
+    pub const VECTOR: usize = if size_of::<T::Value>() > 4 { 2 } else { 4 };
+
+    /// The work in columns of `width` elements.
+    pub fn cover(&self, width: u32, skew: u32) -> Cover {
+        let window = self.start..self.start + self.out.len;
+        Cover::new(window, self.threads.into(), round_rows::<T>(), width, skew)
+    }
+}
+
+/// A function of a tensor's element and one word.
+pub trait Zip: Copy + Send + Sync {
+    type In: Copy + Default + Send + Sync;
+    type Out: Copy + Default + Send + Sync;
+
+    /// The result, and the element of the mask.
+    fn zip(&self, input: Self::In, word: u32) -> (Self::Out, bool);
+}
+
+/// Gives each element of `input` a word, in the order of a kernel whose threads each take `width`
+/// neighbouring elements at a time. The spans hold the elements from `start` on.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct GridZip<Z: Zip> {
+    pub key: KeySource,
+    pub threads: u32,
+    /// With 1 the order is [`GridFill`]'s. With 2, 4 or 8 a round is one row, for which a thread uses
+    /// half a block, a block, or two blocks.
+    pub width: u32,
+    pub start: u64,
+    pub input: Span<Z::In>,
+    /// As long as `input`.
+    pub out: Span<Z::Out>,
+    /// As long as `input`, or empty.
+    pub mask: Span<u8>,
+    pub zip: Z,
+}
+
+impl<Z: Zip> GridZip<Z> {
+    #[inline(always)]
+    pub fn row_len(&self) -> u64 {
+        u64::from(self.threads) * u64::from(self.width)
+    }
+
+    #[inline(always)]
+    pub fn round_rows(&self) -> usize {
+        if self.width == 1 { 4 } else { 1 }
+    }
+
+    /// The blocks that a thread draws in a round.
+    #[inline(always)]
+    pub fn round_blocks(&self) -> u32 {
+        self.width.div_ceil(4)
+    }
+
+    /// The work in columns of `width` elements.
+    pub fn cover(&self, width: u32) -> Cover {
+        let window = self.start..self.start + self.out.len;
+        Cover::new(window, self.row_len(), self.round_rows(), width, 0)
+    }
+}
+
+/// The rounds and the columns that a window of a fill touches. A *column* is the share of a row that one
+/// of our workers takes.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Cover {
+    pub first_round: u64,
+    pub rounds: u64,
+    /// How far before the row column 0 begins, so that the others are aligned in memory.
+    pub skew: u32,
+    /// How many columns are touched. They may wrap around the end of the row.
+    pub columns: u32,
+    first_column: u32,
+    row_columns: u32,
+}
+
+impl Cover {
+    fn new(window: Range<u64>, row_len: u64, round_rows: usize, width: u32, skew: u32) -> Self {
+        let (round_len, width) = (row_len * round_rows as u64, u64::from(width));
+        let (len, lead) = (window.end - window.start, u64::from(skew));
+        let row_columns = (row_len + lead).div_ceil(width);
+        let first_round = window.start / round_len;
+        Self {
+            first_round,
+            rounds: window.end.div_ceil(round_len) - first_round,
+            skew,
+            // Both ends of the window may cut a column, and so may the end of the row.
+            columns: row_columns.min(len.div_ceil(width) + 2) as u32,
+            first_column: ((window.start % row_len + lead) / width) as u32,
+            row_columns: row_columns as u32,
+        }
+    }
+
+    /// Whether the columns of `workers` are neighbours, with no end of the row among them.
+    #[inline(always)]
+    pub fn is_run(&self, workers: &Range<u32>) -> bool {
+        workers.end <= self.columns && self.column(workers.start) <= self.column(workers.end - 1)
+    }
+
+    /// The column of worker `index`, which is below [`columns`](Self::columns).
+    #[inline(always)]
+    pub fn column(&self, index: u32) -> u32 {
+        let before_the_end = self.row_columns - self.first_column;
+        if index < before_the_end {
+            self.first_column + index
+        } else {
+            index - before_the_end
+        }
+    }
+}
+
+/// A plan as its kernel gets it: a thread along x for each column, and a block along y for each
+/// `thread_rounds` rounds.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Covered<P> {
+    pub plan: P,
+    pub cover: Cover,
+    pub thread_rounds: u32,
+}

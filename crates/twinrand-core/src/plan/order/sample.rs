@@ -1,0 +1,116 @@
+//! Sampling from tensors of parameters: element `i` starts afresh in Philox subsequence `i`.
+
+use core::marker::PhantomData;
+
+use super::key::KeySource;
+use crate::device::State;
+use crate::engine::Philox;
+use crate::math::Real;
+use crate::plan::Elementwise;
+use crate::plan::any_span::AnySpan;
+use crate::sampler;
+
+/// The plan. All its spans are floats of one type and length.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Sample<S> {
+    pub key: KeySource,
+    /// A sampler with one parameter reads only the first.
+    pub parameters: [AnySpan; 2],
+    pub out: AnySpan,
+    pub sampler: PhantomData<S>,
+}
+
+/// Reads an element's parameters, draws, and stores.
+pub trait Sampler: Copy + Send + Sync {
+    /// # Safety
+    /// As [`Elementwise::item`].
+    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64);
+}
+
+impl<S: Sampler> Elementwise for Sample<S> {
+    const GRAIN: u64 = 1024;
+
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.out.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, index: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let key = self.key.get();
+            // Offsets are whole blocks. Saying so fixes the first words' places at compile time.
+            let mut rng = State::philox(key.seed, index, key.offset & !3);
+            S::sample(self, &mut rng, index);
+        }
+    }
+}
+
+/// [`sampler::scaled_gamma`] of a shape and a scale.
+#[derive(Clone, Copy, Debug)]
+pub struct ScaledGamma;
+
+impl Sampler for ScaledGamma {
+    #[inline(always)]
+    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
+        let [shape, scale] = plan.parameters;
+        // SAFETY: the caller's promise.
+        unsafe {
+            plan.out.write(
+                index,
+                sampler::scaled_gamma(rng, shape.read(index), scale.read(index)),
+            )
+        }
+    }
+}
+
+/// [`sampler::standard_gamma`] in the working type `R`.
+#[derive(Clone, Copy, Debug)]
+pub struct StandardGamma<R>(PhantomData<R>);
+
+impl<R: Real> Sampler for StandardGamma<R> {
+    #[inline(always)]
+    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let shape = plan.parameters[0].read::<R>(index);
+            plan.out
+                .write(index, sampler::standard_gamma(rng, shape, plan.out.dtype));
+        }
+    }
+}
+
+/// [`sampler::beta`].
+#[derive(Clone, Copy, Debug)]
+pub struct Beta;
+
+impl Sampler for Beta {
+    #[inline(always)]
+    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
+        let [alpha, beta] = plan.parameters;
+        // SAFETY: the caller's promise.
+        unsafe {
+            plan.out.write(
+                index,
+                sampler::beta(rng, alpha.read(index), beta.read(index)),
+            )
+        }
+    }
+}
+
+/// `curand_poisson`.
+#[derive(Clone, Copy, Debug)]
+pub struct Poisson;
+
+impl Sampler for Poisson {
+    #[inline(always)]
+    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            plan.out
+                .write_whole(index, rng.poisson(plan.parameters[0].read(index)))
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! A stable sort of indices by key.
+//!
+//! A key and its index together are unique, so every way of sorting the pairs gives the stable order.
+//! That leaves each back end free, even to move pairs in an order that varies from run to run.
+
+pub mod permutation;
+pub mod rows;
+
+use super::Span;
+
+/// The pairs that a block of GPU threads sorts in shared memory.
+pub const TILE: u32 = 2048;
+/// The threads of such a block.
+pub const THREADS: u32 = 512;
+
+/// What to sort: `rows` rows of `columns` keys, each row by itself.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Order {
+    pub rows: u64,
+    pub columns: u32,
+    /// How many places at the front of each row are wanted. The others are left unspecified.
+    pub keep: u32,
+    /// How many low bits of a key count, from 1 to 64.
+    pub bits: u32,
+    /// The bits to invert first: all for a descending order, the top one for signed keys.
+    pub flip: u64,
+}
+
+impl Order {
+    /// The pair of the key in column `index`. The bits that count move to the top.
+    #[inline(always)]
+    pub fn pair(&self, key: u64, index: u32) -> Pair {
+        Pair::new((key ^ self.flip) << (64 - self.bits), index)
+    }
+
+    /// How many buckets a GPU tries before it falls back on merging: none, unless there is one long
+    /// row. Uniform keys fill a bucket to three quarters of a tile, 13 deviations from overflowing.
+    pub fn buckets(&self) -> u32 {
+        let pays = self.rows == 1 && self.columns > 4 * TILE && self.keep > TILE;
+        u32::from(pays) * self.columns.div_ceil(TILE / 4 * 3)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))]
+pub struct Pair {
+    pub key: u64,
+    pub index: u32,
+    /// Padding would leave uninitialised bytes in the caller's scratch memory.
+    unused: u32,
+}
+
+impl Pair {
+    #[inline(always)]
+    pub const fn new(key: u64, index: u32) -> Self {
+        Self {
+            key,
+            index,
+            unused: 0,
+        }
+    }
+
+    /// One number that orders pairs, without a branch.
+    #[inline(always)]
+    pub fn rank(&self) -> u128 {
+        u128::from(self.key) << 64 | u128::from(self.index)
+    }
+}
+
+/// Pairs as two arrays.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Pairs {
+    pub keys: Span<u64>,
+    pub indices: Span<u32>,
+}
+
+impl Pairs {
+    /// # Safety
+    /// As [`Span::read`].
+    #[inline(always)]
+    pub unsafe fn read(self, place: u64) -> Pair {
+        // SAFETY: the caller's promise.
+        unsafe { Pair::new(self.keys.read(place), self.indices.read(place)) }
+    }
+
+    /// # Safety
+    /// As [`Span::write`].
+    #[inline(always)]
+    pub unsafe fn write(self, place: u64, pair: Pair) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.keys.write(place, pair.key);
+            self.indices.write(place, pair.index);
+        }
+    }
+}
+
+/// A bucket's bookkeeping. It fills a sector of the GPU's cache, so that neighbours do not contend.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Tally {
+    pub count: u32,
+    /// The number of pairs in earlier buckets.
+    pub start: u32,
+    unused: [u32; 6],
+}
+
+/// The plan. It reads `pairs.keys`, and leaves each row's sorted pairs in `pairs`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Sort {
+    pub order: Order,
+    pub pairs: Pairs,
+    /// Room for every pair, and for a tile per bucket.
+    pub spare: Span<Pair>,
+    /// One for each bucket.
+    pub tallies: Span<Tally>,
+    /// One word, which is set when a bucket overflows.
+    pub crowded: Span<u32>,
+}
+
+/// GPU step: deals the pairs into buckets by their keys' top bits.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Deal(pub Sort);
+
+/// GPU step: finds where each bucket starts.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SumBuckets(pub Sort);
+
+/// GPU step: sorts each bucket into its place, unless one overflowed.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SortBuckets(pub Sort);
+
+/// GPU step, unless the buckets did the work: sorts runs of up to a tile into `to`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SortRuns {
+    pub sort: Sort,
+    pub to: Pairs,
+    /// The length of a run: a power of two, up to [`TILE`].
+    pub width: u32,
+    pub row_runs: u32,
+    pub tiles: u64,
+}
+
+/// GPU step, unless the buckets did the work: merges neighbouring runs of `width`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct MergeRuns {
+    pub sort: Sort,
+    pub from: Pairs,
+    pub to: Pairs,
+    pub width: u32,
+    pub row_merges: u32,
+    pub merge_tiles: u32,
+    pub tiles: u64,
+}

@@ -1,0 +1,100 @@
+//! The steps before and after the sort of a random permutation.
+
+use super::Pairs;
+use crate::engine::{Engine, Philox};
+use crate::plan::any_span::AnySpan;
+use crate::plan::order::key::{Key, KeySource};
+use crate::plan::{Elementwise, Span};
+
+/// Sort keys from the start of each element's own subsequence.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct DrawKeys {
+    pub key: Key,
+    pub out: Span<u64>,
+    /// Two words, the first on top, instead of one.
+    pub wide: bool,
+}
+
+impl Elementwise for DrawKeys {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.out.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, index: u64) {
+        let [first, second, ..] = Philox::block(self.key.seed, index, self.key.offset / 4);
+        let both = u64::from(first) << 32 | u64::from(second);
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.out
+                .write(index, if self.wide { both } else { first.into() })
+        }
+    }
+}
+
+/// Writes sorted indices out, after a Fisher-Yates shuffle of each run of equal keys. A stable sort
+/// alone would favour ascending runs.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct BreakTies {
+    pub sorted: Pairs,
+    /// A run that starts at place `s` draws from subsequence `s`.
+    pub key: KeySource,
+    pub out: AnySpan,
+    /// Only runs that start in this half-open range of places are shuffled.
+    pub shuffled: [u64; 2],
+    /// The bits of a word that choose a swap.
+    pub word_mask: u32,
+}
+
+impl BreakTies {
+    /// # Safety
+    /// The plan's memory is live, and the places `start..end` are this thread's alone.
+    #[inline(always)]
+    unsafe fn shuffle(&self, start: u64, end: u64) {
+        let indices = self.sorted.indices;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let key = self.key.get();
+            let mut engine = Philox::new(key.seed, start, key.offset);
+            for last in (1..(end - start) as u32).rev() {
+                let other = (engine.step() & self.word_mask) % last.saturating_add(1);
+                indices
+                    .at(start + u64::from(last))
+                    .swap(indices.at(start + u64::from(other)));
+            }
+        }
+    }
+}
+
+impl Elementwise for BreakTies {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.out.len
+    }
+
+    /// The first place of a run does the whole run.
+    #[inline(always)]
+    unsafe fn item(&self, start: u64) {
+        let Pairs { keys, indices } = self.sorted;
+        // SAFETY: the caller's promise. Keys are only read, and each run's indices have one thread.
+        unsafe {
+            let key = keys.read(start);
+            if start > 0 && keys.read(start - 1) == key {
+                return;
+            }
+            let mut end = start + 1;
+            while end < keys.len && keys.read(end) == key {
+                end += 1;
+            }
+            if end > start + 1 && (self.shuffled[0]..self.shuffled[1]).contains(&start) {
+                self.shuffle(start, end);
+            }
+            for place in start..end {
+                self.out.write_whole(place, indices.read(place));
+            }
+        }
+    }
+}

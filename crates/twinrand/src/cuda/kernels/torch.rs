@@ -1,0 +1,66 @@
+use twinrand_core::plan::Each;
+use twinrand_core::plan::order::grid::{Covered, GridFill, GridZip};
+use twinrand_core::plan::order::key::KeyAdvance;
+use twinrand_core::plan::torch::bernoulli::{
+    AtMost, CheckProbabilities, TorchBernoulli, TorchBernoulliDouble,
+};
+use twinrand_core::plan::torch::distributions::{
+    TorchCauchy, TorchExponential, TorchLogNormal, TorchNormal, TorchTrials, TorchUniform,
+};
+use twinrand_core::plan::torch::dropout::Dropout;
+use twinrand_core::plan::torch::integers::{Integers, Truncate};
+use twinrand_core::transform::{Rounded, Then};
+use twinrand_core::{bf16, f16};
+
+family!("torch");
+
+macro_rules! typed {
+    ($layout:ident, $($name:literal $($type:ident)+: $work:ty;)+) => {$(
+        kernel!(concat!("torch_", $name $(, "_", stringify!($type))+), Covered<$layout<$work>>);
+    )+};
+}
+
+macro_rules! float_kernels {
+    ($($real:ident $type:ident),+) => {$(
+        typed! { GridFill,
+            "uniform" $type: TorchUniform<$real, $type>;
+            "normal" $type: TorchNormal<$real, $type>;
+            "log_normal" $type: TorchLogNormal<$real, $type>;
+            "exponential" $type: TorchExponential<$real, $type>;
+            "cauchy" $type: TorchCauchy<$real, $type>;
+            "geometric" $type: Rounded<TorchTrials<$real>, $type>;
+            "randint" $type: Integers<$type, 1>;
+        }
+        typed! { GridZip,
+            "dropout" $type: Dropout<$type>;
+            "bernoulli" $type u8: AtMost<$type, u8>;
+            "bernoulli" $type u16: AtMost<$type, u16>;
+            "bernoulli" $type u32: AtMost<$type, u32>;
+            "bernoulli" $type u64: AtMost<$type, u64>;
+        }
+        kernel!(concat!("torch_check_probabilities_", stringify!($type)), Each<CheckProbabilities<$type>>);
+    )+};
+}
+
+/// An unsigned type stands for every type of its size.
+macro_rules! sized_kernels {
+    ($($type:ident),+) => {$(
+        typed! { GridFill,
+            "geometric" $type: Then<TorchTrials<f32>, Truncate<$type>>;
+            "randint" $type: Integers<$type, 1>;
+            "bernoulli" $type: TorchBernoulli<$type>;
+        }
+    )+};
+}
+
+float_kernels!(f32 f16, f32 bf16, f32 f32, f64 f64);
+sized_kernels!(u8, u16, u32, u64);
+typed! { GridFill,
+    "bernoulli" f64: TorchBernoulliDouble;
+    "randint_wide" bf16: Integers<bf16, 2>;
+    "randint_wide" f32: Integers<f32, 2>;
+    "randint_wide" f64: Integers<f64, 2>;
+    "randint_wide" u32: Integers<u32, 2>;
+    "randint_wide" u64: Integers<u64, 2>;
+}
+kernel!("torch_advance", Each<KeyAdvance>);

@@ -1,0 +1,51 @@
+//! Setting up the device API's states in bulk.
+
+use twinrand_core::device::State;
+use twinrand_core::engine::Xorwow;
+use twinrand_core::plan::curand::device_states::XorwowStates;
+use twinrand_core::plan::{Each, Span};
+
+use crate::backend::Device;
+use crate::error::at_most;
+use crate::{Backend, Memory, Result};
+
+/// Sets `states[i]` as `curand_init(seed, first_subsequence + i, offset)` does, for kernels that keep
+/// a XORWOW state for each thread. The states have the layout of cuRAND's `curandState`.
+///
+/// ```
+/// use twinrand::device::State;
+/// use twinrand::{Backend, Cpu, curand};
+///
+/// let cpu = Cpu::new();
+/// let mut states = cpu.zeros(1024)?;
+/// curand::xorwow_states(&cpu, &mut states, 42, 0, 0)?;
+/// assert_eq!(states[1000].word(), State::xorwow(42, 1000, 0).word());
+/// # Ok::<(), twinrand::Error>(())
+/// ```
+///
+/// # Errors
+/// If the last subsequence would pass `u64::MAX`, or `states` is on another GPU.
+pub fn xorwow_states<B: Backend>(
+    backend: &B,
+    states: &mut (impl Memory<B, State<Xorwow>> + ?Sized),
+    seed: u64,
+    first_subsequence: u64,
+    offset: u64,
+) -> Result<()> {
+    let device = backend.clone().into();
+    let out = device.writable(states)?;
+    at_most(
+        "the last subsequence",
+        u128::from(first_subsequence) + u128::from(out.len.saturating_sub(1)),
+        u64::MAX,
+    )?;
+    // SAFETY: `states` is on this device, and borrowed exclusively.
+    unsafe { set_up(&device, Xorwow::new(seed, first_subsequence, offset), out) }
+}
+
+/// # Safety
+/// As [`Device::run`].
+unsafe fn set_up(device: &Device, origin: Xorwow, out: Span<State<Xorwow>>) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { device.run(&Each(XorwowStates { origin, out })) }
+}

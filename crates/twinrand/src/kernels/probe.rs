@@ -1,9 +1,0 @@
-use twinrand_core::engine::{Mrg32k3a, Philox, Xorwow};
-use twinrand_core::layout::Each;
-use twinrand_core::layout::probe::ProbeCalls;
-
-family!("probe");
-
-kernel!("probe_philox", Each<ProbeCalls<Philox>>);
-kernel!("probe_xorwow", Each<ProbeCalls<Xorwow>>);
-kernel!("probe_mrg32k3a", Each<ProbeCalls<Mrg32k3a>>);
