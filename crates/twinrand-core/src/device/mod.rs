@@ -7,5 +7,7 @@ mod poisson;
 mod sobol;
 mod state;
 
+#[doc(hidden)]
+pub use poisson::Proposal;
 pub use sobol::Sobol;
 pub use state::State;

@@ -15,18 +15,37 @@ const NORMAL_ABOVE: f64 = 4000.0;
 /// hangs cuRAND, needs them all.
 const MOST_ROUNDS: u32 = 4096;
 
+/// How the rejection method rounds `rate - a * b`, its proposal. CUDA's assembler decides that anew
+/// for each call in each kernel, and the two forms give another count about once in 600,000.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proposal {
+    /// One fused multiply-add.
+    Fused,
+    /// The product is rounded before it is subtracted.
+    Unfused,
+}
+
 impl<E: Engine> State<E> {
     /// A Poisson count.
     ///
     /// Below a rate of 64 it multiplies uniforms, up to 4000 it rejects, and above that it rounds a
     /// [`normal_double`](Self::normal_double). A rate that is negative or NaN gives 0, and counts
     /// stop at `u32::MAX`.
+    ///
+    /// From 64 to 4000, about one of cuRAND's own counts in 600,000 depends on the kernel around the
+    /// call. These are those of a kernel with one call, in a loop.
     #[inline(always)]
     pub fn poisson(&mut self, rate: f64) -> u32 {
+        self.poisson_with(rate, E::POISSON_PROPOSAL)
+    }
+
+    /// [`poisson`](Self::poisson), as it is in a kernel that has this form of the proposal.
+    #[inline(always)]
+    pub(crate) fn poisson_with(&mut self, rate: f64, proposal: Proposal) -> u32 {
         if rate > NORMAL_ABOVE {
             rounded(rate, self.normal_double())
         } else if rate >= PRODUCT_BELOW {
-            self.poisson_by_rejection(rate as f32)
+            self.poisson_by_rejection(rate as f32, proposal)
         } else {
             self.poisson_by_product(rate as f32)
         }
@@ -48,7 +67,7 @@ impl<E: Engine> State<E> {
 
     /// Proposes from a smooth stand-in for the distribution function, which can be inverted.
     #[inline(always)]
-    fn poisson_by_rejection(&mut self, rate: f32) -> u32 {
+    fn poisson_by_rejection(&mut self, rate: f32, proposal: Proposal) -> u32 {
         let fitted = |[shift, scale, base]: [u32; 3]| {
             let root = sfu::rsqrt_ftz(rate - f32::from_bits(shift));
             fma(root, f32::from_bits(scale), f32::from_bits(base))
@@ -61,7 +80,11 @@ impl<E: Engine> State<E> {
         };
         for _ in 0..MOST_ROUNDS {
             let logit = rough_log(sfu::rsqrt_ftz(self.uniform()) - 1.0);
-            let x = floor(fma(-sfu::rcp_ftz(slope), bias + logit, rate));
+            let (width, distance) = (sfu::rcp_ftz(slope), bias + logit);
+            let x = floor(match proposal {
+                Proposal::Fused => fma(-width, distance, rate),
+                Proposal::Unfused => rate - width * distance,
+            });
             let height = self.uniform();
             let envelope = (cumulative(x + 1.0) - cumulative(x)) * 1.3;
             if x >= 0.0 && f64::from(envelope) >= 1e-20 {
@@ -89,8 +112,12 @@ impl State<Philox> {
                 |i| counts[i] = rounded(rate, normals[i]),
             );
         } else {
+            // cuRAND has a copy of the method for each count, and only the first is left unfused.
+            let mut proposal = Proposal::Unfused;
             for _ in 0..4 {
-                counts = [counts[1], counts[2], counts[3], self.poisson(rate)];
+                let count = self.poisson_with(rate, proposal);
+                counts = [counts[1], counts[2], counts[3], count];
+                proposal = Proposal::Fused;
             }
         }
         counts

@@ -31,6 +31,7 @@ pub use philox::{Philox, PhiloxWords};
 pub use sobol::Word as SobolWord;
 pub use xorwow::Xorwow;
 
+use crate::device::Proposal;
 use crate::plan::unrolled;
 use crate::transform::Transform;
 
@@ -46,6 +47,10 @@ pub trait Engine: Copy {
     type Normal: Transform<Value = f32> + Default;
     /// The conversion behind `curand_normal2_double`.
     type NormalDouble: Transform<Value = f64> + Default;
+
+    /// The form that `curand_poisson` has in a plain kernel over this engine.
+    #[doc(hidden)]
+    const POISSON_PROPOSAL: Proposal = Proposal::Fused;
 
     /// Takes one step and returns the engine's own output, before any conversion.
     fn step(&mut self) -> u32;

@@ -1,6 +1,7 @@
 //! Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011), with cuRAND's key and counter.
 
 use super::{Engine, halves};
+use crate::device::Proposal;
 use crate::math::mul_wide;
 use crate::transform::{Bits, CoarseUniform, Normal, Uniform};
 
@@ -98,6 +99,8 @@ impl Engine for Philox {
     type UniformDouble = CoarseUniform;
     type Normal = Normal<f32>;
     type NormalDouble = Normal<f64>;
+
+    const POISSON_PROPOSAL: Proposal = Proposal::Unfused;
 
     #[inline(always)]
     fn step(&mut self) -> u32 {

@@ -6,9 +6,11 @@
 
 mod beta;
 mod gamma;
+mod poisson;
 
 pub use beta::beta;
 pub use gamma::{scaled_gamma, standard_gamma};
+pub use poisson::{megengine_poisson, torch_poisson};
 
 use crate::device::State;
 use crate::engine::Philox;

@@ -115,7 +115,7 @@ impl Stream {
 
     unsafe fn poisson(&mut self, out: AnySpan, rate: AnySpan) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.sample::<sample::Poisson>(out, &[("the rate", rate)], 20) }
+        unsafe { self.sample::<sample::MegEnginePoisson>(out, &[("the rate", rate)], 20) }
     }
 
     unsafe fn sample<S>(

@@ -100,7 +100,7 @@ impl Sampler for Beta {
     }
 }
 
-/// `curand_poisson`.
+/// [`sampler::torch_poisson`].
 #[derive(Clone, Copy, Debug)]
 pub struct Poisson;
 
@@ -109,8 +109,26 @@ impl Sampler for Poisson {
     unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
         // SAFETY: the caller's promise.
         unsafe {
+            let rate = plan.parameters[0].read(index);
             plan.out
-                .write_whole(index, rng.poisson(plan.parameters[0].read(index)))
+                .write_whole(index, sampler::torch_poisson(rng, rate))
+        }
+    }
+}
+
+/// [`sampler::megengine_poisson`].
+#[derive(Clone, Copy, Debug)]
+pub struct MegEnginePoisson;
+
+impl Sampler for MegEnginePoisson {
+    #[inline(always)]
+    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
+        let out = plan.out;
+        // SAFETY: the caller's promise.
+        unsafe {
+            let rate = plan.parameters[0].read(index);
+            let count = sampler::megengine_poisson(rng, rate, index, out.len, out.dtype);
+            out.write_whole(index, count)
         }
     }
 }

@@ -1,9 +1,12 @@
 use twinrand_core::plan::Each;
-use twinrand_core::plan::order::sample::{Beta, Poisson, Sample, ScaledGamma, StandardGamma};
+use twinrand_core::plan::order::sample::{
+    Beta, MegEnginePoisson, Poisson, Sample, ScaledGamma, StandardGamma,
+};
 
 family!("sampler");
 
 kernel!("sampler_beta", Each<Sample<Beta>>);
+kernel!("sampler_megengine_poisson", Each<Sample<MegEnginePoisson>>);
 kernel!("sampler_poisson", Each<Sample<Poisson>>);
 kernel!("sampler_scaled_gamma", Each<Sample<ScaledGamma>>);
 kernel!("sampler_standard_gamma", Each<Sample<StandardGamma<f32>>>);
