@@ -1,22 +1,27 @@
 //! `replay` and `verify`.
 
-use std::io::{Write, stdout};
+use std::fmt::Arguments;
+use std::io::{self, ErrorKind, Write, stderr, stdout};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use twinrand::Backend;
-use twinrand_cli::cases::{self, Outputs, Recording, Tally};
+use twinrand_cli::cases::{CaseFile, Outputs, Recording};
 
 pub fn replay<B: Backend>(file: &Path, backend: B) -> Result<bool> {
     let (outputs, mut all_ran) = (Outputs::new(backend), true);
-    for case in cases::read::<B>(file)? {
-        for (index, outcome) in case.run(&outputs) {
-            match outcome {
-                Ok(outcome) => writeln!(stdout(), "{} {index} {}", case.id, outcome.sha256())?,
+    for case in CaseFile::read(file)?.cases() {
+        let id = &case.id;
+        for (index, step) in case.run(&outputs).enumerate() {
+            match step {
+                Ok(None) => {}
+                Ok(Some(outcome)) => {
+                    report(stdout(), format_args!("{id} {index} {}", outcome.sha256()))?
+                }
                 Err(error) => {
                     all_ran = false;
-                    writeln!(stdout(), "{} {index} unsupported", case.id)?;
-                    eprintln!("{} {index}: {error:#}", case.id);
+                    report(stdout(), format_args!("{id} {index} unsupported"))?;
+                    report(stderr(), format_args!("{id} {index}: {error:#}"))?;
                 }
             }
         }
@@ -30,24 +35,33 @@ pub fn verify<B: Backend>(files: &[PathBuf], backend: B) -> Result<bool> {
     let recordings: Vec<_> = recordings.collect::<Result<_, _>>()?;
     let (outputs, mut all_matched) = (Outputs::new(backend), true);
     for (file, recording) in files.iter().zip(recordings) {
-        let Tally { matched, findings } = recording.verify(&outputs);
-        all_matched &= findings.is_empty();
-        let mut report: String = findings
-            .iter()
-            .map(|finding| format!("{finding}\n"))
-            .collect();
-        report += &format!(
-            "{}: {matched} calls match, {} do not\n",
-            file.display(),
-            findings.len()
-        );
-        // The exit status is the verdict, so it must be reached even if nobody reads the report.
-        match stdout().write_all(report.as_bytes()) {
-            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-                return Err(error.into());
+        let (name, mut matched, mut differed) = (file.display(), 0, 0);
+        for verdict in recording.verdicts(&outputs) {
+            match verdict {
+                Ok(()) => matched += 1,
+                Err(finding) => {
+                    differed += 1;
+                    report(stdout(), format_args!("{finding}"))?;
+                }
             }
-            _ => {}
         }
+        ensure!(
+            matched + differed > 0,
+            "{name} has no calls with an output to compare"
+        );
+        report(
+            stdout(),
+            format_args!("{name}: {matched} calls match, {differed} do not"),
+        )?;
+        all_matched &= differed == 0;
     }
     Ok(all_matched)
+}
+
+/// Prints a line. The exit status is the verdict, so the run goes on even if nobody reads the report.
+fn report(mut stream: impl Write, line: Arguments) -> io::Result<()> {
+    match writeln!(stream, "{line}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
 }

@@ -5,13 +5,15 @@ use sha2::{Digest, Sha256};
 use twinrand::math::Real;
 use twinrand::{Backend, Buffer, Element, Float, View};
 
+use super::json::Numbers;
+
 /// Four times the largest output that the project's cases have.
 pub(super) const MOST_BYTES: u64 = 16 << 30;
 const GUARD_BYTES: usize = 64;
 /// Every byte of a buffer before its call.
 const UNWRITTEN: u8 = 0xA5;
 const PIECE_BYTES: usize = 16 << 20;
-const HEAD_BYTES: usize = 32;
+pub(super) const HEAD_BYTES: usize = 32;
 
 /// What a call gave.
 #[derive(Clone, Debug, Default)]
@@ -84,11 +86,11 @@ impl<B: Backend> Outputs<B> {
         list: impl IntoIterator<Item = T>,
         n: u64,
     ) -> Result<Buffer<B, T>> {
-        let (list, len): (Vec<T>, _) = (list.into_iter().collect(), self.length::<T>(n)?);
-        ensure!(!list.is_empty() || n == 0, "a list is empty");
+        let len = self.length::<T>(n)?;
         let mut values = Vec::new();
         values.try_reserve_exact(len)?;
-        values.extend(list.iter().take(len));
+        values.extend(list.into_iter().take(len));
+        ensure!(!values.is_empty() || n == 0, "a list is empty");
         while values.len() < len {
             values.extend_from_within(..values.len().min(len - values.len()));
         }
@@ -96,8 +98,8 @@ impl<B: Backend> Outputs<B> {
     }
 
     /// [`tiled`](Self::tiled), rounded to `T`. As in the originals, a 16-bit type is reached through f32.
-    pub fn floats<T: Float>(&self, list: &[f64], n: u64) -> Result<Buffer<B, T>> {
-        self.tiled(list.iter().map(|&x| T::narrow(T::Real::from_f64(x))), n)
+    pub(super) fn floats<T: Float>(&self, list: &Numbers, n: u64) -> Result<Buffer<B, T>> {
+        self.tiled(list.iter().map(|x| T::narrow(T::Real::from_f64(x))), n)
     }
 
     /// The outcome of `call` on `n` elements, every byte of which is `0xA5` at first.

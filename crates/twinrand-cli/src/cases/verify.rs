@@ -3,12 +3,17 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use twinrand::Backend;
 
-use super::{Case, CaseError, Outcome, Outputs, read};
+use super::case::Call;
+use super::json::Object;
+use super::outputs::HEAD_BYTES;
+use super::{Case, CaseError, CaseFile, Outcome, Outputs};
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Expectation {
     sha256: String,
     head: Option<String>,
@@ -16,12 +21,31 @@ struct Expectation {
 }
 
 impl Expectation {
+    fn of(call: &Call) -> Result<Option<Self>> {
+        let read = |expect| Object::new(expect)?.into_struct();
+        call.expect.map(read).transpose().context("`expect`")
+    }
+
+    /// What the heads tell about outputs whose hashes differ.
+    fn compare_heads(&self, head: &str) -> String {
+        match &self.head {
+            None => format!("they start {head}"),
+            Some(recorded) if !recorded.eq_ignore_ascii_case(head) => format!(
+                "they start {head}, and the recorded ones {}",
+                recorded.escape_debug()
+            ),
+            Some(_) if head.len() == 2 * HEAD_BYTES => {
+                format!("the first {HEAD_BYTES} agree, so the difference lies later")
+            }
+            Some(_) => "all agree with the recorded head, but not with the recorded sha256".into(),
+        }
+    }
+
     fn difference(&self, outcome: &Outcome) -> Option<String> {
         if !self.sha256.eq_ignore_ascii_case(&outcome.sha256()) {
-            let recorded = self.head.as_deref().unwrap_or("(none)").escape_debug();
             return Some(format!(
-                "other bytes: they start {}, and the recorded ones {recorded}",
-                outcome.head()
+                "other bytes: {}",
+                self.compare_heads(&outcome.head())
             ));
         }
         let recorded = self
@@ -57,62 +81,48 @@ pub struct Tally {
 }
 
 /// A case file whose every `expect` has been checked too.
-pub struct Recording<B>(Vec<(Case<B>, Vec<Option<Expectation>>)>);
+pub struct Recording(CaseFile);
 
-impl<B: Backend> Recording<B> {
+impl Recording {
     pub fn read(path: &Path) -> Result<Self, CaseError> {
-        let with_expectations = |case| expectations(path, &case).map(|expected| (case, expected));
-        let cases = read(path)?.into_iter().map(with_expectations);
-        cases.collect::<Result<_, _>>().map(Self)
+        let check = |case: &Case| case.check_calls(|call| Expectation::of(&call).map(drop));
+        CaseFile::read_and_check(path, check).map(Self)
     }
 
-    /// Runs every case. A call with an output and no `expect`, or the reverse, is a finding.
-    pub fn verify(self, outputs: &Outputs<B>) -> Tally {
+    /// Runs every case, and gives a verdict for each call that has an output or an `expect`. To have only
+    /// one of the two is a finding.
+    pub fn verdicts<'a, B: Backend>(
+        &'a self,
+        outputs: &'a Outputs<B>,
+    ) -> impl Iterator<Item = Result<(), Finding>> {
+        self.0.cases().flat_map(|case| {
+            let steps = case.run(outputs).zip(case.calls()).enumerate();
+            steps.filter_map(move |(index, (step, call))| {
+                let expected = call.and_then(|call| Expectation::of(&call));
+                let cause = match (step, expected.expect("the file has been checked")) {
+                    (Ok(None), None) => return None,
+                    (Err(error), _) => Some(format!("unsupported: {error:#}")),
+                    (Ok(None), Some(_)) => Some("has an `expect`, but no output".into()),
+                    (Ok(Some(_)), None) => Some("has no `expect` to compare with".into()),
+                    (Ok(Some(outcome)), Some(expected)) => expected.difference(&outcome),
+                };
+                Some(cause.map_or(Ok(()), |cause| {
+                    let id = case.id.clone();
+                    Err(Finding { id, index, cause })
+                }))
+            })
+        })
+    }
+
+    /// All the [`verdicts`](Self::verdicts) at once.
+    pub fn verify<B: Backend>(&self, outputs: &Outputs<B>) -> Tally {
         let mut tally = Tally::default();
-        for (case, mut expected) in self.0 {
-            let mut report = |index, cause| {
-                tally.findings.push(Finding {
-                    id: case.id.clone(),
-                    index,
-                    cause,
-                })
-            };
-            for (index, outcome) in case.run(outputs) {
-                match (outcome, expected.get_mut(index).and_then(Option::take)) {
-                    (Err(error), _) => {
-                        report(index, format!("unsupported: {error:#}"));
-                        expected.clear();
-                    }
-                    (Ok(_), None) => report(index, "has no `expect` to compare with".into()),
-                    (Ok(outcome), Some(expectation)) => match expectation.difference(&outcome) {
-                        Some(difference) => report(index, difference),
-                        None => tally.matched += 1,
-                    },
-                }
-            }
-            for (index, _) in expected
-                .iter()
-                .enumerate()
-                .filter(|(_, left)| left.is_some())
-            {
-                report(index, "has an `expect`, but no output".into());
+        for verdict in self.verdicts(outputs) {
+            match verdict {
+                Ok(()) => tally.matched += 1,
+                Err(finding) => tally.findings.push(finding),
             }
         }
         tally
     }
-}
-
-fn expectations<B>(path: &Path, case: &Case<B>) -> Result<Vec<Option<Expectation>>, CaseError> {
-    let each = case.expectations.iter().enumerate().map(|(index, value)| {
-        value
-            .as_ref()
-            .map(Expectation::deserialize)
-            .transpose()
-            .map_err(|error| CaseError::Malformed {
-                path: path.into(),
-                line: case.line,
-                cause: format!("the `expect` of call {index}: {error}"),
-            })
-    });
-    each.collect()
 }

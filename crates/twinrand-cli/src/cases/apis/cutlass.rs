@@ -22,7 +22,7 @@ pub struct Setup {
 macro_rules! calls {
     ($($name:ident { $($field:ident: $type:ty),* })*) => {
         #[derive(Deserialize)]
-        #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+        #[serde(rename_all = "snake_case", deny_unknown_fields)]
         pub enum Call {
             $($name { dtype: String, rows: usize, cols: usize, ld: usize, $($field: $type),* },)*
             #[serde(other)]

@@ -1,11 +1,12 @@
 //! `device`: the device API, in one thread.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use twinrand::Backend;
 use twinrand::probe::{Arguments, Function, Probe};
 
-use crate::cases::{Api, Outcome, Outputs};
+use crate::cases::json::Object;
+use crate::cases::{Api, Operation, Outcome, Outputs};
 
 pub struct Thread<B>(Probe<B>);
 
@@ -18,10 +19,9 @@ pub struct Setup {
     offset: u64,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Fields {
-    op: String,
     n: Option<u64>,
     value: Option<u64>,
     mean: Option<f64>,
@@ -29,44 +29,37 @@ struct Fields {
     lambda: Option<f64>,
 }
 
-#[derive(Deserialize)]
-#[serde(try_from = "Fields")]
 pub struct Call {
     function: Option<Function>,
     arguments: Arguments,
     n: u64,
 }
 
-impl TryFrom<Fields> for Call {
-    type Error = String;
-
-    fn try_from(
-        Fields {
-            op,
-            n,
-            value,
-            mean,
-            std,
-            lambda,
-        }: Fields,
-    ) -> Result<Self, String> {
-        fn field<T: Default>(value: Option<T>, name: &str, needed: bool) -> Result<T, String> {
-            value
-                .or_else(|| (!needed).then(T::default))
-                .ok_or_else(|| format!("missing field `{name}`"))
+impl Operation for Call {
+    fn read(op: &str, arguments: Object) -> Result<Self> {
+        fn field<T: Default>(value: Option<T>, name: &str, taken: bool) -> Result<T> {
+            match (value, taken) {
+                (None, true) => bail!("missing field `{name}`"),
+                (Some(_), false) => bail!("unknown field `{name}` for this op"),
+                (value, _) => Ok(value.unwrap_or_default()),
+            }
         }
-        let function = Function::named(&op);
+        let function = Function::named(op);
+        let fields: Fields = match function {
+            Some(_) => arguments.into_struct()?,
+            None => Fields::default(),
+        };
         let is = |part| function.is_some() && op.contains(part);
         let arguments = Arguments {
-            mean: field(mean, "mean", is("log_normal"))?,
-            std: field(std, "std", is("log_normal"))?,
-            rate: field(lambda, "lambda", is("poisson"))?,
-            distance: field(value, "value", is("skipahead"))?,
+            mean: field(fields.mean, "mean", is("log_normal"))?,
+            std: field(fields.std, "std", is("log_normal"))?,
+            rate: field(fields.lambda, "lambda", is("poisson"))?,
+            distance: field(fields.value, "value", is("skipahead"))?,
         };
         Ok(Self {
             function,
             arguments,
-            n: field(n, "n", is("curand"))?,
+            n: field(fields.n, "n", is("curand"))?,
         })
     }
 }

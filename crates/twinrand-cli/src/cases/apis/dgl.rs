@@ -5,6 +5,7 @@ use serde::Deserialize;
 use twinrand::Backend;
 use twinrand::dgl::{Engine, Generator, Index, Replacement};
 
+use crate::cases::json::Numbers;
 use crate::cases::{Api, Outcome, Outputs};
 
 pub struct Dgl<B>(Generator<B>);
@@ -17,7 +18,7 @@ pub struct Setup {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "op", rename_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 pub enum Call {
     Choice(Choice),
     #[serde(other)]
@@ -31,7 +32,7 @@ pub struct Choice {
     n: u64,
     population: u64,
     replace: bool,
-    prob: Option<Vec<f64>>,
+    prob: Option<Numbers>,
     prob_dtype: Option<String>,
     /// DGL's order is a hash set's, so the output is sorted first.
     #[serde(default)]
@@ -51,7 +52,7 @@ impl<B: Backend> Dgl<B> {
             }),
             (Some(list), Some(dtype)) => with_dtype!(dtype, [f32, f64], |W| {
                 let weights =
-                    outputs.tiled(list.iter().map(|&weight| weight as W), call.population)?;
+                    outputs.tiled(list.iter().map(|weight| weight as W), call.population)?;
                 outputs.values(call.n, |out| {
                     self.0.weighted_choice(out, &weights, replacement)
                 })

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use twinrand::megengine::{Beta, Gamma, Gaussian, Permutation, Poisson, Shuffle, Uniform};
 use twinrand::{Backend, Buffer, Element, bf16, f16};
 
+use crate::cases::json::Numbers;
 use crate::cases::{Api, Outcome, Outputs};
 
 pub struct MegEngine<B> {
@@ -24,7 +25,7 @@ pub struct Setup {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Call {
     Uniform {
         dtype: String,
@@ -39,19 +40,19 @@ pub enum Call {
     Gamma {
         dtype: String,
         n: u64,
-        shape: Vec<f64>,
-        scale: Vec<f64>,
+        shape: Numbers,
+        scale: Numbers,
     },
     Beta {
         dtype: String,
         n: u64,
-        alpha: Vec<f64>,
-        beta: Vec<f64>,
+        alpha: Numbers,
+        beta: Numbers,
     },
     Poisson {
         dtype: String,
         n: u64,
-        rate: Vec<f64>,
+        rate: Numbers,
     },
     Permutation {
         dtype: String,
@@ -61,7 +62,7 @@ pub enum Call {
         dtype: String,
         n: u64,
         cols: u64,
-        input: Vec<f64>,
+        input: Numbers,
     },
     SetSeed {
         value: u64,

@@ -9,59 +9,62 @@ mod megengine;
 mod paddle;
 mod torch;
 
-use std::rc::Rc;
+use anyhow::{Context, Result};
+use twinrand::{Backend, Cpu};
 
-use anyhow::Context;
-use serde::Deserialize;
-use serde_json::{Map, Value};
-use twinrand::Backend;
+use super::{Api, Case, Operation, Outputs, Steps};
 
-use super::{Api, Program};
-
-type Object = Map<String, Value>;
-
-/// Checks a case's fields. An unknown `api` is not malformed: it fails when it is run.
-pub(super) fn program<B: Backend>(
-    api: &str,
-    setup: Object,
-    calls: Vec<Object>,
-) -> Result<Program<B>, String> {
-    let compile = match api {
-        "curand" => compile::<B, curand::Curand<B>>,
-        "paddle" => compile::<B, paddle::Paddle<B>>,
-        "torch" => compile::<B, torch::Torch<B>>,
-        "fog" => compile::<B, fog::Fog<B>>,
-        "megengine" => compile::<B, megengine::MegEngine<B>>,
-        "cutlass" => compile::<B, cutlass::Cutlass>,
-        "dgl" => compile::<B, dgl::Dgl<B>>,
-        "device" => compile::<B, device::Thread<B>>,
-        _ => {
-            let cause = format!("there is no api {api:?}");
-            return Ok(Box::new(move |_| Err(anyhow::anyhow!(cause.clone()))));
-        }
-    };
-    compile(setup, calls)
+struct Interpreter<B> {
+    check: fn(&Case) -> Result<()>,
+    start: for<'a> fn(&Case<'a>, &'a Outputs<B>) -> Result<Steps<'a>>,
 }
 
-fn compile<B: Backend, A: Api<B> + 'static>(
-    setup: Object,
-    calls: Vec<Object>,
-) -> Result<Program<B>, String> {
-    let setup = A::Setup::deserialize(Value::Object(setup))
-        .map_err(|error| format!("the setup: {error}"))?;
-    let calls = calls.into_iter().enumerate().map(|(index, call)| {
-        let op = call.get("op").map(Value::to_string).unwrap_or_default();
-        let call = A::Call::deserialize(Value::Object(call));
-        Ok((op, call.map_err(|error| format!("call {index}: {error}"))?))
-    });
-    let calls: Rc<[(String, A::Call)]> = calls.collect::<Result<_, String>>()?;
-    Ok(Box::new(move |outputs| {
-        let (mut state, calls) = (A::start(&outputs.backend, &setup)?, calls.clone());
-        Ok(Box::new((0..calls.len()).map(move |index| {
-            let (op, call) = &calls[index];
-            state
-                .call(call, outputs)
-                .with_context(|| format!("op {op}"))
-        })))
-    }))
+impl<B: Backend> Interpreter<B> {
+    fn named(api: &str) -> Option<Self> {
+        Some(match api {
+            "curand" => Self::of::<curand::Curand<B>>(),
+            "paddle" => Self::of::<paddle::Paddle<B>>(),
+            "torch" => Self::of::<torch::Torch<B>>(),
+            "fog" => Self::of::<fog::Fog<B>>(),
+            "megengine" => Self::of::<megengine::MegEngine<B>>(),
+            "cutlass" => Self::of::<cutlass::Cutlass>(),
+            "dgl" => Self::of::<dgl::Dgl<B>>(),
+            "device" => Self::of::<device::Thread<B>>(),
+            _ => return None,
+        })
+    }
+
+    fn of<A: Api<B> + 'static>() -> Self {
+        Self {
+            check: |case| {
+                let setup = case.setup.clone().into_struct::<A::Setup>();
+                setup.context("the setup")?;
+                case.check_calls(|call| A::Call::read(&call.op, call.arguments).map(drop))
+            },
+            start: |case, outputs| {
+                let mut state = A::start(&outputs.backend, &case.setup.clone().into_struct()?)?;
+                Ok(Box::new(case.calls().map(move |call| {
+                    let call = call?;
+                    state
+                        .call(&A::Call::read(&call.op, call.arguments)?, outputs)
+                        .with_context(|| format!("op {:?}", call.op))
+                })))
+            },
+        }
+    }
+}
+
+/// Checks a case's fields. An unknown `api` is not malformed: it fails when it is run.
+pub(super) fn check(case: &Case) -> Result<()> {
+    // The fields are the same on every back end.
+    match Interpreter::<Cpu>::named(&case.api) {
+        Some(interpreter) => (interpreter.check)(case),
+        None => case.check_calls(|_| Ok(())),
+    }
+}
+
+pub(super) fn start<'a, B: Backend>(case: &Case<'a>, outputs: &'a Outputs<B>) -> Result<Steps<'a>> {
+    let interpreter = Interpreter::named(&case.api);
+    let interpreter = interpreter.with_context(|| format!("there is no api {:?}", case.api))?;
+    (interpreter.start)(case, outputs)
 }

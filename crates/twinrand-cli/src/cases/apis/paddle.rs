@@ -5,13 +5,22 @@ use serde::Deserialize;
 use twinrand::paddle::Generator;
 use twinrand::{Backend, Card, f16};
 
-use super::torch::Setup;
 use crate::cases::{Api, Outcome, Outputs};
 
 pub struct Paddle<B>(Generator<B>);
 
 #[derive(Deserialize)]
-#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(deny_unknown_fields)]
+pub struct Setup {
+    seed: u64,
+    #[serde(default)]
+    offset: u64,
+    sm_count: u32,
+    threads_per_sm: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Call {
     Uniform {
         dtype: String,

@@ -1,33 +1,30 @@
 //! `torch`: PyTorch's CUDA generator, on contiguous tensors.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 use twinrand::torch::{Generator, VectorWidth};
 use twinrand::{Backend, Card, Float, bf16, f16};
 
+use crate::cases::json::{NumberOrList, Numbers};
 use crate::cases::{Api, Outcome, Outputs};
+
+const RELEASE: &str = "2.11";
 
 pub struct Torch<B>(Generator<B>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Setup {
-    pub seed: u64,
+    seed: u64,
     #[serde(default)]
-    pub offset: u64,
-    pub sm_count: u32,
-    pub threads_per_sm: u32,
+    offset: u64,
+    sm_count: u32,
+    threads_per_sm: u32,
+    release: Option<String>,
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a number or a list of numbers")]
-pub enum Probability {
-    Number(f64),
-    List(Vec<f64>),
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Call {
     Uniform {
         dtype: String,
@@ -72,7 +69,7 @@ pub enum Call {
     Bernoulli {
         dtype: String,
         n: u64,
-        p: Probability,
+        p: NumberOrList,
         /// The type of a list's tensor, if it is not f32.
         p_dtype: Option<String>,
     },
@@ -86,12 +83,12 @@ pub enum Call {
     Poisson {
         dtype: String,
         n: u64,
-        rate: Vec<f64>,
+        rate: Numbers,
     },
     Gamma {
         dtype: String,
         n: u64,
-        alpha: Vec<f64>,
+        alpha: Numbers,
     },
     /// `n` samples from each row. The weights are tiled over all the rows.
     Multinomial {
@@ -99,7 +96,7 @@ pub enum Call {
         n: u64,
         categories: u64,
         rows: Option<u64>,
-        weights: Vec<f64>,
+        weights: Numbers,
         /// The weights' type, if it is not f32.
         weights_dtype: Option<String>,
     },
@@ -113,7 +110,7 @@ pub struct Dropout {
     dtype: String,
     n: u64,
     p: f64,
-    input: Vec<f64>,
+    input: Numbers,
     /// How many elements past a 16-byte boundary PyTorch's input started.
     #[serde(default)]
     misalignment: u8,
@@ -134,6 +131,11 @@ impl<B: Backend> Api<B> for Torch<B> {
     type Call = Call;
 
     fn start(backend: &B, setup: &Setup) -> Result<Self> {
+        let release = setup.release.as_deref().unwrap_or(RELEASE);
+        ensure!(
+            release == RELEASE,
+            "the release is {release:?}, but must be {RELEASE}"
+        );
         let card = Card::new(setup.sm_count, setup.threads_per_sm)?;
         let mut rng = Generator::new(backend.clone(), setup.seed, card);
         rng.set_offset(setup.offset)?;
@@ -198,7 +200,7 @@ impl<B: Backend> Api<B> for Torch<B> {
             Call::Bernoulli {
                 ref dtype,
                 n,
-                p: Probability::Number(p),
+                p: NumberOrList::Number(p),
                 ..
             } => {
                 with_any_dtype!(dtype, |T| outputs.fill::<T>(n, |out| rng.bernoulli(out, p)))
@@ -206,7 +208,7 @@ impl<B: Backend> Api<B> for Torch<B> {
             Call::Bernoulli {
                 ref dtype,
                 n,
-                p: Probability::List(ref list),
+                p: NumberOrList::List(ref list),
                 ref p_dtype,
             } => {
                 with_float!(p_dtype.as_deref().unwrap_or("f32"), |P| {

@@ -1,0 +1,94 @@
+//! One line of a case file, and the rules that hold for every `api`.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::value::RawValue;
+use twinrand::Backend;
+
+use super::json::{List, Object};
+use super::outputs::MOST_BYTES;
+use super::{Outcome, Outputs, apis};
+
+pub struct Case<'a> {
+    pub id: String,
+    pub(super) api: String,
+    pub(super) setup: Object<'a>,
+    calls: List<'a>,
+}
+
+pub(super) struct Call<'a> {
+    pub op: String,
+    pub expect: Option<&'a RawValue>,
+    /// The other fields.
+    pub arguments: Object<'a>,
+}
+
+impl<'a> Case<'a> {
+    /// Further fields, such as `origin`, are notes for people.
+    pub(super) fn parse(line: &'a str) -> Result<Self> {
+        let mut fields = Object::from_line(line).map_err(|cause| {
+            anyhow!("{cause} (a case is one JSON object on one line, which ends with LF or CRLF)")
+        })?;
+        let case = Self {
+            id: fields.take("id")?,
+            api: fields.take("api")?,
+            setup: Object::new(fields.take("setup")?).context("the setup")?,
+            calls: List::new(fields.take("calls")?).context("`calls`")?,
+        };
+        // The id is the first word of each line that `replay` prints.
+        let id = &case.id;
+        if id.is_empty() || id.contains(|c: char| c.is_whitespace() || c.is_control()) {
+            bail!("the id must be one word, but is {id:?}");
+        }
+        // It would pass for a field that is absent, and so for a default.
+        if let Some((name, _)) = case.setup.fields().find(|(_, value)| value.get() == "null") {
+            bail!("the setup: `{name}` is null");
+        }
+        ensure!(case.calls().next().is_some(), "the case has no calls");
+        Ok(case)
+    }
+
+    pub(super) fn calls(&self) -> impl Iterator<Item = Result<Call<'a>>> + use<'a> {
+        self.calls.elements().map(Call::parse)
+    }
+
+    /// The first error in reading or checking a call, with that call's index.
+    pub(super) fn check_calls(&self, check: impl Fn(Call) -> Result<()>) -> Result<()> {
+        self.calls().enumerate().try_for_each(|(index, call)| {
+            call.and_then(&check)
+                .with_context(|| format!("call {index}"))
+        })
+    }
+
+    /// The outcome of each call, if it has an output. A call that cannot run is the last.
+    pub fn run<B: Backend>(
+        &self,
+        outputs: &'a Outputs<B>,
+    ) -> impl Iterator<Item = Result<Option<Outcome>>> + use<'a, B> {
+        let steps = apis::start(self, outputs);
+        let mut steps = Some(steps.unwrap_or_else(|error| Box::new([Err(error)].into_iter())));
+        std::iter::from_fn(move || {
+            let step = steps.as_mut()?.next()?;
+            steps.take_if(|_| step.is_err());
+            Some(step)
+        })
+    }
+}
+
+impl<'a> Call<'a> {
+    fn parse(value: &'a RawValue) -> Result<Self> {
+        let mut arguments = Object::new(value)?;
+        let length = arguments.fields().find(|&(name, _)| name == "n");
+        if let Some(n) = length.and_then(|(_, n)| n.get().parse::<u64>().ok()) {
+            ensure!(
+                n <= MOST_BYTES,
+                "{n} elements are past the limit of {} GiB for a tensor",
+                MOST_BYTES >> 30
+            );
+        }
+        Ok(Self {
+            op: arguments.take("op")?,
+            expect: arguments.remove("expect"),
+            arguments,
+        })
+    }
+}

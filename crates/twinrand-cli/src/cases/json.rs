@@ -1,0 +1,288 @@
+//! JSON that is read a piece at a time, straight from the file's text.
+//!
+//! A tree of `serde_json::Value` can be a hundred times the size of its text, and it keeps only the last
+//! of a repeated key. Serde's `tag`, `untagged` and `flatten` build such a tree too, so avoid them.
+
+use std::collections::{BTreeMap, btree_map};
+use std::fmt;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{self, DeserializeSeed, Error as _, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Error;
+use serde_json::value::RawValue;
+
+const QUOTED_CHARACTERS: usize = 12;
+const MOST_FIELDS: usize = 256;
+/// The limit for a key, a string or a number, each of which an error may quote.
+const MOST_SCALAR_BYTES: usize = 64 << 10;
+
+/// An object whose keys are distinct, and whose values are still text.
+#[derive(Clone)]
+pub struct Object<'a>(BTreeMap<String, &'a RawValue>);
+
+impl<'a> Object<'a> {
+    /// Reads a whole line. An error gives its column, and the text there.
+    pub fn from_line(line: &'a str) -> Result<Self> {
+        Self::parse(line).map_err(|error| {
+            let cause = error
+                .to_string()
+                .replace(" at line 1 column ", " at column ");
+            match line.get(error.column().saturating_sub(1)..) {
+                Some(rest) if !error.is_eof() => {
+                    let near: String = rest.chars().take(QUOTED_CHARACTERS).collect();
+                    anyhow!("{cause}, near {near:?}")
+                }
+                _ => anyhow!(cause),
+            }
+        })
+    }
+
+    pub fn new(value: &'a RawValue) -> Result<Self> {
+        Ok(Self::parse(value.get()).map_err(without_position)?)
+    }
+
+    fn parse(text: &'a str) -> Result<Self, Error> {
+        if !text.starts_with('{') {
+            return Err(Error::custom("expected an object, which starts with `{`"));
+        }
+        let mut reader = serde_json::Deserializer::from_str(text);
+        let object = reader.deserialize_map(Self(BTreeMap::new()))?;
+        reader.end().map(|()| object)
+    }
+
+    fn insert(&mut self, key: &RawValue, value: &'a RawValue) -> Result<()> {
+        let name = String::deserialize(bounded(key)?).map_err(without_position)?;
+        ensure!(
+            !self.0.contains_key(&name),
+            "the key `{}` is repeated",
+            name.escape_debug()
+        );
+        ensure!(
+            self.0.len() < MOST_FIELDS,
+            "an object is past the limit of {MOST_FIELDS} fields"
+        );
+        self.0.insert(name, bounded(value)?);
+        Ok(())
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &'a RawValue)> {
+        self.0.iter().map(|(name, &value)| (&name[..], value))
+    }
+
+    /// Takes a field out, unread.
+    pub fn remove(&mut self, name: &str) -> Option<&'a RawValue> {
+        self.0.remove(name)
+    }
+
+    /// Takes out a field that must be there.
+    pub fn take<T: Deserialize<'a>>(&mut self, name: &'static str) -> Result<T> {
+        let value = self
+            .remove(name)
+            .ok_or_else(|| Error::missing_field(name))?;
+        Ok(T::deserialize(value).map_err(|error| in_field(name, error))?)
+    }
+
+    /// Reads the fields as those of a struct.
+    pub fn into_struct<T: Deserialize<'a>>(self) -> Result<T> {
+        Ok(T::deserialize(MapAccessDeserializer::new(self.reader()))?)
+    }
+
+    /// Reads the fields as those of an enum's variant of this name.
+    pub fn into_variant<T: Deserialize<'a>>(self, name: &str) -> Result<T> {
+        let fields = self.reader();
+        Ok(T::deserialize(Variant { name, fields })?)
+    }
+
+    fn reader(self) -> Fields<'a> {
+        Fields {
+            rest: self.0.into_iter(),
+            current: None,
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for Object<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
+        while let Some((key, value)) = map.next_entry()? {
+            self.insert(key, value).map_err(M::Error::custom)?;
+        }
+        Ok(self)
+    }
+}
+
+fn bounded(value: &RawValue) -> Result<&RawValue> {
+    let text = value.get();
+    ensure!(
+        text.len() <= MOST_SCALAR_BYTES || text.starts_with(['[', '{']),
+        "a string or number is past the limit of {} KiB",
+        MOST_SCALAR_BYTES >> 10
+    );
+    Ok(value)
+}
+
+/// A position within a piece of the line would mislead.
+fn without_position(error: Error) -> Error {
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    Error::custom(error.to_string().trim_end_matches(&position))
+}
+
+fn in_field(name: &str, error: Error) -> Error {
+    Error::custom(format_args!("`{name}`: {}", without_position(error)))
+}
+
+/// A list whose elements are still text.
+#[derive(Clone, Copy)]
+pub struct List<'a>(&'a RawValue);
+
+impl<'a> List<'a> {
+    pub fn new(value: &'a RawValue) -> Result<Self> {
+        ensure!(value.get().starts_with('['), "expected a list");
+        Ok(Self(value))
+    }
+
+    pub fn elements(self) -> impl Iterator<Item = &'a RawValue> {
+        let mut rest = self.0.get();
+        // The text is valid JSON, so a bracket or a comma comes next, and only the end is no value.
+        std::iter::from_fn(move || {
+            rest = rest.trim_start().strip_prefix(['[', ','])?;
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+            let element = values.next()?.ok()?;
+            rest = &rest[values.byte_offset()..];
+            Some(element)
+        })
+    }
+
+    /// The elements, up to a `None` for the first that is no number. A number has no comma in it.
+    fn numbers(self) -> impl Iterator<Item = Option<f64>> {
+        let text = self.0.get();
+        let elements = text[1..text.len() - 1].trim().split_terminator(',');
+        elements.map(|element| element.trim().parse().ok().filter(|x: &f64| x.is_finite()))
+    }
+}
+
+/// A list of numbers. It stays text, which can be a quarter of the size of its `f64`s.
+pub struct Numbers(Box<RawValue>);
+
+impl Numbers {
+    fn new(value: &RawValue) -> Result<Self> {
+        if let Some(index) = List::new(value)?.numbers().position(|x| x.is_none()) {
+            bail!("element {index} is not a finite number");
+        }
+        Ok(Self(value.to_owned()))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = f64> {
+        List(&self.0).numbers().flatten()
+    }
+}
+
+impl<'a> Deserialize<'a> for Numbers {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Deserialize::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+pub enum NumberOrList {
+    Number(f64),
+    List(Numbers),
+}
+
+impl<'a> Deserialize<'a> for NumberOrList {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Deserialize::deserialize(deserializer)?;
+        match List::new(value) {
+            Ok(_) => Numbers::deserialize(value).map(Self::List),
+            Err(_) => f64::deserialize(value).map(Self::Number),
+        }
+        .map_err(D::Error::custom)
+    }
+}
+
+/// Hands an object's fields to serde, and names the field in an error.
+struct Fields<'a> {
+    rest: btree_map::IntoIter<String, &'a RawValue>,
+    current: Option<(String, &'a RawValue)>,
+}
+
+impl<'a> MapAccess<'a> for Fields<'a> {
+    type Error = Error;
+
+    fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, key: K) -> Result<Option<K::Value>, Error> {
+        self.current = self.rest.next();
+        let name = self
+            .current
+            .as_ref()
+            .map(|(name, _)| StrDeserializer::new(name));
+        name.map(|name| key.deserialize(name)).transpose()
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, Error> {
+        let (name, value) = self.current.take().expect("serde reads the key first");
+        seed.deserialize(value)
+            .map_err(|error| in_field(&name, error))
+    }
+}
+
+/// Hands serde an enum's variant.
+struct Variant<'n, 'a> {
+    name: &'n str,
+    fields: Fields<'a>,
+}
+
+impl<'a> Deserializer<'a> for Variant<'_, 'a> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_enum(self)
+    }
+
+    serde::forward_to_deserialize_any! {
+        <V: Visitor<'a>>
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
+        unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+    }
+}
+
+impl<'a> de::EnumAccess<'a> for Variant<'_, 'a> {
+    type Error = Error;
+    type Variant = Fields<'a>;
+
+    fn variant_seed<N: DeserializeSeed<'a>>(
+        self,
+        name: N,
+    ) -> Result<(N::Value, Fields<'a>), Error> {
+        Ok((
+            name.deserialize(StrDeserializer::<Error>::new(self.name))?,
+            self.fields,
+        ))
+    }
+}
+
+impl<'a> de::VariantAccess<'a> for Fields<'a> {
+    type Error = Error;
+
+    /// This is the `#[serde(other)]` variant: nobody knows what fields it takes.
+    fn unit_variant(self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Error> {
+        seed.deserialize(MapAccessDeserializer::new(self))
+    }
+
+    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_map(self)
+    }
+
+    fn struct_variant<V: Visitor<'a>>(self, _: &[&str], visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_map(self)
+    }
+}
