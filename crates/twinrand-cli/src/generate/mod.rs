@@ -1,45 +1,87 @@
 //! `gen`.
 
 mod destination;
+mod element;
+mod extent;
+mod format;
+mod integer;
 mod options;
+mod signals;
 mod writer;
 
 use anyhow::{Context, Result, bail, ensure};
 use twinrand::curand::{self, Kind};
-use twinrand::{Backend, Element, View, Window, bf16, f16, torch};
+use twinrand::math::Real;
+use twinrand::{Backend, Element, Float, View, Window, bf16, f16, torch};
+use twinrand_cli::cases::Outputs;
 use twinrand_cli::{with_dtype, with_float};
 
+use element::ElementType;
 pub use options::Options;
-use options::{Distribution, Moments, Probability, Rate, Source};
+use options::{Distribution, Moments, Probability, Rate, Seed, Source};
+use writer::{PIECE_VALUES, Writer};
 
 pub fn run<B: Backend>(backend: &B, options: &Options) -> Result<()> {
     let distribution = options.distribution.unwrap_or(Distribution::Uniform {
         low: 0.0,
         high: 1.0,
     });
+    ensure!(
+        options.dtype != Some(ElementType::Bool)
+            || matches!(
+                distribution,
+                Distribution::Bernoulli(_)
+                    | Distribution::Randint {
+                        low: 0..,
+                        high: ..=2
+                    }
+            ),
+        "a bool is 0 or 1, so it needs bernoulli, or randint within those"
+    );
+    let writer = Writer::new(options)?;
     match options.generator {
-        Source::Curand(kind) => from_curand(backend, options, kind, distribution),
-        Source::Torch => from_torch(backend, options, distribution),
+        Source::Curand(kind) => from_curand(backend, options, &writer, kind, distribution),
+        Source::Torch => from_torch(backend, options, &writer, distribution),
     }
 }
 
 /// Streams one fill as windows of it. `rewind` takes the generator back to the start of that fill.
 fn in_windows<B: Backend, G, T: Element>(
     backend: &B,
-    options: &Options,
+    writer: &Writer,
     mut rng: G,
-    rewind: impl Fn(&mut G, u64) -> twinrand::Result<()>,
+    rewind: impl Fn(&mut G) -> twinrand::Result<()>,
     fill: impl Fn(&mut G, &mut Window<B, T>) -> twinrand::Result<()>,
 ) -> Result<()> {
-    writer::stream(backend, options, &mut |start, view: &mut View<B, T>| {
-        rewind(&mut rng, options.offset.unwrap_or(0))?;
-        fill(&mut rng, &mut Window::new(view, start, options.count)?)
+    writer.stream(backend, &mut |start, view: &mut View<B, T>| {
+        rewind(&mut rng)?;
+        fill(
+            &mut rng,
+            &mut Window::new(view, start, writer.extent.total)?,
+        )
+    })
+}
+
+/// Streams one fill as several that join up, so that a generator skips ahead only once.
+fn in_sequence<B: Backend, T: Element>(
+    backend: &B,
+    writer: &Writer,
+    mut fill: impl FnMut(&mut Window<B, T>) -> twinrand::Result<()>,
+) -> Result<()> {
+    let mut passed = 0;
+    writer.stream(backend, &mut |start, view: &mut View<B, T>| {
+        let end = (start + 1)
+            .next_multiple_of(PIECE_VALUES)
+            .min(writer.extent.total);
+        let from = std::mem::replace(&mut passed, end);
+        fill(&mut Window::new(view, start - from, end - from)?)
     })
 }
 
 fn from_curand<B: Backend>(
     backend: &B,
     options: &Options,
+    writer: &Writer,
     kind: Kind,
     distribution: Distribution,
 ) -> Result<()> {
@@ -48,7 +90,8 @@ fn from_curand<B: Backend>(
         "{kind} is the same on every card, so it takes no --card"
     );
     let mut rng = curand::Generator::new(backend.clone(), kind)?;
-    options.seed.map_or(Ok(()), |seed| rng.seed(seed))?;
+    let seed = options.seed.map(Seed::for_curand).transpose()?;
+    seed.map_or(Ok(()), |seed| rng.seed(seed))?;
     options
         .ordering
         .map_or(Ok(()), |ordering| rng.set_ordering(ordering))?;
@@ -63,14 +106,14 @@ fn from_curand<B: Backend>(
     macro_rules! stream {
         ($type:ty, $method:ident $(, $argument:expr)*) => {
             if kind.sobol_bits().is_some() {
-                let rewind = curand::Generator::set_offset;
-                in_windows::<B, _, $type>(backend, options, rng, rewind, |rng, out| rng.$method(out $(, $argument as _)*))
+                let rewind = |rng: &mut curand::Generator<B>| rng.set_offset(options.offset.unwrap_or(0));
+                in_windows::<B, _, $type>(backend, writer, rng, rewind, |rng, out| rng.$method(out $(, $argument as _)*))
             } else {
-                writer::stream::<B, $type>(backend, options, &mut |_, out| rng.$method(out $(, $argument as _)*))
+                in_sequence::<B, $type>(backend, writer, |out| rng.$method(out $(, $argument as _)*))
             }
         };
     }
-    let dtype = |usual| options.dtype.as_deref().unwrap_or(usual);
+    let dtype = |usual| options.dtype_or(usual);
     match distribution {
         Distribution::Uniform {
             low: 0.0,
@@ -103,6 +146,7 @@ fn from_curand<B: Backend>(
 fn from_torch<B: Backend>(
     backend: &B,
     options: &Options,
+    writer: &Writer,
     distribution: Distribution,
 ) -> Result<()> {
     ensure!(
@@ -112,14 +156,20 @@ fn from_torch<B: Backend>(
     let card = options
         .card
         .context("torch's stream depends on the GPU: name one with --card, as in --card a100")?;
-    let rng = torch::Generator::new(backend.clone(), options.seed.unwrap_or(0), card);
+    let (seed, offset) = (
+        options.seed.map_or(0, Seed::for_torch),
+        options.offset.unwrap_or(0),
+    );
+    let mut rng = torch::Generator::new(backend.clone(), seed, card);
+    rng.set_offset(offset)?;
+    let (tensors, total) = (Outputs::new(backend.clone()), writer.extent.total);
     macro_rules! stream {
         ($type:ty, $method:ident $(, $argument:expr)*) => {{
-            let rewind = torch::Generator::set_offset;
-            in_windows::<B, _, $type>(backend, options, rng, rewind, |rng, out| rng.$method(out $(, $argument)*))
+            let rewind = |rng: &mut torch::Generator<B>| rng.set_offset(offset);
+            in_windows::<B, _, $type>(backend, writer, rng, rewind, |rng, out| rng.$method(out $(, $argument)*))
         }};
     }
-    let dtype = |usual| options.dtype.as_deref().unwrap_or(usual);
+    let dtype = |usual| options.dtype_or(usual);
     macro_rules! float {
         ($($call:tt)*) => { with_float!(dtype("f32"), |T| stream!(T, $($call)*)) };
     }
@@ -137,8 +187,25 @@ fn from_torch<B: Backend>(
         Distribution::Geometric(Probability { p }) => any!("f32", geometric, p),
         Distribution::Bernoulli(Probability { p }) => any!("u8", bernoulli, p),
         Distribution::Randint { low, high } => any!("i64", randint, low, high),
-        Distribution::Bits | Distribution::Poisson(_) => {
-            bail!("that distribution needs one of cuRAND's generators")
+        Distribution::Randperm => {
+            with_dtype!(dtype("i64"), [u8, i8, i16, i32, i64, f16, f32, f64], |T| {
+                let mut whole = backend.zeros::<T>(tensors.length::<T>(total)?)?;
+                rng.randperm(&mut whole)?;
+                writer.copy(backend, whole)
+            })
         }
+        Distribution::Poisson(Rate { rate }) => with_float!(dtype("f32"), |T| {
+            // The library leaves a tensor of rates unchecked.
+            ensure!(rate >= 0.0, "the rate must be 0 or more, but is {rate}");
+            ensure!(
+                total <= u32::MAX.into(),
+                "torch's poisson takes fewer than 2^32 values"
+            );
+            let rates = tensors.tiled([T::narrow(Real::from_f64(rate))], total)?;
+            let mut whole = backend.zeros::<T>(rates.len())?;
+            rng.poisson(&mut whole, &rates)?;
+            writer.copy(backend, whole)
+        }),
+        Distribution::Bits => bail!("that distribution needs one of cuRAND's generators"),
     }
 }

@@ -1,158 +1,131 @@
 //! Streaming values to a destination, a piece at a time.
 
-use std::fmt::Write as _;
-use std::io::{IsTerminal, stdout};
-use std::time::{Duration, Instant};
+use std::ops::Range;
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use twinrand::{Backend, DType, Element, View};
+use twinrand::{Backend, Buffer, Element, View};
 
-use super::destination::Destination;
-use super::options::{Format, Options};
+use super::destination::Target;
+use super::element::ElementType;
+use super::extent::Extent;
+use super::format::{self, Format};
+use super::options::Options;
 
-/// Even, so that pieces of XORWOW normals join up.
-const PIECE_VALUES: u64 = 1 << 22;
+/// Pieces meet at multiples of this index in the whole. It is even, so that XORWOW's normals join up.
+pub const PIECE_VALUES: u64 = 1 << 22;
 const TEXT_LINES_AT_ONCE: usize = 1 << 12;
 const PROGRESS_AFTER: Duration = Duration::from_millis(500);
-const INTERRUPTED: i32 = 130;
 
-/// Fills a piece with the values from an index on.
+/// Fills a piece with the whole's values from an index on.
 pub type Fill<'a, B, T> = &'a mut dyn FnMut(u64, &mut View<B, T>) -> twinrand::Result<()>;
 
-pub fn stream<B: Backend, T: Element>(
-    backend: &B,
-    options: &Options,
-    fill: Fill<B, T>,
-) -> Result<()> {
-    let format = format(options)?;
-    let header = if format == Format::Npy {
-        npy_header(T::DTYPE, options.count)?
-    } else {
-        Vec::new()
-    };
-    let mut buffer = backend.zeros::<T>(options.count.min(PIECE_VALUES) as usize)?;
-    let mut piece = |start: u64| {
-        let mut view = buffer.view(..(options.count - start).min(PIECE_VALUES) as usize)?;
-        fill(start, &mut view)?;
-        backend.download(&view)
-    };
-    // A bad argument shows here, before anything is written.
-    let first = piece(0)?;
-    let mut writer = Writer::open(options)?;
-    writer.bytes(&header)?;
-    let rest = (PIECE_VALUES..options.count)
-        .step_by(PIECE_VALUES as usize)
-        .map(piece);
-    for values in [Ok(first)].into_iter().chain(rest) {
-        let values = values?;
-        if format == Format::Text {
-            values
-                .chunks(TEXT_LINES_AT_ONCE)
-                .try_for_each(|lines| writer.bytes(text(lines).as_bytes()))?;
-        } else {
-            writer.bytes(bytemuck::cast_slice(&values))?;
+/// What to write and where. Nothing is opened until the first values are ready.
+pub struct Writer<'a> {
+    options: &'a Options,
+    pub extent: Extent,
+    target: Target,
+    format: Format,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let path = options.output.as_deref();
+        let target = Target::new(path).with_context(|| failure(options))?;
+        let format = match options.format {
+            Some(format) => format,
+            None => path.map_or(Ok(Format::Text), Format::of)?,
+        };
+        ensure!(
+            format == Format::Text || !target.is_terminal(),
+            "binary output needs a pipe, or a file for --output"
+        );
+        ensure!(
+            options.name.is_none() || format == Format::Safetensors,
+            "only a safetensors file has a place for --name"
+        );
+        Ok(Self {
+            options,
+            extent: options.extent()?,
+            target,
+            format,
+        })
+    }
+
+    /// Writes values that can be made a piece at a time.
+    pub fn stream<B: Backend, T: Element>(&self, backend: &B, fill: Fill<B, T>) -> Result<()> {
+        let part = &self.extent.part;
+        let mut buffer = backend.zeros::<T>((part.end - part.start).min(PIECE_VALUES) as usize)?;
+        self.write(&mut |piece| {
+            let mut view = buffer.view(..(piece.end - piece.start) as usize)?;
+            fill(piece.start, &mut view)?;
+            backend.download(&view)
+        })
+    }
+
+    /// Writes values that can only be made all at once.
+    pub fn copy<B: Backend, T: Element>(&self, backend: &B, mut whole: Buffer<B, T>) -> Result<()> {
+        self.write(&mut |piece| {
+            backend.download(&whole.view(piece.start as usize..piece.end as usize)?)
+        })
+    }
+
+    fn write<T: Element>(
+        &self,
+        values_of: &mut dyn FnMut(Range<u64>) -> twinrand::Result<Vec<T>>,
+    ) -> Result<()> {
+        let (options, Range { start, end }) = (self.options, self.extent.part.clone());
+        let header = self.format.header(
+            options.name.as_deref().unwrap_or("values"),
+            options.dtype.unwrap_or(ElementType::Number(T::DTYPE)),
+            &self.extent.shape,
+        )?;
+        let piece_from = |start: u64| start..end.min((start + 1).next_multiple_of(PIECE_VALUES));
+        let mut piece = piece_from(start);
+        // A bad argument shows here, before anything is written.
+        let mut values = values_of(piece.clone())?;
+
+        let failure = || failure(options);
+        let mut destination = self.target.open().with_context(failure)?;
+        let progress = self.progress(end - start)?;
+        destination.write(&header).with_context(failure)?;
+        loop {
+            if self.format == Format::Text {
+                let mut batches = values.chunks(TEXT_LINES_AT_ONCE);
+                batches.try_for_each(|lines| destination.write(format::text(lines).as_bytes()))
+            } else {
+                destination.write(bytemuck::cast_slice(&values))
+            }
+            .with_context(failure)?;
+            if piece.end == end {
+                return destination.finish().with_context(failure);
+            }
+            if progress.elapsed() > PROGRESS_AFTER {
+                progress.set_position(piece.end - start);
+            }
+            piece = piece_from(piece.end);
+            values = values_of(piece.clone())?;
         }
-        writer.advance(values.len());
     }
-    writer.destination.finish().context(writer.failure)
-}
 
-fn format(options: &Options) -> Result<Format> {
-    let extension = options
-        .output
-        .as_ref()
-        .and_then(|path| path.extension())
-        .map(|text| text.to_ascii_lowercase());
-    let format =
-        options
-            .format
-            .unwrap_or(match extension.as_ref().and_then(|text| text.to_str()) {
-                Some("npy") => Format::Npy,
-                Some("bin" | "raw") => Format::Raw,
-                _ => Format::Text,
-            });
-    let readable = format == Format::Text || options.output.is_some() || !stdout().is_terminal();
-    ensure!(readable, "binary output needs --output or a pipe");
-    Ok(format)
-}
-
-fn text<T: Element>(values: &[T]) -> String {
-    values.iter().fold(String::new(), |mut text, value| {
-        writeln!(text, "{value}").expect("a string takes any text");
-        text
-    })
-}
-
-/// Version 1.0 of the format, at the fixed length of 128 bytes.
-fn npy_header(dtype: DType, count: u64) -> Result<Vec<u8>> {
-    if dtype == DType::BF16 {
-        bail!("NumPy has no bf16: use --format raw, or another --dtype");
-    }
-    let (kind, size) = (&dtype.name()[..1], dtype.size());
-    let fields =
-        format!("{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({count},), }}");
-    Ok([
-        b"\x93NUMPY\x01\x00\x76\x00",
-        format!("{fields:117}\n").as_bytes(),
-    ]
-    .concat())
-}
-
-struct Writer {
-    destination: Destination,
-    failure: String,
-    started: Instant,
-    done: u64,
-    /// Absent when the values themselves are on the screen.
-    progress: Option<ProgressBar>,
-}
-
-impl Writer {
-    fn open(options: &Options) -> Result<Self> {
-        let name = options
-            .output
-            .as_ref()
-            .map_or("the output".into(), |path| path.display().to_string());
-        let failure = format!("cannot write {name}");
-        let destination = Destination::open(options.output.as_deref()).context(failure.clone())?;
-        if let Some(path) = destination.staging_path().map(ToOwned::to_owned) {
-            ctrlc::set_handler(move || {
-                let _ = std::fs::remove_file(&path);
-                std::process::exit(INTERRUPTED);
-            })?;
+    /// A bar, unless the values themselves are on the screen.
+    fn progress(&self, count: u64) -> Result<ProgressBar> {
+        if self.target.is_terminal() {
+            return Ok(ProgressBar::hidden());
         }
         let style = ProgressStyle::with_template(
             "{wide_bar} {human_pos} of {human_len} values, {eta} left",
         )?;
-        let progress = (options.output.is_some() || !stdout().is_terminal()).then(|| {
-            ProgressBar::new(options.count)
-                .with_style(style)
-                .with_finish(ProgressFinish::AndClear)
-        });
-        Ok(Self {
-            destination,
-            failure,
-            started: Instant::now(),
-            done: 0,
-            progress,
-        })
+        Ok(ProgressBar::new(count)
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear))
     }
+}
 
-    fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        self.destination
-            .write(bytes)
-            .with_context(|| self.failure.clone())
-    }
-
-    fn advance(&mut self, values: usize) {
-        self.done += values as u64;
-        if let Some(bar) = self
-            .progress
-            .as_ref()
-            .filter(|_| self.started.elapsed() > PROGRESS_AFTER)
-        {
-            bar.set_position(self.done);
-        }
+fn failure(options: &Options) -> String {
+    match &options.output {
+        Some(path) => format!("cannot write {}", path.display()),
+        None => "cannot write the output".into(),
     }
 }
