@@ -1,0 +1,130 @@
+//! The values that `gen` gives.
+
+use twinrand::curand::{Generator, Kind};
+use twinrand::{Card, Cpu, bf16, torch};
+
+use crate::{raw, run};
+
+const TORCH: &str = "-g torch --card a100 --seed 3 --offset 8";
+
+fn torch() -> torch::Generator<Cpu> {
+    let mut rng = torch::Generator::new(Cpu::new(), 3, Card::A100);
+    rng.set_offset(8).unwrap();
+    rng
+}
+
+#[test]
+fn gen_prints_curands_values() {
+    assert_eq!(
+        run("gen bits -n 2 --seed 1234").1,
+        format!("{}\n{}\n", 0x2090_b348_u32, 0xda7c_f0ab_u32)
+    );
+    assert_eq!(
+        run("gen poisson --rate 3 -n 4 -s 1234 -g xorwow").1,
+        "5\n2\n3\n4\n"
+    );
+    assert_eq!(run("gen").1.lines().count(), 10);
+    assert_eq!(run("gen -n 0"), (0, String::new(), String::new()));
+}
+
+#[test]
+fn a_long_stream_is_one_fill() {
+    const N: usize = (1 << 22) + 7001;
+    let mut whole = vec![0.0f32; N];
+    let same = |arguments: &str, whole: &[f32]| {
+        assert!(
+            raw::<u32>(&format!("gen normal -n {N} {arguments}"))
+                == bytemuck::cast_slice::<_, u32>(whole),
+            "{arguments}"
+        );
+    };
+    for kind in [Kind::Xorwow, Kind::Mtgp32] {
+        Generator::new(Cpu::new(), kind)
+            .unwrap()
+            .normal(&mut whole, 0.0, 1.0)
+            .unwrap();
+        same(&format!("-g {kind}"), &whole);
+    }
+    let mut sobol = Generator::new(Cpu::new(), Kind::Sobol32).unwrap();
+    sobol
+        .set_dimensions(5)
+        .and_then(|()| sobol.set_offset(9))
+        .and_then(|()| sobol.normal(&mut whole, 0.0, 1.0))
+        .unwrap();
+    same("-g sobol32 --dimensions 5 --offset 9", &whole);
+    torch::Generator::new(Cpu::new(), 3, Card::A100)
+        .randn(&mut whole)
+        .unwrap();
+    same("-g torch --card A100 --seed 3", &whole);
+}
+
+#[test]
+fn a_window_is_a_part_of_the_whole() {
+    for arguments in [
+        "normal --dtype f64",
+        "normal -g xorwow",
+        "poisson -g mrg32k3a",
+        "bits -g mtgp32",
+        "uniform -g sobol32 --dimensions 7",
+        &format!("normal {TORCH}"),
+        &format!("randperm {TORCH}"),
+        &format!("poisson --rate 30 {TORCH}"),
+    ] {
+        let whole = raw::<u8>(&format!("gen {arguments} -n 7007"));
+        let size = whole.len() / 7007;
+        for (window, part) in [
+            ("-n 7007 --window 333:4001", 333..4001),
+            ("-n 7007 --window 7007:", 0..0),
+            ("--shape 7,11,91 --window 5:", 5005..7007),
+            ("--shape 7,1001 --window ..2", 0..2002),
+        ] {
+            assert!(
+                raw::<u8>(&format!("gen {arguments} {window}"))
+                    == whole[part.start * size..part.end * size],
+                "{arguments} {window}"
+            );
+        }
+    }
+}
+
+/// `gen` makes 2^22 values at a time.
+#[test]
+fn a_window_goes_on_from_one_piece_to_the_next() {
+    const JOINT: usize = 2 << 22;
+    let (mut whole, part) = (vec![0.0f32; JOINT + 1001], JOINT - 333..JOINT + 777);
+    for kind in [
+        Kind::Philox,
+        Kind::Xorwow,
+        Kind::Mrg32k3a,
+        Kind::Mtgp32,
+        Kind::Sobol32,
+    ] {
+        let mut rng = Generator::new(Cpu::new(), kind).unwrap();
+        rng.normal(&mut whole, 0.0, 1.0).unwrap();
+        let arguments = format!("gen normal -g {kind} -n {} --window {part:?}", whole.len());
+        assert!(
+            raw::<u32>(&arguments) == bytemuck::cast_slice::<_, u32>(&whole[part.clone()]),
+            "{kind}"
+        );
+    }
+}
+
+#[test]
+fn a_window_does_not_make_the_rest() {
+    let far = raw::<u32>("gen bits -n 1e14 --window 5e13:50000000000009");
+    assert_eq!(far, raw::<u32>("gen bits -n 9 --offset 5e13"));
+}
+
+#[test]
+fn randperm_and_poisson_are_torchs() {
+    let mut order = [0i64; 1000];
+    torch().randperm(&mut order).unwrap();
+    assert_eq!(raw::<i64>(&format!("gen randperm -n 1e3 {TORCH}")), order);
+
+    let mut counts = [bf16::ZERO; 1000];
+    torch()
+        .poisson(&mut counts, &[bf16::from_f32(12.3); 1000])
+        .unwrap();
+    let arguments = format!("gen poisson --rate 12.3 -n 1e3 --dtype bfloat16 {TORCH}");
+    assert_eq!(raw::<u16>(&arguments), counts.map(bf16::to_bits));
+}
