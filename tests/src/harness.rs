@@ -15,7 +15,7 @@ static GPU_USERS: RwLock<()> = RwLock::new(());
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needs {
     Nothing,
-    /// `libcurand.so.10` on the loader's path.
+    /// `libcurand.so.10` on the loader's path, or named by `TWINRAND_LIBCURAND`.
     Libcurand,
     /// Minutes or gigabytes: it runs only with `--include-ignored` or `--ignored`.
     Time,
@@ -44,7 +44,7 @@ fn found<T>(name: &str, attempt: Result<T, impl Display>) -> Option<T> {
 impl Suite {
     pub fn for_this_machine() -> Self {
         // SAFETY: cuRAND's initialisers are safe to run.
-        let libcurand = unsafe { libloading::Library::new("libcurand.so.10") };
+        let libcurand = unsafe { libloading::Library::new(crate::libcurand::file()) };
         // Unloading it while other threads load it again crashes its exit handlers.
         let has_libcurand = found("libcurand", libcurand)
             .map(std::mem::forget)

@@ -1,11 +1,17 @@
 //! The real libcurand, as the oracle of the tests and the peer of the benchmark.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{OsString, c_int, c_void};
 use std::mem::ManuallyDrop;
 
 use libloading::Library;
 use twinrand::curand::{Kind, Ordering};
 use twinrand::{Backend, Cpu, Cuda, DType, Element};
+
+/// The file that `TWINRAND_LIBCURAND` names, or else the name to look for on the loader's path.
+pub fn file() -> OsString {
+    let named = std::env::var_os("TWINRAND_LIBCURAND").filter(|name| !name.is_empty());
+    named.unwrap_or("libcurand.so.10".into())
+}
 
 /// A `curandStatus_t` other than success.
 pub type Status = Result<(), c_int>;
@@ -107,7 +113,7 @@ impl<B: Place> Reference<B> {
         let mut handle = std::ptr::null_mut();
         // SAFETY: cuRAND's initialisers are safe to run, and the call stores into a local.
         unsafe {
-            let library = ManuallyDrop::new(Library::new("libcurand.so.10").unwrap());
+            let library = ManuallyDrop::new(Library::new(file()).unwrap());
             call!(library, B::CREATE, &raw mut handle => *mut *mut c_void, code => c_int).unwrap();
             Self {
                 library,

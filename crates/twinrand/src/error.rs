@@ -125,7 +125,8 @@ pub enum Error {
     /// cuRAND's Sobol scramble was asked for, and the library that holds it cannot be loaded.
     #[error(
         "cuRAND's Sobol scramble is read from libcurand, which could not be loaded ({reason}): \
-        put it on the loader's path, or use a seeded Sobol generator, which needs nothing"
+        put it on the loader's path, set TWINRAND_LIBCURAND to the file (pip installs it as \
+        nvidia/cu13/lib/libcurand.so.10), or use a seeded Sobol generator, which needs nothing"
     )]
     NoLibcurand { reason: String },
 

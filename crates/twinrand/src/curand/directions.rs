@@ -1,5 +1,6 @@
 //! Where Sobol direction numbers come from.
 
+use std::ffi::OsStr;
 use std::fmt::{self, Debug};
 use std::iter::{once, repeat_with};
 
@@ -73,18 +74,19 @@ impl Debug for CurandScramble {
 
 impl CurandScramble {
     pub fn load() -> Result<Self> {
-        Self::load_from(LIBCURAND)
+        let named = std::env::var_os("TWINRAND_LIBCURAND").filter(|name| !name.is_empty());
+        Self::load_from(named.as_deref().unwrap_or(LIBCURAND.as_ref()))
     }
 
     #[cfg(not(any(unix, windows)))]
-    fn load_from(name: &str) -> Result<Self> {
+    fn load_from(name: &OsStr) -> Result<Self> {
         Err(Error::NoLibcurand {
-            reason: format!("this target cannot load {name}"),
+            reason: format!("this target cannot load {}", name.display()),
         })
     }
 
     #[cfg(any(unix, windows))]
-    fn load_from(name: &str) -> Result<Self> {
+    fn load_from(name: &OsStr) -> Result<Self> {
         use std::ffi::c_int;
         use std::mem::ManuallyDrop;
         use std::slice::from_raw_parts;
@@ -101,7 +103,8 @@ impl CurandScramble {
                 .map_or(error.to_string(), ToString::to_string),
         };
         let (mut numbers, mut shifts) = (std::ptr::null(), std::ptr::null());
-        // SAFETY: a library of this name is cuRAND, whose header gives these signatures.
+        // SAFETY: the library with cuRAND's name, or that the user says is cuRAND, is that,
+        // and its header gives these signatures.
         let statuses = unsafe {
             // It stays loaded: unloading it while another thread loads it crashes its exit handlers.
             let library = ManuallyDrop::new(Library::new(name).map_err(failed)?);
@@ -142,8 +145,9 @@ mod tests {
 
     #[test]
     fn a_missing_library_is_named_in_the_error() {
-        let error = CurandScramble::load_from("libcurand-that-is-absent.so").unwrap_err();
+        let error = CurandScramble::load_from("libcurand-that-is-absent.so".as_ref()).unwrap_err();
         assert!(matches!(error, Error::NoLibcurand { .. }));
+        assert!(error.to_string().contains("TWINRAND_LIBCURAND"));
         assert!(
             cfg!(windows) || error.to_string().contains("libcurand-that-is-absent.so"),
             "{error}"
