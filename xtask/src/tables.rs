@@ -103,8 +103,9 @@ fn mtgp32(source: &str) -> Result<Vec<u8>> {
 
 /// t^(2^2048 * 2^k) modulo the characteristic polynomial, for each doubling `k` of the lanes.
 fn mt19937_jumps() -> Vec<u8> {
-    let state = mt19937::first_lane(1, 0);
-    let modulus = Modulus::of(&mt19937::sequence::<{ 2 * mt19937::DEGREE }>(&state));
+    let mut sequence = vec![0; 2 * mt19937::DEGREE];
+    mt19937::sequence(&mt19937::seeded(1), &mut sequence);
+    let modulus = Modulus::of(&sequence);
     let squares = successors(Some(modulus.power(1)), |power| {
         Some(modulus.square(power, false))
     });

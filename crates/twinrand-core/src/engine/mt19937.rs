@@ -3,8 +3,6 @@
 //! A lane is one sequence `x`, in which `x[k + 624]` follows from `x[k]`, `x[k + 1]` and
 //! `x[k + 397]`. Its state here is always the 624 words that it is about to give out.
 
-use super::gf2;
-
 /// The period is 2^`DEGREE` - 1.
 pub const DEGREE: usize = 19_937;
 /// The words of state in a lane, which are also what it gives to each round.
@@ -37,7 +35,7 @@ impl Mt19937 {
     #[inline]
     pub fn new(seed: u64) -> Self {
         Self {
-            state: first_lane(seed as u32, 0),
+            state: seeded(seed as u32),
             used: 0,
         }
     }
@@ -63,30 +61,36 @@ pub(super) fn seed_word(previous: u32, index: usize) -> u32 {
         .wrapping_add(index as u32)
 }
 
-/// The state of lane 0 in this round.
+/// The state of lane 0 in round 0.
 #[inline]
-pub fn first_lane(seed: u32, round: u64) -> [u32; STATE] {
+pub fn seeded(seed: u32) -> [u32; STATE] {
     let mut x = [seed; STATE];
     for k in 1..STATE {
         x[k] = seed_word(x[k - 1], k);
     }
     twist(&mut x);
-    if round == 0 {
-        x
-    } else {
-        gf2::ahead(&sequence::<{ 2 * DEGREE }>(&x), round * STATE as u64)
-    }
+    x
 }
 
-/// The first `N` words of the sequence that starts with `state`.
+/// The state of lane 0 in this round.
+#[cfg(any(feature = "std", test))]
+pub fn first_lane(seed: u32, round: u64) -> [u32; STATE] {
+    let state = seeded(seed);
+    if round == 0 {
+        return state;
+    }
+    let mut x = std::vec![0; 2 * DEGREE];
+    sequence(&state, &mut x);
+    super::gf2::ahead(&x, round * STATE as u64)
+}
+
+/// Fills `x` with the sequence that starts with `state`.
 #[inline(always)]
-pub fn sequence<const N: usize>(state: &[u32; STATE]) -> [u32; N] {
-    let mut x = [0; N];
+pub fn sequence(state: &[u32; STATE], x: &mut [u32]) {
     x[..STATE].copy_from_slice(state);
-    for k in 0..N - STATE {
+    for k in 0..x.len() - STATE {
         x[k + STATE] = step(x[k], x[k + 1], x[k + MIDDLE]);
     }
-    x
 }
 
 /// `x[k + 624]`, from `x[k]`, `x[k + 1]` and `x[k + 397]`.

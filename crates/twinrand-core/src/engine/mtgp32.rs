@@ -5,11 +5,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::gf2;
 use super::mt19937::seed_word;
 
 /// The period is 2^`DEGREE` - 1.
-const DEGREE: usize = 11_213;
+pub const DEGREE: usize = 11_213;
 /// The words of state in a lane.
 pub const STATE: usize = 351;
 /// The words that a lane gives to each round of cuRAND's stream.
@@ -100,17 +99,18 @@ impl Parameters {
     }
 
     /// The state of the lane with this number in this round.
+    #[cfg(any(feature = "std", test))]
     pub fn state(&self, seed: u64, lane: u32, round: u64) -> [u32; STATE] {
         let state = self.seeded(seed, lane);
         if round == 0 {
             return state;
         }
-        let mut x = [0; 2 * DEGREE];
+        let mut x = std::vec![0; 2 * DEGREE];
         x[..STATE].copy_from_slice(&state);
         for k in 0..x.len() - STATE {
             x[k + STATE] = self.step(|i| x[k + i]).0;
         }
-        gf2::ahead(&x, round * BLOCK as u64)
+        super::gf2::ahead(&x, round * BLOCK as u64)
     }
 
     #[inline]

@@ -14,8 +14,8 @@ use crate::Result;
 
 /// What each value of each hex digit of a state adds to the state one subsequence on. That jump is
 /// linear, so 40 look-ups do the work of its 160 steps.
-static NEXT_STREAM: LazyLock<[[[u32; 5]; 16]; 40]> = LazyLock::new(|| {
-    from_fn(|place| {
+static NEXT_STREAM: LazyLock<Vec<[[u32; 5]; 16]>> = LazyLock::new(|| {
+    let terms = |place: usize| {
         from_fn(|digit| {
             let mut words = [0; 6];
             words[1 + place / 8] = (digit as u32) << (place % 8 * 4);
@@ -24,7 +24,9 @@ static NEXT_STREAM: LazyLock<[[[u32; 5]; 16]; 40]> = LazyLock::new(|| {
             let [_weyl, shift @ ..] = engine.to_words();
             shift
         })
-    })
+    };
+    // Collected on the heap: the array would be copied about on the stack.
+    (0..40).map(terms).collect()
 });
 
 fn next_stream(engine: &Xorwow) -> Xorwow {

@@ -188,7 +188,7 @@ impl Cpu {
         self.vectorized(
             &mut tables[0],
             #[inline(always)]
-            |x, _| *x = mt19937::sequence(from),
+            |x, _| mt19937::sequence(from, x),
         );
         for table in 1..tables.len() {
             let (earlier, later) = tables.split_at_mut(table);

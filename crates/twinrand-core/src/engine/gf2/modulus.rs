@@ -1,18 +1,8 @@
-//! The jump polynomials of the Mersenne Twisters.
-//!
-//! Every bit of a Twister's sequence `x` obeys one linear recurrence over GF(2). So if `p` is t^n
-//! modulo its characteristic polynomial, `x[k + n]` is the exclusive or of `x[k + i]` over the terms
-//! t^i of `p` (Haramoto, Matsumoto, Nishimura, Panneton and L'Ecuyer, 2008).
+//! Working a jump out. Its long polynomials are on the heap, so that a small stack will do.
 
-const WORDS: usize = 312;
+use std::vec;
 
-/// Bit `i` is the coefficient of t^i.
-pub type Polynomial = [u64; WORDS];
-
-#[inline(always)]
-pub fn has_term(polynomial: &[u64], exponent: usize) -> bool {
-    polynomial[exponent / 64] >> (exponent % 64) & 1 == 1
-}
+use super::{Polynomial, WORDS, has_term};
 
 fn add_term(polynomial: &mut [u64], exponent: usize, coefficient: bool) {
     polynomial[exponent / 64] ^= u64::from(coefficient) << (exponent % 64);
@@ -44,15 +34,15 @@ impl Modulus {
     pub fn of(sequence: &[u32]) -> Self {
         let words = sequence.len().div_ceil(128) + 1;
         // A recurrence's taps, and their product with the sequence, which is what it gets wrong.
-        let mut current = ([0; WORDS + 1], [0; 2 * WORDS + 2]);
+        let mut current = (vec![0; WORDS + 1], vec![0; 2 * WORDS + 2]);
         current.0[0] = 1;
         (0..)
             .zip(sequence)
             .for_each(|(n, word)| add_term(&mut current.1, n, word >> 31 == 1));
-        let (mut previous, mut gap, mut degree) = (current, 1, 0);
+        let (mut previous, mut gap, mut degree) = (current.clone(), 1, 0);
         for n in 0..sequence.len() {
             if has_term(&current.1, n) {
-                let before = (2 * degree <= n).then_some(current);
+                let before = (2 * degree <= n).then(|| current.clone());
                 add_shifted(&mut current.0, &previous.0[..words], gap);
                 add_shifted(&mut current.1, &previous.1[..2 * words], gap);
                 if let Some(before) = before {
@@ -68,7 +58,7 @@ impl Modulus {
 
     /// The square of `base`, times t if `step`.
     pub fn square(&self, base: &Polynomial, step: bool) -> Polynomial {
-        let mut square = [0; 2 * WORDS];
+        let mut square = vec![0; 2 * WORDS];
         for k in 0..self.degree {
             add_term(&mut square, 2 * k + usize::from(step), has_term(base, k));
         }
@@ -82,10 +72,12 @@ impl Modulus {
 
     /// t^`exponent`.
     pub fn power(&self, exponent: u64) -> Polynomial {
-        let one = core::array::from_fn(|k| u64::from(k == 0));
-        (0..64).rev().fold(one, |power, bit| {
-            self.square(&power, exponent >> bit & 1 == 1)
-        })
+        let mut power = [0; WORDS];
+        power[0] = 1;
+        for bit in (0..64).rev() {
+            power = self.square(&power, exponent >> bit & 1 == 1);
+        }
+        power
     }
 }
 
