@@ -58,7 +58,7 @@ impl Display for Isa {
 
 /// Hands out the indices of a loop that the compiler may vectorise.
 #[derive(Clone, Copy)]
-pub(super) struct Pace {
+pub(crate) struct Pace {
     scalar: bool,
 }
 
@@ -77,7 +77,7 @@ impl Cpu {
     /// `body` and all it calls must be `#[inline(always)]`. What its loop writes goes in `written`:
     /// as a `&mut` argument it is known to overlap nothing, which the vectoriser needs.
     #[inline(always)]
-    pub(super) fn vectorized<W: ?Sized>(self, written: &mut W, body: impl Fn(&mut W, Pace) + Copy) {
+    pub(crate) fn vectorized<W: ?Sized>(self, written: &mut W, body: impl Fn(&mut W, Pace) + Copy) {
         macro_rules! compiled {
             ($scalar:expr $(, $features:literal)?) => {{
                 $(#[target_feature(enable = $features)])?

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use twinrand_core::plan::curand::poisson::{Alias, Inversion};
+use twinrand_core::plan::curand::poisson::{Alias, Cell, Inversion};
 
 use super::Kind;
-use super::poisson_tables::{self, Table};
+use super::poisson_tables::{self, LnFactorials, Table};
 use super::request::Request;
 use crate::Result;
 use crate::backend::Device;
@@ -37,6 +37,12 @@ fn method(kind: Kind, rate: f64) -> Method {
     }
 }
 
+/// Leaves room for the tables of nearby rates too, since memory that grows waits for the GPU.
+fn make_room<T>(memory: &mut Scratch, device: &Device, len: usize) -> Result<()> {
+    let room = len.next_power_of_two() as u64;
+    memory.reserve::<T>(device, room).map(drop)
+}
+
 #[derive(Debug)]
 struct Entry {
     rate: f64,
@@ -45,7 +51,10 @@ struct Entry {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct PoissonTables(VecDeque<Entry>);
+pub(super) struct PoissonTables {
+    recent: VecDeque<Entry>,
+    ln_factorials: LnFactorials,
+}
 
 impl PoissonTables {
     /// The request for this rate, valid until the next call. With `keep_all` it stays valid, as a
@@ -67,7 +76,7 @@ impl PoissonTables {
         if method == Method::Normal {
             return Ok(Request::RoundedNormal(rate));
         }
-        if let Some(entry) = self.0.iter().find(|entry| entry.rate == rate) {
+        if let Some(entry) = self.recent.iter().find(|entry| entry.rate == rate) {
             return Ok(entry.request);
         }
         if keep_all {
@@ -77,28 +86,31 @@ impl PoissonTables {
             device.refuse_capture()?;
         }
 
-        let full = !keep_all && self.0.len() >= RECENT_RATES;
+        let full = !keep_all && self.recent.len() >= RECENT_RATES;
         let mut memory = self
-            .0
+            .recent
             .pop_front_if(|_| full)
             .map(|oldest| oldest.memory)
             .unwrap_or_default();
+        let ln_factorials = &mut self.ln_factorials;
         let request = if method == Method::Alias {
             // MT19937's uniform is the middle of a word's interval, and the others' is its top.
             let within = if kind == Kind::Mt19937 { 0.5 } else { 1.0 };
-            let Table { first, entries } = poisson_tables::alias(rate, within);
+            let Table { first, entries } = poisson_tables::alias(rate, within, ln_factorials);
+            make_room::<Cell>(&mut memory, device, entries.len())?;
             // SAFETY: a table has entries, and its memory lives as long as the request is valid.
             Request::Alias(unsafe { Alias::new(memory.hold(device, &entries)?, first, within) })
         } else {
             let Table { first, entries } = match (method, kind.sobol_bits()) {
                 (Method::Search, _) => poisson_tables::search::<u64>(rate),
-                (_, Some(64)) => poisson_tables::inversion::<u64>(rate),
-                _ => poisson_tables::inversion::<u32>(rate),
+                (_, Some(64)) => poisson_tables::inversion::<u64>(rate, ln_factorials),
+                _ => poisson_tables::inversion::<u32>(rate, ln_factorials),
             };
+            make_room::<u64>(&mut memory, device, entries.len())?;
             // SAFETY: as above.
             Request::Inversion(unsafe { Inversion::new(memory.hold(device, &entries)?, first) })
         };
-        self.0.push_back(Entry {
+        self.recent.push_back(Entry {
             rate,
             request,
             memory,

@@ -8,6 +8,10 @@ use twinrand_core::transform::one_word::{OpenUnit, Unit};
 use twinrand_core::transform::search::PoissonSearch;
 
 use super::precise::{exp, ln};
+use crate::Cpu;
+
+/// The probabilities that are worked out together, in vectors.
+const BATCH: usize = 32;
 
 /// Entries for the counts from `first` on.
 pub(super) struct Table<T> {
@@ -15,34 +19,58 @@ pub(super) struct Table<T> {
     pub entries: Vec<T>,
 }
 
-/// Every probability that does not underflow. Like cuRAND's, ln(k!) is a running sum.
-fn probabilities(rate: f64) -> Table<f64> {
-    let ln_rate = ln(rate);
+/// ln(k!) as far as any rate has needed it. Like cuRAND's, it is a running sum.
+#[derive(Debug, Default)]
+pub(super) struct LnFactorials(Vec<f64>);
+
+impl LnFactorials {
+    fn batch(&mut self, first: usize) -> &[f64] {
+        for count in self.0.len()..first + BATCH {
+            let next = self.0.last().map_or(0.0, |last| last + ln(count as f64));
+            self.0.push(next);
+        }
+        &self.0[first..][..BATCH]
+    }
+}
+
+/// Every probability that does not underflow.
+fn probabilities(rate: f64, ln_factorials: &mut LnFactorials) -> Table<f64> {
+    let (cpu, ln_rate) = (Cpu::new(), ln(rate));
     let mut table = Table {
         first: 0,
         entries: Vec::new(),
     };
-    let mut ln_factorial = 0.0;
-    for count in (0u32..).map(f64::from) {
-        let probability = exp(count * ln_rate - rate - ln_factorial);
-        if probability > 0.0 {
-            table.entries.push(probability);
-        } else if count < rate {
-            table.first += 1;
-        } else {
-            break;
+    for first in (0..).step_by(BATCH) {
+        let (mut batch, ln_factorials) = ([0.0; BATCH], ln_factorials.batch(first));
+        cpu.vectorized(
+            &mut batch,
+            #[inline(always)]
+            |batch, _| {
+                for k in 0..BATCH {
+                    let count = f64::from((first + k) as u32);
+                    batch[k] = exp(count * ln_rate - rate - ln_factorials[k]);
+                }
+            },
+        );
+        for (count, probability) in (first..).zip(batch) {
+            if probability > 0.0 {
+                table.entries.push(probability);
+            } else if (count as f64) < rate {
+                table.first += 1;
+            } else {
+                return table;
+            }
         }
-        ln_factorial += ln(count + 1.0);
     }
-    table
+    unreachable!("the probabilities fall to zero")
 }
 
 /// The alias table. Sweeps from the left fill each poor cell from the last rich one.
-pub(super) fn alias(rate: f64, within: f64) -> Table<Cell> {
+pub(super) fn alias(rate: f64, within: f64, ln_factorials: &mut LnFactorials) -> Table<Cell> {
     let Table {
         first,
         entries: mut mass,
-    } = probabilities(rate);
+    } = probabilities(rate, ln_factorials);
     let share = 1.0 / mass.len() as f64;
     let own = |index| Cell {
         limit: 0,
@@ -74,11 +102,11 @@ pub(super) fn alias(rate: f64, within: f64) -> Table<Cell> {
 }
 
 /// The steps of cuRAND's binary search through summed probabilities.
-pub(super) fn inversion<W: Word>(rate: f64) -> Table<u64> {
+pub(super) fn inversion<W: Word>(rate: f64, ln_factorials: &mut LnFactorials) -> Table<u64> {
     let Table {
         first,
         entries: mut sums,
-    } = probabilities(rate);
+    } = probabilities(rate, ln_factorials);
     for index in 1..sums.len() {
         sums[index] += sums[index - 1];
     }
@@ -103,20 +131,14 @@ fn steps<W: Word>(first: u32, sums: &[f64], uniform: impl Map<W, Out = f64>) -> 
     let passes = |word, sum| uniform.map(W::truncate(word)) > sum;
     let always = sums.partition_point(|&sum| passes(0, sum));
     let ever = sums.partition_point(|&sum| passes(u64::MAX, sum));
-    let least_passing = |&sum| {
-        let bits = (0..W::BITS).rev().map(|bit| 1 << bit);
-        1 + bits.fold(0, |failing, bit| {
-            if passes(failing | bit, sum) {
-                failing
-            } else {
-                failing | bit
-            }
-        })
-    };
-    let entries = [0]
-        .into_iter()
-        .chain(sums[always..ever].iter().map(least_passing))
-        .collect();
+    // All the binary searches take each step together, so that none waits for its last.
+    let mut entries = vec![0; 1 + ever - always];
+    for bit in (0..W::BITS).rev().map(|bit| 1 << bit) {
+        for (failing, &sum) in entries[1..].iter_mut().zip(&sums[always..ever]) {
+            *failing |= bit * u64::from(!passes(*failing | bit, sum));
+        }
+    }
+    entries[1..].iter_mut().for_each(|failing| *failing += 1);
     Table {
         first: first + always as u32,
         entries,

@@ -14,27 +14,32 @@ const LN_2_TAIL: f64 = 2.319_046_813_846_299_6e-17;
 const HALVINGS: u32 = 5;
 
 /// `a + b` and its rounding error (Knuth).
+#[inline(always)]
 fn two_sum(a: f64, b: f64) -> (f64, f64) {
     let sum = a + b;
     let b_part = sum - a;
     (sum, (a - (sum - b_part)) + (b - b_part))
 }
 
+#[inline(always)]
 fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 /// `(high, low, k)` such that e^x = (high + low) 2^k.
+#[inline(always)]
 fn split_exp(x: f64) -> (f64, f64, i64) {
     let k = floor(fma(x, LOG2_E, 0.5));
     let (rest, rest_low) = two_sum(fma(-k, LN_2, x), -k * LN_2_TAIL);
-    let [s, s_low] = [rest, rest_low].map(|part| part / f64::from(1 << HALVINGS));
+    let halved = |part: f64| part / f64::from(1 << HALVINGS);
+    let (s, s_low) = (halved(rest), halved(rest_low));
 
     // e^s - 1 = s + s^2 / 2 + cubic, and only the first two terms need their rounding errors.
     let square = s * s;
-    let series = (4..=9)
-        .rev()
-        .fold(1.0, |sum, n| fma(sum, s / f64::from(n), 1.0));
+    let mut series = 1.0;
+    for n in [9.0, 8.0, 7.0, 6.0, 5.0, 4.0] {
+        series = fma(series, s / n, 1.0);
+    }
     let cubic = square * s / 6.0 * series;
     let (high, low) = two_sum(s, square / 2.0);
     let low = low + cubic + fma(s, s, -square) / 2.0 + fma(s_low, high, s_low);
@@ -48,11 +53,13 @@ fn split_exp(x: f64) -> (f64, f64, i64) {
 }
 
 /// `x * 2^k`, for any `k` that the exponent of an `f64` can need.
+#[inline(always)]
 fn scale(x: f64, k: i64) -> f64 {
     x * power_of_two(k / 2) * power_of_two(k - k / 2)
 }
 
 /// e^x, for `x` up to 700. A subnormal result is rounded twice.
+#[inline(always)]
 pub(super) fn exp(x: f64) -> f64 {
     if x < -750.0 {
         return 0.0;
