@@ -151,6 +151,7 @@ impl FromStr for Card {
 
 #[cfg(feature = "serde")]
 #[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Unchecked {
     sm_count: u32,
     threads_per_sm: u32,

@@ -18,7 +18,7 @@ use std::fmt::{self, Display};
 
 use crate::curand::{Generator, Kind, MOST_DIMENSIONS, Ordering, check_dimensions};
 use crate::error::require;
-use crate::format::Format;
+use crate::format::{Format, family};
 use crate::{Backend, Buffer, Error, Result};
 
 /// The generator that a [`Sampler`] reads. Each keeps its place while another is selected.
@@ -37,17 +37,22 @@ pub enum Source {
 /// Everything that decides a [`Sampler`]'s next values. It belongs to no back end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
-    format: Format,
+    format: Format<{ family::FOG }>,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     seed: u64,
     dimensions: u32,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     batch: u64,
     source: Source,
     /// The sample sizes its first batches for Sobol, although XORWOW is selected.
     just_constructed: bool,
     /// The offset of each source's current batch.
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact_array"))]
     offsets: [u64; 3],
     /// The values of the selected source's batch that are spent.
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     taken: u64,
 }
 

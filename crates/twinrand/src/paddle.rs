@@ -23,7 +23,7 @@ use twinrand_core::transform::{Affine, Narrow, Normal, Transform, Uniform};
 use crate::backend::Device;
 use crate::cpu::RunOnCpu;
 use crate::error::{require, require_finite};
-use crate::format::Format;
+use crate::format::{Format, family};
 use crate::memory::Target;
 use crate::{Backend, Card, Cpu, Float, Output, Result, f16};
 
@@ -44,9 +44,12 @@ pub struct Generator<B> {
 /// Everything that decides a [`Generator`]'s next bytes. It belongs to no back end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
-    format: Format,
+    format: Format<{ family::PADDLE }>,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     offset: u64,
     card: Card,
 }

@@ -2,13 +2,16 @@
 
 use super::stream::Change;
 use super::{Kind, Ordering};
-use crate::Result;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct Settings {
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     pub seed: u64,
     /// Where the lanes start when they are next set up. Each unit of output adds 1.
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     pub offset: u64,
     pub ordering: Ordering,
 }
@@ -19,6 +22,15 @@ impl Settings {
             seed,
             offset: 0,
             ordering: Ordering::Default,
+        }
+    }
+
+    /// Checks settings that were loaded.
+    pub fn check(&self, kind: Kind) -> Result<()> {
+        if has_ordering(kind, self.ordering) {
+            Ok(())
+        } else {
+            Err(Error::DamagedState("the generator has no such ordering"))
         }
     }
 

@@ -31,12 +31,15 @@ pub(crate) fn check_dimensions(dimensions: u32) -> Result<()> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct SobolState {
     kind: Kind,
     /// Only our own scramble has one.
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     seed: u64,
     dimensions: u32,
     /// The index of the next point.
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     offset: u64,
     interleaved: bool,
 }

@@ -11,15 +11,16 @@ use super::stream::Stream;
 use super::twister::{TwisterState, TwisterStream};
 use super::twister_lanes::{Mt19937, Mtgp32};
 use crate::Result;
-use crate::format::Format;
+use crate::format::{Format, family};
 
 /// Everything that decides a [`Generator`](super::Generator)'s next bytes.
 ///
 /// It belongs to no back end, so a run can stop on one and go on on the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
-    pub(super) format: Format,
+    pub(super) format: Format<{ family::CURAND }>,
     pub(super) generator: Saved,
 }
 

@@ -23,16 +23,20 @@ const LONGEST_STREAM: u64 = 1 << 63;
 /// What decides a stream of words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 struct Origin {
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     seed: u64,
     ordering: Ordering,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct TwisterState {
     origin: Origin,
     /// The words given out so far.
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     position: u64,
     /// The stream that starts when the current round is spent.
     next: Option<Origin>,

@@ -22,9 +22,11 @@ pub enum Engine {
 /// One thread's engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct Stream {
     pub engine: Engine,
     pub thread: u32,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     state: u64,
 }
 

@@ -6,7 +6,7 @@ use super::arguments::Choice;
 use super::engine::Stream;
 use super::{Engine, Index, Replacement, Weight, serial};
 use crate::backend::Device;
-use crate::format::Format;
+use crate::format::{Format, family};
 use crate::{Backend, Memory, Result, curand};
 
 /// The cuRAND generator that `SetSeed` sets up before DGL 1.1: XORWOW, with the seed sign-extended.
@@ -19,8 +19,9 @@ pub fn gpu_generator<B: Backend>(backend: B, seed: i32) -> curand::Generator<B> 
 /// Everything that decides a [`Generator`]'s next indices. It belongs to no back end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
-    format: Format,
+    format: Format<{ family::DGL }>,
     stream: Stream,
 }
 

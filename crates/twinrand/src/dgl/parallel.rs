@@ -13,7 +13,7 @@ use super::arguments::{Choice, check_total, check_weights};
 use super::{Index, Replacement, Weight};
 use crate::backend::Device;
 use crate::error::{at_most, require};
-use crate::format::Format;
+use crate::format::{Format, family};
 use crate::memory::Scratch;
 use crate::{Backend, Memory, Result, sort};
 
@@ -22,9 +22,12 @@ const LONGEST_SORT: u64 = i32::MAX as u64;
 /// Everything that decides a [`ParallelGenerator`]'s next indices. It belongs to no back end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct ParallelState {
-    format: Format,
+    format: Format<{ family::DGL_PARALLEL }>,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     calls: u64,
 }
 

@@ -1,14 +1,16 @@
 //! An operator's position, apart from any back end.
 
-use crate::format::Format;
+use crate::format::{Format, family};
 use crate::{Error, curand};
 
 /// Everything that decides one operator's next bytes. It belongs to no back end, but only an operator
 /// of the same type resumes from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
-    format: Format,
+    format: Format<{ family::MEGENGINE }>,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     pub(super) seed: u64,
     pub(super) operator: Position,
 }
@@ -16,15 +18,31 @@ pub struct State {
 /// New variants go last: some formats store a variant's index.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 pub(super) enum Position {
     Uniform(curand::State),
     Gaussian(curand::State),
-    Gamma { offset: u64 },
-    Beta { offset: u64 },
-    Poisson { offset: u64 },
-    Permutation { offset: u64 },
-    Shuffle { offset: u64 },
+    Gamma {
+        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        offset: u64,
+    },
+    Beta {
+        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        offset: u64,
+    },
+    Poisson {
+        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        offset: u64,
+    },
+    Permutation {
+        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        offset: u64,
+    },
+    Shuffle {
+        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        offset: u64,
+    },
 }
 
 impl State {

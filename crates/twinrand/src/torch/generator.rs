@@ -6,7 +6,7 @@ use twinrand_core::plan::order::key::Key;
 
 use super::stream::Stream;
 use crate::error::require;
-use crate::format::Format;
+use crate::format::{Format, family};
 use crate::{Backend, Card, Cuda, Result};
 
 /// A `torch.Generator(device="cuda")` on back end `B`.
@@ -24,9 +24,12 @@ pub struct Generator<B> {
 /// Everything that decides a [`Generator`]'s next bytes. It belongs to no back end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
-    format: Format,
+    format: Format<{ family::TORCH }>,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     seed: u64,
+    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
     offset: u64,
     card: Card,
 }
