@@ -224,13 +224,16 @@ fn damaged_states_are_refused() {
         serde_json::from_str::<State>(&text.replacen(from, to, 1))
     };
     assert!(
-        edited("\"format\":1", "\"format\":2")
+        edited("curand/2", "curand/3")
             .unwrap_err()
             .to_string()
-            .contains("has format 2")
+            .contains("has format curand/3")
     );
     for (from, to) in [
         ("\"phase\":0", "\"phase\":4"),
+        ("default", "dynamic"),
+        ("default", "seeded"),
+        ("null", "2"),
         ("\"cursor\":0", "\"cursor\":65536"),
         ("[{\"lanes\":65536", "[{\"lanes\":9"),
     ] {

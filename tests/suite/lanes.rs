@@ -17,7 +17,10 @@ pub fn register(suite: &mut Suite) {
             mixed_calls_follow_the_model,
             any_split_gives_the_same_bytes,
             many_small_mixed_calls_then_a_long_one,
+            thousands_of_mixed_calls_follow_the_model,
+            spare_normals_outlast_mixed_calls_and_windows,
             windows_are_parts_of_the_whole,
+            windows_in_a_loop_follow_the_model,
             a_window_deep_in_a_huge_fill_is_an_offset,
             sizes_around_boundaries,
             halves_are_the_singles_rounded,
@@ -251,6 +254,100 @@ fn many_small_mixed_calls_then_a_long_one<B: Backend>(backend: B) {
                 &drawn(&backend, &mut rng, draw, whole(n, 0)),
                 &model.draw(draw, n),
                 (setup, draw, n),
+            );
+        }
+    }
+}
+
+/// Enough calls that the lanes' places are taken into a table several times.
+fn thousands_of_mixed_calls_follow_the_model<B: Backend>(backend: B) {
+    for kind in KINDS {
+        let setup = Setup {
+            // Some of Philox's lanes are about to carry into the counter's high word.
+            offset: (u64::from(u32::MAX) << 18) - 9000,
+            ..Setup::plain(kind)
+        };
+        let (mut rng, mut model) = (setup.generator(&backend), setup.model());
+        let short = (0..2000).map(|i| (DRAWS[i * 4 % 7], i % 23));
+        let long = [(Draw::Bits, 600_001), (Draw::UniformDouble, 270_000)];
+        let calls = short.clone().chain(long).chain(short).chain(long);
+        for (index, (draw, n)) in calls.enumerate() {
+            if index % 1500 == 1499 {
+                let text = serde_json::to_string(&rng.state().unwrap()).unwrap();
+                let state = serde_json::from_str(&text).unwrap();
+                rng = Generator::resume(backend.clone(), &state).unwrap();
+            }
+            let part = Part {
+                start: n as u64 / 3 * (index as u64 % 2),
+                len: n - n / 3 * (index % 2),
+                ..whole(n, 0)
+            };
+            assert_same_bits(
+                &drawn(&backend, &mut rng, draw, part),
+                &model.draw(draw, n)[part.start as usize..],
+                (kind, index),
+            );
+        }
+    }
+}
+
+/// One generator keeps its engines, which hold their own spares. The other takes windows, and sets its
+/// engines up from the host's record.
+fn spare_normals_outlast_mixed_calls_and_windows<B: Backend>(backend: B) {
+    for setup in [Kind::Xorwow, Kind::Mrg32k3a].map(Setup::plain) {
+        let [mut kept, mut other] = [(); 2].map(|()| setup.generator(&backend));
+        for round in 0..6 {
+            for (i, rng) in (0..900).flat_map(|i| [(i, 0), (i, 1)]) {
+                let rng = if rng == 0 { &mut kept } else { &mut other };
+                if i % 3 == round % 3 {
+                    filled(&backend, i % 11, 0, |out| rng.poisson(out, 9000.0));
+                } else {
+                    drawn(&backend, rng, DRAWS[i % 7], whole(i % 13, 0));
+                }
+            }
+            let text = serde_json::to_string(&other.state().unwrap()).unwrap();
+            let state = serde_json::from_str(&text).unwrap();
+            assert_eq!(kept.state().unwrap(), state);
+            other = Generator::resume(backend.clone(), &state).unwrap();
+            // The lanes step over the rest of the short fill, and jump in the long one.
+            let total = [9001, 300_001][round % 2];
+            let all = filled(&backend, total, 0, |out| kept.poisson(out, 9000.0));
+            let part = filled(&backend, 4200, 1, |out| {
+                other.poisson(&mut Window::new(out, 3001, total as u64)?, 9000.0)
+            });
+            assert_same_bits(&part, &all[3001..7201], (setup, round));
+        }
+    }
+}
+
+/// Short fills, whose rest the lanes step over, between ones that are too long for that.
+fn windows_in_a_loop_follow_the_model<B: Backend>(backend: B) {
+    let parts = [
+        (3001, 2, 60_000),
+        (3001, 1000, 8000),
+        (0, 999, 8001),
+        (7, 0, 50),
+        (0, 4100, 1_200_000),
+        (600_001, 9000, 700_000),
+        (0, 9000, 9000),
+    ];
+    for (kind, draw) in [
+        (Kind::Xorwow, Draw::Uniform),
+        (Kind::Xorwow, Draw::NormalDouble),
+        (Kind::Mrg32k3a, Draw::Normal),
+    ] {
+        let setup = Setup::plain(kind);
+        let (mut rng, mut model) = (setup.generator(&backend), setup.model());
+        for (start, len, total) in parts {
+            let part = Part {
+                start: start as u64,
+                len,
+                ..whole(total, 0)
+            };
+            assert_same_bits(
+                &drawn(&backend, &mut rng, draw, part),
+                &model.draw(draw, total)[start..][..len],
+                (kind, draw, part),
             );
         }
     }

@@ -17,7 +17,9 @@ mod own_kernels;
 mod paddle;
 mod poisson;
 mod recordings;
+mod small_stack;
 mod sobol;
+mod states;
 #[cfg(feature = "cuda")]
 mod streams;
 mod torch;
@@ -43,7 +45,9 @@ fn main() -> std::process::ExitCode {
     paddle::register(&mut suite);
     poisson::register(&mut suite);
     recordings::register(&mut suite);
+    small_stack::register(&mut suite);
     sobol::register(&mut suite);
+    states::register(&mut suite);
     #[cfg(feature = "cuda")]
     streams::register(&mut suite);
     torch::register(&mut suite);

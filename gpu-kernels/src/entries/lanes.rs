@@ -62,7 +62,7 @@ unsafe fn lane_at_chunk<E: Linear, P>(
 /// as vectors, `unroll` to a turn of the loop.
 ///
 /// # Safety
-/// As [`Entry::enter`], and with `vectors` the output is aligned for them.
+/// As [`Entry::enter`], and with `vectors` the fill is whole and its output is aligned for them.
 #[inline(always)]
 unsafe fn fill<E: Linear, T: Transform>(
     chunked: &Chunked<E, LaneFill<E, T>>,
@@ -75,6 +75,7 @@ unsafe fn fill<E: Linear, T: Transform>(
         out,
         skip,
         transform,
+        ..
     } = &chunked.plan;
     let (slot, chunk, units) = (
         thread::index_1d() * width as u32,
@@ -168,13 +169,13 @@ impl<E: Linear, T: Transform> Entry for Chunked<E, LaneFill<E, T>> {
     #[inline(always)]
     unsafe fn enter(&self) {
         let unit_bytes = T::VALUES * size_of::<T::Value>();
-        let aligned = self.plan.skip == 0 && self.plan.out.start.addr().is_multiple_of(unit_bytes);
+        let aligned = self.plan.is_whole() && self.plan.out.start.addr().is_multiple_of(unit_bytes);
         // SAFETY: the caller's promise, and the alignment just checked.
         unsafe { fill(self, 1, if T::VALUES == 1 { UNROLL } else { 1 }, aligned) }
     }
 }
 
-/// The output is aligned to 16 bytes, and has a whole row.
+/// The fill is whole, and its output is aligned to 16 bytes and has a whole row.
 impl<E: Linear, T: Transform> Entry for Wide<E, T> {
     #[inline(always)]
     unsafe fn enter(&self) {
@@ -187,7 +188,7 @@ impl<E: Linear> Entry for Chunked<E, LanePoisson<E>> {
     #[inline(always)]
     unsafe fn enter(&self) {
         let (slot, chunk, lanes) = (thread::index_1d(), Chunk::of(self), &self.plan.lanes);
-        if u64::from(slot) >= self.plan.out.len {
+        if u64::from(slot) >= self.plan.units() {
             return;
         }
         // SAFETY: the caller's promise; each thread has its own share, and the last chunk's its lane.

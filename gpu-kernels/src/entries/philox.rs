@@ -16,10 +16,15 @@ impl<T: Transform> Entry for PhiloxFill<T> {
             thread::block_idx_y(),
             thread::grid_dim_y(),
         );
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller's promise; a table has every lane.
         let (head, column) = unsafe {
             let head = self.head();
-            (head, self.column(&head, place))
+            let mut column = self.column(&head, place);
+            if self.table.len > 0 {
+                let own = self.table.read(column.lane.into());
+                column.block = column.block.wrapping_add(own);
+            }
+            (head, column)
         };
         let (width, phase) = (u64::from(Self::BLOCK_VALUES), u64::from(head.phase));
         let row_values = u64::from(Self::ROW_BLOCKS) * width;

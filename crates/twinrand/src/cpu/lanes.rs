@@ -7,7 +7,7 @@ use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, Lanes};
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};
-use super::{Cpu, RunOnCpu, in_parallel};
+use super::{Cpu, RunOnCpu, in_parallel, overlap};
 use crate::Result;
 
 /// A task's states and words stay in the first-level cache up to this many lanes.
@@ -114,12 +114,15 @@ impl Tasks {
     }
 }
 
+/// Draws `units` units, of which the sink gets the `wanted` ones, numbered from 0.
+///
 /// # Safety
 /// The lanes and the sink's output are live.
 unsafe fn fill<E: Linear>(
     cpu: Cpu,
     lanes: &Lanes<E>,
     units: u64,
+    wanted: Range<u64>,
     unit_words: usize,
     sink: &dyn Sink,
 ) {
@@ -159,9 +162,15 @@ unsafe fn fill<E: Linear>(
                 tile.set(i, engine);
             }
             for first in (first_row * row_units + slots.start..end).step_by(row_units as usize) {
-                let count = (end - first).min(slots.end - slots.start);
-                sink.prepare(first, count);
-                sink.emit(first, draw(&mut tile, cpu, count as usize));
+                let count = (end - first).min(slots.end - slots.start) as usize;
+                let part = overlap(&wanted, first, count);
+                let index = first.saturating_sub(wanted.start);
+                sink.prepare(index, part.len() as u64);
+                let words = draw(&mut tile, cpu, count);
+                sink.emit(
+                    index,
+                    &words[part.start * unit_words..part.end * unit_words],
+                );
             }
             for (i, lane) in members().filter(|_| is_last) {
                 lanes.after.write(
@@ -178,21 +187,23 @@ unsafe fn fill<E: Linear>(
 
 impl<E: Linear, T: Transform> RunOnCpu for LaneFill<E, T> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
+        let values = T::VALUES as u64;
+        let wanted = self.skip / values..(self.skip + self.out.len).div_ceil(values);
         let sink = Emitter {
             cpu,
             transform: &self.transform,
             out: self.out,
-            skip: self.skip,
+            skip: self.skip % values,
         };
         // SAFETY: the caller's promise.
-        unsafe { fill(cpu, &self.lanes, self.units(), T::WORDS, &sink) };
+        unsafe { fill(cpu, &self.lanes, self.units(), wanted, T::WORDS, &sink) };
         Ok(())
     }
 }
 
 impl<E: Linear> RunOnCpu for LanePoisson<E> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
-        Tasks::new(&self.lanes, self.out.len, 1).run(&|slots, _| {
+        Tasks::new(&self.lanes, self.units(), 1).run(&|slots, _| {
             cpu.vectorized(
                 &mut (),
                 #[inline(always)]

@@ -15,14 +15,15 @@ const TASK_BLOCKS: u64 = 8192;
 const STEP_BLOCKS: usize = 16;
 
 /// The blocks from `index` of lane `first` on, in output order: one or two from each lane. `out` is a
-/// whole number of steps.
+/// whole number of steps. With `APART`, each block's index is further on by its entry of `ahead`.
 #[inline(never)]
-fn make_blocks(
+fn make_blocks<const APART: bool>(
     cpu: Cpu,
     seed: u64,
     first: u32,
     index: u64,
     group_blocks: u32,
+    ahead: &[u64],
     out: &mut [[u32; 4]],
 ) {
     #[cfg(target_arch = "x86_64")]
@@ -32,8 +33,12 @@ fn make_blocks(
         // SAFETY: a `Cpu` only holds an instruction set that was detected.
         unsafe {
             match cpu.isa {
-                Isa::Avx2 => return avx2::blocks(seed, first, index, group_blocks, out),
-                Isa::Avx512 => return avx512::blocks(seed, first, index, group_blocks, out),
+                Isa::Avx2 => {
+                    return avx2::blocks::<APART>(seed, first, index, group_blocks, ahead, out);
+                }
+                Isa::Avx512 => {
+                    return avx512::blocks::<APART>(seed, first, index, group_blocks, ahead, out);
+                }
                 _ => {}
             }
         }
@@ -45,6 +50,7 @@ fn make_blocks(
         move |out, pace| {
             for i in pace.up_to(out.len()) {
                 let (lane, part) = (first.wrapping_add(i as u32 >> spread), i as u32 & spread);
+                let index = index.wrapping_add(if APART { ahead[i] } else { 0 });
                 out[i] = Philox::block(seed, lane.into(), index.wrapping_add(part.into()));
             }
         },
@@ -54,7 +60,7 @@ fn make_blocks(
 impl<T: Transform> RunOnCpu for PhiloxFill<T> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
         // SAFETY: the caller vouches for the plan's memory.
-        let head = unsafe { self.head() };
+        let (head, table) = unsafe { (self.head(), self.table.as_slice()) };
         let sink = Emitter {
             cpu,
             transform: &self.transform,
@@ -63,7 +69,7 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
         };
         let (row_blocks, group_blocks) = (u64::from(Self::ROW_BLOCKS), Self::GROUP_BLOCKS);
         in_parallel(self.blocks(head.phase), TASK_BLOCKS, &|mut blocks| {
-            let mut tile = [[0; 4]; TILE_BLOCKS];
+            let (mut tile, mut ahead) = ([[0; 4]; TILE_BLOCKS], [0; TILE_BLOCKS]);
             while !blocks.is_empty() {
                 let (row, place) = (
                     blocks.start / row_blocks,
@@ -71,7 +77,7 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
                 );
                 // SAFETY: as above.
                 let column = unsafe { self.column(&head, place) };
-                // A tile ends where the position changes or the lane number wraps.
+                // A tile ends where its run does or the lane number wraps.
                 let alike = (column.run_end * group_blocks - place)
                     .min((LANES - column.lane) * group_blocks);
                 let len = (blocks.end - blocks.start).min(alike.into()) as usize;
@@ -80,7 +86,26 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
                 let steps = &mut tile[..len.next_multiple_of(STEP_BLOCKS)];
                 let block_units = (4 / T::WORDS) as u64;
                 sink.prepare(blocks.start * block_units, len as u64 * block_units);
-                make_blocks(cpu, head.seed, column.lane, index, group_blocks, steps);
+                let make = if table.is_empty() {
+                    make_blocks::<false>
+                } else {
+                    let lanes = &table[column.lane as usize..];
+                    let groups = ahead.chunks_exact_mut(Self::GROUP_BLOCKS as usize);
+                    groups
+                        .zip(lanes)
+                        .take(len)
+                        .for_each(|(group, &own)| group.fill(own));
+                    make_blocks::<true>
+                };
+                make(
+                    cpu,
+                    head.seed,
+                    column.lane,
+                    index,
+                    group_blocks,
+                    &ahead,
+                    steps,
+                );
                 let tile = &tile[..len];
                 // SAFETY: each block is in one tile.
                 unsafe { sink.emit(blocks.start * block_units, tile.as_flattened()) };

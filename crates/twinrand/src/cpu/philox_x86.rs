@@ -44,11 +44,12 @@ macro_rules! vector_philox {
 
             /// As the portable form, for whole steps of `2 * LANES` blocks.
             #[target_feature(enable = $features)]
-            pub fn blocks(
+            pub fn blocks<const APART: bool>(
                 seed: u64,
                 first: u32,
                 index: u64,
                 group_blocks: u32,
+                ahead: &[u64],
                 out: &mut [[u32; 4]],
             ) {
                 let spread = u64::from(group_blocks - 1);
@@ -58,11 +59,21 @@ macro_rules! vector_philox {
                 let mut lanes = load(ORDER.map(|place| u64::from(first) + (place >> spread)));
                 let step = $splat((LANES >> spread) as i64);
                 let join = |low, high| $xor($right::<32>($left::<32>(low)), $left::<32>(high));
-                for both in out.chunks_exact_mut(2 * LANES) {
+                for (turn, both) in out.chunks_exact_mut(2 * LANES).enumerate() {
                     let later = $add(lanes, step);
+                    let (mut front, mut back) = (indices, indices);
+                    if APART {
+                        let ahead = &ahead[turn * 2 * LANES..][..2 * LANES];
+                        let (mut first, mut second) = ([0; LANES], [0; LANES]);
+                        for k in 0..LANES {
+                            let place = ORDER[k] as usize;
+                            (first[k], second[k]) = (ahead[place], ahead[LANES + place]);
+                        }
+                        (front, back) = ($add(front, load(first)), $add(back, load(second)));
+                    }
                     let counter = [
-                        [indices; 2],
-                        [$right::<32>(indices); 2],
+                        [front, back],
+                        [$right::<32>(front), $right::<32>(back)],
                         [lanes, later],
                         [$splat(0); 2],
                     ];

@@ -125,7 +125,7 @@ where
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let work = Work::of(self);
         let chunked = work.chunked(gpu, *self)?;
-        let aligned = self.skip == 0 && self.out.start.addr().is_multiple_of(16);
+        let aligned = self.is_whole() && self.out.start.addr().is_multiple_of(16);
         // SAFETY: the caller's promise. A fill of many chunks has the whole row that `Wide` needs.
         unsafe {
             if aligned && (chunked.jumps.len + 1) * work.lanes >= WIDE_FROM {
@@ -158,7 +158,7 @@ where
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let work = Work {
             lanes: self.lanes.count().into(),
-            units: self.out.len,
+            units: self.units(),
             unit_steps: 1,
             light: false,
         };

@@ -18,7 +18,7 @@ where
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         // The host does not know the phase of a resident stream.
-        let phase = if self.resident.head.len == 0 {
+        let phase = if self.resident_head.len == 0 {
             self.head.phase
         } else {
             GROUP - 1

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
 use twinrand_core::plan::Each;
@@ -12,13 +13,16 @@ use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::positions::Positions;
 use super::request::Request;
-use super::settings::{Settings, has_ordering};
+use super::settings::Settings;
 use super::state::Saved;
 use super::stream::{Change, Stream};
 use super::{Kind, Ordering};
 use crate::backend::{Device, Plan};
 use crate::memory::{Scratch, Target};
-use crate::{Element, Error, Result};
+use crate::{Element, Result};
+
+/// A count from a normal takes the CPU about as long as this many steps.
+const POISSON_STEPS: u64 = 32;
 
 fn lane_count(kind: Kind, ordering: Ordering) -> u32 {
     if kind == Kind::Mrg32k3a && ordering != Ordering::Legacy {
@@ -28,8 +32,19 @@ fn lane_count(kind: Kind, ordering: Ordering) -> u32 {
     }
 }
 
+/// The steps that are quicker to take than setting up `lanes` lanes is.
+fn longest_walk(device: &Device, kind: Kind, lanes: u64) -> u64 {
+    match (device, kind) {
+        // All lanes are set up at once, so either way a launch is most of the time.
+        (Device::Cuda(_), _) => 1 << 20,
+        (_, Kind::Xorwow) => 2048 * lanes,
+        _ => 256 * lanes,
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct LaneState {
     settings: Settings,
     positions: Positions,
@@ -45,7 +60,7 @@ impl LaneState {
         if kind == Kind::Xorwow && settings.offset.checked_add((lanes - 1).into()).is_none() {
             let mut table = positions.to_table();
             table[..positions.cursor() as usize].fill(0);
-            positions = Positions::from_table(positions.cursor(), &table);
+            positions = Positions::from_table(positions.cursor(), table);
         }
         Self {
             settings,
@@ -54,12 +69,25 @@ impl LaneState {
     }
 
     pub fn check(&self, kind: Kind) -> Result<()> {
-        if !has_ordering(kind, self.settings.ordering) {
-            return Err(Error::DamagedState("the generator has no such ordering"));
-        }
+        self.settings.check(kind)?;
         self.positions
             .check(lane_count(kind, self.settings.ordering))
     }
+}
+
+/// Which of the engines on the device match the host's record.
+#[derive(Debug)]
+struct Ready {
+    second_set: bool,
+    /// The slots whose engines have not been set up.
+    unset: Range<u64>,
+}
+
+/// What one turn of a lane makes, and about how many steps' time that takes.
+#[derive(Clone, Copy)]
+struct Unit {
+    values: u64,
+    steps: u64,
 }
 
 /// The host's record is the truth. The engines on the device are a cache of it, set up when needed.
@@ -69,8 +97,7 @@ pub(super) struct LaneStream<E> {
     state: LaneState,
     /// Two sets of lanes: a fill that is cut into chunks cannot update them in place.
     engines: Scratch,
-    /// The set that matches `state`, if one does.
-    fresh: Option<bool>,
+    ready: Option<Ready>,
     runs: Scratch,
     engine: PhantomData<E>,
 }
@@ -86,7 +113,7 @@ where
             kind,
             state,
             engines,
-            fresh: None,
+            ready: None,
             runs,
             engine: PhantomData,
         }
@@ -99,17 +126,22 @@ where
         T: Transform<Value: Element>,
         LaneFill<E, T>: Plan,
     {
-        let (out, skip) = (target.out.span(), target.start % T::VALUES as u64);
+        let out = target.out.span();
+        let unit = Unit {
+            values: T::VALUES as u64,
+            steps: T::WORDS as u64,
+        };
         let visit = |place: Place, visits| Place {
             position: place.position.wrapping_add(visits * T::WORDS as u64),
             ..place
         };
         // SAFETY: the caller's promise.
         unsafe {
-            self.serve(device, target, T::VALUES as u64, visit, |lanes| LaneFill {
+            self.serve(device, target, unit, visit, |lanes, skip, tail| LaneFill {
                 lanes,
                 out,
                 skip,
+                tail,
                 transform,
             })
         }
@@ -126,6 +158,10 @@ where
         target: Target,
     ) -> Result<()> {
         let (out, rounding) = (target.out.span(), PoissonFromNormal::new(rate));
+        let unit = Unit {
+            values: 1,
+            steps: POISSON_STEPS,
+        };
         let visit = |place: Place, visits: u64| {
             let drawn = visits - u64::from(place.spare != Place::NO_SPARE);
             let position = place.position.wrapping_add(drawn.next_multiple_of(2));
@@ -140,15 +176,20 @@ where
         };
         // SAFETY: the caller's promise.
         unsafe {
-            self.serve(device, target, 1, visit, |lanes| LanePoisson {
-                lanes,
-                out,
-                rounding,
+            self.serve(device, target, unit, visit, |lanes, skip, tail| {
+                LanePoisson {
+                    lanes,
+                    out,
+                    skip,
+                    tail,
+                    rounding,
+                }
             })
         }
     }
 
-    /// Runs the plan for the target's units, and moves past those of the whole fill.
+    /// Runs the plan for the target, and moves past the whole fill. The plan is given its lanes, and
+    /// the values before and after the target that they step over.
     ///
     /// # Safety
     /// The plan uses only the lanes that it is given and the target, for which the caller vouches.
@@ -156,77 +197,111 @@ where
         &mut self,
         device: &Device,
         target: Target,
-        unit_values: u64,
+        unit: Unit,
         visit: impl Fn(Place, u64) -> Place + Copy,
-        plan: impl FnOnce(Lanes<E>) -> P,
+        plan: impl FnOnce(Lanes<E>, u64, u64) -> P,
     ) -> Result<()> {
-        let (first, total) = (
-            target.start / unit_values,
-            target.total.div_ceil(unit_values),
-        );
-        let units = (target.start + target.out.len).div_ceil(unit_values) - first;
-        // The engines match the record again only once the whole fill has run.
-        let fresh = self.fresh.take().filter(|_| first == 0);
-        if target.out.len > 0 {
-            let ahead = (first > 0).then(|| {
+        let total = target.total.div_ceil(unit.values);
+        if total == 0 {
+            return Ok(());
+        }
+        let end = (target.start + target.out.len).div_ceil(unit.values);
+        let (window, count) = (target.start / unit.values..end, self.lane_count());
+        let ready = self.ready.take();
+
+        // Stepping over the rest of a short fill keeps the engines for the next one. Otherwise those
+        // of the window are set up at its start, and all are out of date afterwards.
+        let kept = |ready: &Ready| count - (ready.unset.end - ready.unset.start);
+        let at_stake = (end - window.start).clamp(ready.as_ref().map_or(0, kept), count);
+        let walks =
+            window == (0..total) || total * unit.steps <= longest_walk(device, self.kind, at_stake);
+        let units = if walks { 0..total } else { window };
+        if walks || target.out.len > 0 {
+            let ahead = (units.start > 0).then(|| {
                 let mut positions = self.state.positions.clone();
-                positions.serve(first, visit);
+                positions.serve(units.start, visit);
                 positions
             });
-            let (lanes, second_set) = self.lanes(device, ahead.as_ref(), fresh, units)?;
+            let ready = ready.filter(|_| ahead.is_none());
+            let (lanes, after) =
+                self.lanes(device, ahead.as_ref(), ready, units.end - units.start)?;
+            let skip = target.start - units.start * unit.values;
             // SAFETY: the caller's promise; the lanes are this stream's own.
-            unsafe { device.run(&plan(lanes))? };
-            self.fresh = (units == total).then_some(second_set);
-        } else if total == 0 {
-            self.fresh = fresh;
+            unsafe { device.run(&plan(lanes, skip, (units.end - end) * unit.values))? };
+            self.ready = walks.then_some(after);
         }
         self.state.positions.serve(total, visit);
+        // Setting engines up is slower from a table, so a run of such windows does not make one.
+        if walks && self.state.positions.is_crowded() {
+            self.state.positions.settle();
+        }
         self.state.settings.offset = self.state.settings.offset.wrapping_add(total);
         Ok(())
     }
 
-    /// The lanes for a fill of `units` units, and whether it leaves them in the second set. Unless
-    /// `fresh` names a set, they are first set up at `ahead`, or at the stream's own positions.
+    fn lane_count(&self) -> u64 {
+        lane_count(self.kind, self.state.settings.ordering).into()
+    }
+
+    /// The lanes for a fill of `units` units, and what is ready after it. Those that it needs and that
+    /// are not `ready` are first set up at `ahead`, or at the stream's own positions.
     fn lanes(
         &mut self,
         device: &Device,
         ahead: Option<&Positions>,
-        fresh: Option<bool>,
+        ready: Option<Ready>,
         units: u64,
-    ) -> Result<(Lanes<E>, bool)> {
+    ) -> Result<(Lanes<E>, Ready)> {
         let Settings { seed, ordering, .. } = self.state.settings;
-        let positions = ahead.unwrap_or(&self.state.positions);
-        let count = u64::from(lane_count(self.kind, ordering));
+        let (positions, count) = (ahead.unwrap_or(&self.state.positions), self.lane_count());
+        let Ready {
+            second_set,
+            mut unset,
+        } = ready.unwrap_or(Ready {
+            second_set: false,
+            unset: 0..count,
+        });
         let both = self.engines.reserve::<Lane<E>>(device, 2 * count)?;
         let set = |second: bool| both.part(u64::from(second) * count, count);
-        let current = fresh.unwrap_or(false);
         let lanes = Lanes {
-            before: set(current),
-            after: set(current),
+            before: set(second_set),
+            after: set(second_set),
             cursor: positions.cursor(),
         };
-        if fresh.is_none() {
-            let (base, seed_per_lane) = (positions.least(), ordering == Ordering::Seeded);
-            let runs = positions.runs(count, device, &mut self.runs)?;
+        // A GPU sets every lane up in one launch, where a launch for each short fill would double it.
+        let needed = match device {
+            Device::Cpu(_) => unset.start..unset.end.min(units),
+            Device::Cuda(_) => unset.clone(),
+        };
+        if !needed.is_empty() {
+            let places = positions.places(needed.clone());
+            let least = places
+                .clone()
+                .map(|run| run.place.position.min(run.place.spare));
+            let base = least.min().expect("there is a slot");
             let setup = LaneSetup {
                 lanes,
+                first: needed.start as u32,
+                end: needed.end as u32,
                 seed,
-                seed_per_lane,
+                seed_per_lane: ordering == Ordering::Seeded,
                 base,
                 base_jump: E::jump_of(base),
-                runs,
+                runs: positions.for_plan(places, device, &mut self.runs)?,
             };
             // SAFETY: the lanes and the runs are this stream's own.
             unsafe { device.run(&Each(setup))? };
+            unset.start = needed.end;
         }
-        let next = current ^ (units >= count);
-        Ok((
-            Lanes {
-                after: set(next),
-                ..lanes
-            },
-            next,
-        ))
+        let after = Ready {
+            second_set: second_set ^ (units >= count),
+            unset: unset.start.saturating_sub(units)..unset.end.saturating_sub(units),
+        };
+        let lanes = Lanes {
+            after: set(after.second_set),
+            ..lanes
+        };
+        Ok((lanes, after))
     }
 }
 
@@ -262,7 +337,7 @@ macro_rules! lane_stream {
             fn change(&mut self, _: &Device, change: Change) -> Result<()> {
                 if self.state.settings.apply(self.kind, change)? {
                     self.state = LaneState::new(self.kind, self.state.settings);
-                    self.fresh = None;
+                    self.ready = None;
                 }
                 Ok(())
             }
@@ -276,3 +351,69 @@ macro_rules! lane_stream {
 
 lane_stream!(Xorwow, word_draws);
 lane_stream!(Mrg32k3a, mrg_draws);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Cpu, Window};
+
+    fn fill(stream: &mut dyn Stream, start: u64, len: usize, total: u64) {
+        let (device, mut out) = (Device::from(Cpu::new()), vec![0u32; len]);
+        let mut window = Window::new(&mut out, start, total).unwrap();
+        let target = device.target::<Cpu, u32>(&mut window).unwrap();
+        // SAFETY: `out` is the CPU's, and nothing else uses it.
+        unsafe { stream.fill(&device, Request::Bits, target) }.unwrap();
+    }
+
+    macro_rules! on_both {
+        (|$stream:ident| $body:block) => {
+            on_both!(Xorwow, $stream, $body);
+            on_both!(Mrg32k3a, $stream, $body);
+        };
+        ($engine:ident, $stream:ident, $body:block) => {
+            let state = LaneState::new(Kind::$engine, Settings::new(1));
+            let $stream = &mut LaneStream::<$engine>::new(Kind::$engine, state);
+            $body
+        };
+    }
+
+    fn lanes_set_up<E>(stream: &LaneStream<E>) -> u64 {
+        let unset = &stream.ready.as_ref().expect("the engines are kept").unset;
+        u64::from(lane_count(stream.kind, Ordering::Default)) - (unset.end - unset.start)
+    }
+
+    #[test]
+    fn a_cpu_sets_up_only_the_lanes_that_are_used() {
+        on_both!(|stream| {
+            fill(stream, 0, 16, 16);
+            assert_eq!(lanes_set_up(stream), 16);
+            fill(stream, 0, 100, 100);
+            assert_eq!(lanes_set_up(stream), 116);
+        });
+    }
+
+    #[test]
+    fn only_a_window_of_a_long_fill_loses_the_engines() {
+        on_both!(|stream| {
+            for (start, len) in [(3000, 1000), (0, 1000), (7000, 1000), (5, 1), (5, 0)] {
+                fill(stream, start, len, 8000);
+                assert!(lanes_set_up(stream) >= 4096);
+            }
+            fill(stream, 3000, 1000, 1 << 40);
+            assert!(stream.ready.is_none());
+        });
+    }
+
+    #[test]
+    fn calls_of_many_widths_leave_few_stretches() {
+        let state = LaneState::new(Kind::Mrg32k3a, Settings::new(1));
+        let stream = &mut LaneStream::<Mrg32k3a>::new(Kind::Mrg32k3a, state);
+        for _ in 0..2000 {
+            // A pair of normals.
+            stream.state.positions.advance(1, 2);
+            stream.ready = None;
+            fill(stream, 0, 1, 1);
+            assert!(!stream.state.positions.is_crowded());
+        }
+    }
+}

@@ -1,11 +1,11 @@
 //! The rules of cuRAND's Philox host generator.
 
-use twinrand_core::plan::Each;
 use twinrand_core::plan::curand::draws::word_draws;
 use twinrand_core::plan::curand::philox::{
     GROUP, Head, LANES, PhiloxAdvance, PhiloxFill, Resident,
 };
-use twinrand_core::plan::curand::runs::Runs;
+use twinrand_core::plan::curand::runs::{Place, Run, Runs};
+use twinrand_core::plan::{Each, Span};
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::Kind;
@@ -18,8 +18,14 @@ use crate::backend::{Device, Plan};
 use crate::memory::{Scratch, Target};
 use crate::{Element, Error, Result};
 
+/// A fill of more than a few runs has them copied to the device and searched. Such a copy costs about
+/// as much as this many runs, and settling the positions, which ends the need for it, as the second.
+const COPY_COST: u64 = 16;
+const SETTLING_COST: u64 = 1024;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct PhiloxState {
     settings: Settings,
     /// How many values of the current group are spent.
@@ -40,7 +46,13 @@ impl PhiloxState {
         if self.phase >= GROUP {
             return Err(Error::DamagedState("its phase is above 3"));
         }
-        self.positions.check(LANES)
+        self.settings.check(Kind::Philox)?;
+        self.positions.check(LANES)?;
+        let has_spare = |run: Run| run.place.spare != Place::NO_SPARE;
+        if self.positions.places(0..LANES.into()).any(has_spare) {
+            return Err(Error::DamagedState("a Philox lane keeps no spare"));
+        }
+        Ok(())
     }
 
     fn head(&self) -> Head {
@@ -80,6 +92,11 @@ pub(super) struct PhiloxStream {
     state: PhiloxState,
     resident: Option<(Resident, [Scratch; 2])>,
     runs: Scratch,
+    /// What copied runs have cost since the positions were last settled.
+    spent_on_runs: u64,
+    /// The settled positions, if `table_is_fresh`.
+    table: Scratch,
+    table_is_fresh: bool,
 }
 
 impl From<PhiloxState> for PhiloxStream {
@@ -88,6 +105,9 @@ impl From<PhiloxState> for PhiloxStream {
             state,
             resident: None,
             runs: Scratch::default(),
+            spent_on_runs: 0,
+            table: Scratch::default(),
+            table_is_fresh: false,
         }
     }
 }
@@ -104,8 +124,9 @@ impl PhiloxStream {
         if let Some((resident, _)) = self.resident {
             let plan = PhiloxFill {
                 head: self.state.head(),
+                resident_head: resident.head,
                 runs: Runs::NONE,
-                resident,
+                table: resident.positions,
                 out,
                 transform,
             };
@@ -116,7 +137,12 @@ impl PhiloxStream {
                 advance_resident(device, resident, target.total - target.start, group_blocks)
             };
         }
+        if self.state.positions.is_crowded() || self.spent_on_runs > SETTLING_COST {
+            self.state.positions.settle();
+            (self.spent_on_runs, self.table_is_fresh) = (0, false);
+        }
         if out.len > 0 {
+            let table = self.table(device)?;
             let ahead = (target.start > 0).then(|| {
                 let mut state = self.state.clone();
                 state.advance(target.start, group_blocks);
@@ -124,19 +150,37 @@ impl PhiloxStream {
             });
             let state = ahead.as_ref().unwrap_or(&self.state);
             let groups = (out.len + u64::from(state.phase)).div_ceil(GROUP.into());
-            let runs = state.positions.runs(groups, device, &mut self.runs)?;
+            let moves = state.positions.moves(groups);
+            let runs = state.positions.for_plan(moves, device, &mut self.runs)?;
+            if runs.many.len > 0 {
+                self.spent_on_runs += COPY_COST + runs.many.len;
+            }
             let plan = PhiloxFill {
                 head: state.head(),
+                resident_head: Span::EMPTY,
                 runs,
-                resident: Resident::NONE,
+                table,
                 out,
                 transform,
             };
-            // SAFETY: the caller vouches for the output, and the runs are this stream's own.
+            // SAFETY: the caller vouches for the output, and the rest is this stream's own.
             unsafe { device.run(&plan)? };
         }
         self.state.advance(target.total, group_blocks);
         Ok(())
+    }
+
+    /// The settled positions on the device. They are copied there once for each settling.
+    fn table(&mut self, device: &Device) -> Result<Span<u64>> {
+        match self.state.positions.settled() {
+            [] => Ok(Span::EMPTY),
+            _ if self.table_is_fresh => self.table.reserve(device, LANES.into()),
+            settled => {
+                let table = self.table.hold(device, settled)?;
+                self.table_is_fresh = true;
+                Ok(table)
+            }
+        }
     }
 
     /// The position, wherever it is kept.
@@ -157,7 +201,7 @@ impl PhiloxStream {
                 ..self.state.settings
             },
             phase: head.phase,
-            positions: Positions::from_table(head.cursor, &table),
+            positions: Positions::from_table(head.cursor, table),
         })
     }
 }
@@ -247,5 +291,33 @@ impl Stream for PhiloxStream {
 
     fn is_capturable(&self) -> bool {
         self.resident.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Cpu;
+
+    fn uniform<T: Element>(stream: &mut PhiloxStream, len: usize) {
+        let (device, mut out) = (Device::from(Cpu::new()), vec![T::default(); len]);
+        let target = device.target::<Cpu, T>(&mut out).unwrap();
+        // SAFETY: `out` is the CPU's, and nothing else uses it.
+        unsafe { stream.fill(&device, Request::Uniform, target) }.unwrap();
+    }
+
+    #[test]
+    fn long_fills_after_mixed_calls_soon_copy_nothing_to_the_device() {
+        for pairs in [3, 200, 50_000] {
+            let mut stream = PhiloxStream::from(PhiloxState::new(1));
+            let runs = |stream: &PhiloxStream| stream.state.positions.moves(LANES.into()).count();
+            for _ in 0..pairs {
+                uniform::<f32>(&mut stream, 4);
+                uniform::<f64>(&mut stream, 4);
+                assert!(runs(&stream) < 520);
+            }
+            (0..50).for_each(|_| uniform::<f32>(&mut stream, 300_000));
+            assert!(runs(&stream) <= Runs::FEW && stream.table_is_fresh);
+        }
     }
 }

@@ -49,15 +49,17 @@ impl<E> Lanes<E> {
     }
 }
 
-/// Brings every lane to its place.
+/// Brings the lanes of the slots `first..end` to their places.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct LaneSetup<E: Linear> {
     pub lanes: Lanes<E>,
+    pub first: u32,
+    pub end: u32,
     pub seed: u64,
     /// The seeded ordering: each lane has a seed of its own, not a subsequence.
     pub seed_per_lane: bool,
-    /// The least of all places, and the jump to it, which the host works out once for all lanes.
+    /// The least of their places, and the jump to it, which the host works out once for all lanes.
     pub base: u64,
     pub base_jump: E::Jump,
     pub runs: Runs,
@@ -68,12 +70,13 @@ impl<E: Linear> Elementwise for LaneSetup<E> {
 
     #[inline(always)]
     fn items(&self) -> u64 {
-        self.lanes.count().into()
+        (self.end - self.first).into()
     }
 
     #[inline(always)]
-    unsafe fn item(&self, slot: u64) {
-        let lane = self.lanes.lane(slot as u32);
+    unsafe fn item(&self, index: u64) {
+        let slot = self.first + index as u32;
+        let lane = self.lanes.lane(slot);
         let (spacing, subsequence) = if self.seed_per_lane {
             (SEED_SPACING, 0)
         } else {
@@ -85,7 +88,7 @@ impl<E: Linear> Elementwise for LaneSetup<E> {
             engine.jump(&self.base_jump);
         }
         // SAFETY: the plan's memory is live.
-        let place = unsafe { self.runs.find(slot as u32) }.place;
+        let place = unsafe { self.runs.find(slot) }.place;
         let has_spare = place.spare != Place::NO_SPARE;
         let mut spare = 0.0;
         if has_spare {
@@ -113,8 +116,9 @@ impl<E: Linear> Elementwise for LaneSetup<E> {
 pub struct LaneFill<E, T: Transform> {
     pub lanes: Lanes<E>,
     pub out: Span<T::Value>,
-    /// Values of the first unit to leave out: 1 when a window starts inside a pair.
+    /// The values before and after `out` that the lanes step over.
     pub skip: u64,
+    pub tail: u64,
     pub transform: T,
 }
 
@@ -122,7 +126,13 @@ impl<E, T: Transform> LaneFill<E, T> {
     /// The units to draw. A last pair is drawn whole even if only its first value is wanted.
     #[inline(always)]
     pub fn units(&self) -> u64 {
-        (self.out.len + self.skip).div_ceil(T::VALUES as u64)
+        (self.skip + self.out.len + self.tail).div_ceil(T::VALUES as u64)
+    }
+
+    /// Whether every unit is stored, so that whole rows can be stored as vectors.
+    #[inline(always)]
+    pub fn is_whole(&self) -> bool {
+        self.skip == 0 && self.tail == 0
     }
 }
 
@@ -132,10 +142,18 @@ impl<E, T: Transform> LaneFill<E, T> {
 pub struct LanePoisson<E> {
     pub lanes: Lanes<E>,
     pub out: Span<u32>,
+    /// As in [`LaneFill`].
+    pub skip: u64,
+    pub tail: u64,
     pub rounding: PoissonFromNormal,
 }
 
 impl<E: Linear> LanePoisson<E> {
+    #[inline(always)]
+    pub fn units(&self) -> u64 {
+        self.skip + self.out.len + self.tail
+    }
+
     /// Fills one slot's share of the rows `first..end`, where `first` is even, and returns the lane
     /// as it then stands. A lane that has a spare spends it on row 0 and takes its share one row
     /// later, so that every share starts with a new pair.
@@ -154,15 +172,19 @@ impl<E: Linear> LanePoisson<E> {
         let stop = end
             .saturating_add(late)
             .saturating_mul(count)
-            .min(self.out.len);
+            .min(self.units());
         while index < stop {
             let mut normal = lane.spare;
             if lane.has_spare == 0 {
                 [normal, lane.spare] = lane.engine.draw(&E::Normal::default());
             }
             lane.has_spare ^= 1;
-            // SAFETY: below the length, and in this share alone.
-            unsafe { self.out.write(index, self.rounding.map(normal)) };
+            let counts = [self.rounding.map(normal)];
+            // SAFETY: in this share alone.
+            unsafe {
+                self.out
+                    .write_clipped(index.wrapping_sub(self.skip), &counts)
+            };
             index += count;
         }
         lane

@@ -40,36 +40,32 @@ impl Head {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Resident {
-    /// One element, or none when the position is passed by value.
+    /// One element.
     pub head: Span<Head>,
     /// Each lane's block.
     pub positions: Span<u64>,
-}
-
-impl Resident {
-    pub const NONE: Self = Self {
-        head: Span::EMPTY,
-        positions: Span::EMPTY,
-    };
 }
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct PhiloxFill<T: Transform> {
     pub head: Head,
+    /// Overrides `head` unless it is empty.
+    pub resident_head: Span<Head>,
     pub runs: Runs,
-    /// Overrides `head` and `runs` when present.
-    pub resident: Resident,
+    /// Blocks for each lane, on top of its run's. It is empty if there are none.
+    pub table: Span<u64>,
     pub out: Span<T::Value>,
     pub transform: T,
 }
 
-/// The counter of a block in row 0. Each row adds the blocks of a group to `block`.
+/// The counter of a block in row 0, but for its lane's entry in the table. Each row adds the blocks of
+/// a group to `block`.
 #[derive(Clone, Copy, Debug)]
 pub struct Column {
     pub lane: u32,
     pub block: u64,
-    /// The first slot whose position may differ.
+    /// The first slot of the next run.
     pub run_end: u32,
 }
 
@@ -89,11 +85,11 @@ impl<T: Transform> PhiloxFill<T> {
     /// The plan's memory is live.
     #[inline(always)]
     pub unsafe fn head(&self) -> Head {
-        if self.resident.head.len == 0 {
+        if self.resident_head.len == 0 {
             self.head
         } else {
             // SAFETY: the caller's promise.
-            unsafe { self.resident.head.read(0) }
+            unsafe { self.resident_head.read(0) }
         }
     }
 
@@ -105,19 +101,13 @@ impl<T: Transform> PhiloxFill<T> {
     pub unsafe fn column(&self, head: &Head, column: u32) -> Column {
         let slot = column / Self::GROUP_BLOCKS;
         let lane = (head.cursor + slot) % LANES;
-        // SAFETY: the caller's promise; a resident table has every lane.
-        let (position, run_end) = unsafe {
-            if self.resident.head.len == 0 {
-                let run = self.runs.find(slot);
-                (run.place.position, run.end as u32)
-            } else {
-                (self.resident.positions.read(lane.into()), slot + 1)
-            }
-        };
+        // SAFETY: the caller's promise.
+        let run = unsafe { self.runs.find(slot) };
+        let member = column % Self::GROUP_BLOCKS;
         Column {
             lane,
-            block: position.wrapping_add((column % Self::GROUP_BLOCKS).into()),
-            run_end,
+            block: run.place.position.wrapping_add(member.into()),
+            run_end: run.end.min(LANES.into()) as u32,
         }
     }
 }

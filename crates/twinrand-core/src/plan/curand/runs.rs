@@ -46,10 +46,10 @@ pub struct Runs {
 
 impl Runs {
     pub const FEW: usize = 3;
-    /// For a plan that reads its positions from elsewhere.
+    /// Every slot at position 0, for a plan that has its positions in a table.
     pub const NONE: Self = Self {
         few: [Run {
-            end: 0,
+            end: u64::MAX,
             place: Place::at(0),
         }; _],
         many: Span::EMPTY,
