@@ -138,9 +138,13 @@ impl Lanes for Mt19937 {
 
     fn serving(&mut self, device: &Device, words: u64) -> Result<Span<Mt19937Lane>> {
         let all = self.memory.reserve(device, mt19937::LANES as u64)?;
-        let needed = words
+        let mut needed = words
             .div_ceil(mt19937::GROUP as u64)
             .clamp(TILE_LANES as u64, all.len);
+        // A GPU makes the rest as soon as a second fill needs more, so that a loop stalls only once.
+        if matches!(device, Device::Cuda(_)) && (2..needed).contains(&self.ready) {
+            needed = all.len;
+        }
         while self.ready < needed {
             let jump = self.jump.hold(device, &[jump(self.ready.ilog2())])?;
             let (from, to) = (all.part(0, self.ready), all.part(self.ready, self.ready));
