@@ -16,7 +16,7 @@ const NORMAL_ABOVE: f64 = 4000.0;
 const MOST_ROUNDS: u32 = 4096;
 
 /// How the rejection method rounds `rate - a * b`, its proposal. CUDA's assembler decides that anew
-/// for each call in each kernel, and the two forms give another count about once in 600,000.
+/// for each call in each kernel, and the two forms give different counts about once in 600,000.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Proposal {
     /// One fused multiply-add.
