@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use xshell::{Cmd, Shell, cmd};
 
 use crate::ptx::Module;
@@ -17,6 +18,8 @@ const KERNEL_CRATES: [(&str, &str); 3] = [
     ("tests/kernels", "tests/ptx"),
     ("examples/option-pricing", "examples/option-pricing/ptx"),
 ];
+/// The oldest GPU that ptxas still knows, the one that is tested, and the newest.
+const GPUS: [u32; 3] = [75, 90, 120];
 const BANNER: &str = "// Built by `cargo xtask kernels` with ";
 
 fn target_folder(sh: &Shell, gpu: &str) -> PathBuf {
@@ -152,19 +155,35 @@ pub fn check(sh: &Shell) -> Result<()> {
         stale[0].display()
     );
 
-    let (ptxas, scratch) = (tools::Cuda::install(sh)?.ptxas(), sh.create_temp_dir()?);
-    let cubin = scratch.path().join("check.cubin");
-    for path in old.keys() {
-        cmd!(
-            sh,
-            "{ptxas} --gpu-name sm_90 --warning-as-error {path} --output-file {cubin}"
-        )
-        .quiet()
-        .run()?;
-    }
+    assemble(sh, &old)?;
     println!(
         "the {} PTX files are fresh, and ptxas accepts them",
         old.len()
     );
     Ok(())
+}
+
+/// Has ptxas assemble each file for each of [`GPUS`] that can run it, on every core.
+fn assemble(sh: &Shell, files: &BTreeMap<PathBuf, String>) -> Result<()> {
+    let (ptxas, root) = (tools::Cuda::install(sh)?.ptxas(), sh.current_dir());
+    let jobs = files.iter().flat_map(|(path, text)| {
+        let least = if text.contains(".target sm_80") {
+            80
+        } else {
+            70
+        };
+        let gpus = GPUS.into_iter().filter(move |&gpu| gpu >= least);
+        gpus.map(move |gpu| (path, format!("sm_{gpu}")))
+    });
+    jobs.par_bridge().try_for_each(|(path, gpu)| {
+        let sh = Shell::new()?;
+        sh.change_dir(&root);
+        let scratch = sh.create_temp_dir()?;
+        let cubin = scratch.path().join("check.cubin");
+        let ptxas = cmd!(
+            sh,
+            "{ptxas} --gpu-name {gpu} --warning-as-error {path} --output-file {cubin}"
+        );
+        Ok(ptxas.quiet().run()?)
+    })
 }

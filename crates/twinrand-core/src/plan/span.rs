@@ -54,10 +54,21 @@ impl<T> Span<T> {
         }
     }
 
+    /// The kernels are built without debug assertions, so they get no panic path from this.
+    #[inline(always)]
+    fn debug_assert_inside(self, index: u64) {
+        debug_assert!(
+            index < self.len,
+            "element {index} of a span of {}",
+            self.len
+        );
+    }
+
     /// # Safety
     /// The span is live, `index` is inside it, and nothing is writing that element.
     #[inline(always)]
     pub unsafe fn read(self, index: u64) -> T {
+        self.debug_assert_inside(index);
         // SAFETY: the caller's promise.
         unsafe { self.at(index).read() }
     }
@@ -66,6 +77,7 @@ impl<T> Span<T> {
     /// The span is live, `index` is inside it, and nothing else is using that element.
     #[inline(always)]
     pub unsafe fn write(self, index: u64, value: T) {
+        self.debug_assert_inside(index);
         // SAFETY: the caller's promise.
         unsafe { self.at(index).write(value) }
     }
