@@ -21,6 +21,9 @@ tests) # Every test but the slow ones, on the GPU and on this machine's CPU.
 large) # Outputs of 2 to 4 GiB.
     ./suite --ignored --test-threads 3 large
     ;;
+originals) # 10^8 values of each function, beside nvcc's kernels and PyTorch. A second word filters.
+    ./twinrand-originals ${2+"$2"}
+    ;;
 memcheck) # The mangled names are those of cuRAND's own kernels.
     check="$sanitize --tool memcheck --kernel-name-exclude regex=^_Z ./suite"
     $check gpu:: --include-ignored --skip exhaustion --skip $slowest --skip $unloads
@@ -43,7 +46,7 @@ bench) # Prints JSON for `cargo xtask bench --from`.
     ./twinrand-bench
     ;;
 *)
-    echo "usage: $0 [tests | large | memcheck | racecheck | bench]" >&2
+    echo "usage: $0 [tests | large | originals | memcheck | racecheck | bench]" >&2
     exit 2
     ;;
 esac

@@ -28,7 +28,7 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
     sh.remove_path(FOLDER)?;
     let folder = sh.create_dir(FOLDER)?;
     let targets = ["--bins", "--test", "suite", "--example", "cudarc"];
-    let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,option-pricing/cuda,ecosystem/cuda";
+    let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,ecosystem/cuda";
     let messages = cmd!(
         sh,
         "cargo build --release --workspace --exclude xtask {targets...} --features {features}"
@@ -41,7 +41,12 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
     {
         sh.copy_file(&artifact.executable, folder.join(artifact.target.name))?;
     }
-    for source in ["tests/cases", "tests/states", "scripts"] {
+    for source in [
+        "tests/cases",
+        "tests/states",
+        "tests/originals/kernels",
+        "scripts",
+    ] {
         let to = sh.create_dir(
             folder.join(
                 Path::new(source)

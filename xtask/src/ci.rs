@@ -23,9 +23,10 @@ pub fn run(sh: &Shell) -> Result<()> {
         "cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings"
     )
     .run()?;
+    // With no feature on, which the release's programs must not come to need.
     cmd!(
         sh,
-        "cargo clippy --locked --package twinrand -- --deny warnings"
+        "cargo clippy --locked --package twinrand --package twinrand-release -- --deny warnings"
     )
     .run()?;
     cmd!(
@@ -62,9 +63,18 @@ pub fn run(sh: &Shell) -> Result<()> {
         "cargo test --package twinrand-cli --features cuda --test cli"
     )
     .run()?;
-    // A user's debug build checks for overflow, in our code too.
-    let checks = ["twinrand-core", "twinrand"]
-        .map(|name| format!("--config=profile.dev.package.{name}.overflow-checks=true"));
+    // A user's debug build checks for overflow and runs the debug assertions, in our code too.
+    // Generic code is compiled where it is used, so the packages that use it need them as well.
+    let packages = [
+        "twinrand-core",
+        "twinrand",
+        "twinrand-cli",
+        "twinrand-tests",
+    ];
+    let checks = packages.iter().flat_map(|package| {
+        ["overflow-checks", "debug-assertions"]
+            .map(|check| format!("--config=profile.dev.package.{package}.{check}=true"))
+    });
     cmd!(
         sh,
         "cargo test {checks...} --package twinrand-tests --test suite -- --skip avx"

@@ -1,0 +1,41 @@
+//! The files that `SHA256SUMS` lists: the last release's case files and states, and `api.rs`.
+//!
+//! The suite replays the case files, and goes on from each state. That shows that they still open
+//! only as long as nobody has edited them.
+
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+use twinrand_cli::cases::Recording;
+
+/// Each file, with its digest.
+fn listed() -> impl Iterator<Item = (PathBuf, &'static str)> {
+    include_str!("../SHA256SUMS").lines().map(|line| {
+        let (digest, path) = line.split_once("  ").unwrap();
+        (Path::new("..").join(path), digest)
+    })
+}
+
+#[test]
+fn no_file_has_changed() {
+    for (path, digest) in listed() {
+        let bytes = std::fs::read(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        let found = hex::encode(Sha256::digest(bytes));
+        assert_eq!(
+            found, digest,
+            "{path:?} is released: add a new file instead"
+        );
+    }
+}
+
+/// The suite does not even read the large ones, unless it is asked to.
+#[test]
+fn every_case_file_opens() {
+    let files: Vec<_> = listed()
+        .filter(|(path, _)| path.starts_with("../cases"))
+        .collect();
+    assert!(!files.is_empty());
+    for (path, _) in files {
+        Recording::read(&path).unwrap();
+    }
+}
