@@ -15,6 +15,7 @@ mod megengine;
 #[cfg(feature = "cuda")]
 mod own_kernels;
 mod paddle;
+mod pitfalls;
 mod poisson;
 mod recordings;
 mod small_stack;
@@ -43,6 +44,7 @@ fn main() -> std::process::ExitCode {
     #[cfg(feature = "cuda")]
     own_kernels::register(&mut suite);
     paddle::register(&mut suite);
+    pitfalls::register(&mut suite);
     poisson::register(&mut suite);
     recordings::register(&mut suite);
     small_stack::register(&mut suite);
