@@ -84,7 +84,8 @@ fn compare<T: Float<Real = f32>>(
     let kernels = Kernels::load(&BUILT)?;
     let gpu = &kernels.gpu;
     let (first, second) = (gpu.upload(&tensors[0])?, gpu.upload(&tensors[1])?);
-    let out = gpu.upload(&vec![T::default(); LEN])?;
+    let out = gpu.zeros::<T>(LEN)?;
+    gpu.synchronize()?;
 
     let mut on_cpu = ours(Cpu::new(), sampler, &tensors)?;
     let mut on_gpu = ours(gpu.clone(), sampler, &tensors)?;
