@@ -268,7 +268,10 @@ fn a_missing_back_end_is_an_error() {
     assert!(
         matches!(
             error,
-            Error::CudaNotBuilt | Error::NoGpu { .. } | Error::NoSuchGpu { .. }
+            Error::CudaNotBuilt
+                | Error::NoDriver { .. }
+                | Error::NoGpu { .. }
+                | Error::NoSuchGpu { .. }
         ),
         "{error}"
     );

@@ -1,5 +1,8 @@
 //! The reproducibility suite. Test names start with the back end: `cargo test --test suite -- gpu::`.
 
+mod cuda_streams;
+#[cfg(feature = "cuda")]
+mod cust_interop;
 mod cutlass;
 mod device_api;
 mod dgl;
@@ -18,11 +21,11 @@ mod paddle;
 mod pitfalls;
 mod poisson;
 mod recordings;
+mod run_time;
 mod small_stack;
 mod sobol;
 mod states;
-#[cfg(feature = "cuda")]
-mod streams;
+mod threads;
 mod torch;
 mod torch_sampling;
 mod twisters;
@@ -31,6 +34,7 @@ use twinrand_tests::harness::Suite;
 
 fn main() -> std::process::ExitCode {
     let mut suite = Suite::for_this_machine();
+    cuda_streams::register(&mut suite);
     cutlass::register(&mut suite);
     device_api::register(&mut suite);
     dgl::register(&mut suite);
@@ -48,10 +52,12 @@ fn main() -> std::process::ExitCode {
     poisson::register(&mut suite);
     recordings::register(&mut suite);
     small_stack::register(&mut suite);
+    run_time::register(&mut suite);
     sobol::register(&mut suite);
     states::register(&mut suite);
     #[cfg(feature = "cuda")]
-    streams::register(&mut suite);
+    cust_interop::register(&mut suite);
+    threads::register(&mut suite);
     torch::register(&mut suite);
     torch_sampling::register(&mut suite);
     twisters::register(&mut suite);

@@ -212,9 +212,9 @@ fn multinomial_sorts_crowded_scores_at_boundaries<B: Backend>(backend: B) {
 
 fn multinomial_names_what_it_refuses<B: Backend>(backend: B) {
     let cases: [(&[f32], usize, usize, &str); 10] = [
-        (&[1.0, -1.0, f32::NAN], 1, 1, "not at index 1"),
-        (&[1.0, 1.0, f32::NAN], 1, 1, "not at index 2"),
-        (&[f32::INFINITY], 1, 1, "not at index 0"),
+        (&[1.0, -1.0, f32::NAN], 1, 1, "but is -1 at index 1"),
+        (&[1.0, 1.0, f32::NAN], 1, 1, "but is NaN at index 2"),
+        (&[f32::INFINITY], 1, 1, "but is inf at index 0"),
         (&[1.0, 1.0, 0.0, -0.0, 0.0, 0.0], 3, 3, "0 in row 1"),
         (&[1.0, 1.0], 1, 3, "samples without replacement is 3"),
         (&[1.0, 1.0], 1, 0, "the output's length"),

@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Debug, Display};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use half::{bf16, f16};
 
 use crate::math::{self, Real};
@@ -19,9 +19,46 @@ pub trait Element:
     const DTYPE: DType;
 }
 
-macro_rules! elements {
-    ($($variant:ident: $type:ident),*) => {
-        /// The run-time name of an [`Element`] type.
+/// An [`Element`] or `bool`, which cannot be one because not every byte is a `bool`.
+pub trait Storable: Zeroable + Copy + Send + Sync + sealed::Sealed + 'static {
+    /// The type's run-time name.
+    const STORED_AS: DType;
+}
+
+impl<T: Element> Storable for T {
+    const STORED_AS: DType = T::DTYPE;
+}
+
+impl sealed::Sealed for bool {}
+
+impl Storable for bool {
+    const STORED_AS: DType = DType::Bool;
+}
+
+/// What sort of number a [`DType`] is. Unlike `DType` it can be matched without a wildcard, so the
+/// compiler finds every place that a new type concerns.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Bool,
+    Signed,
+    Unsigned,
+    Float(FloatType),
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum FloatType {
+    F16,
+    BF16,
+    F32,
+    F64,
+}
+
+macro_rules! dtypes {
+    ($($variant:ident: $type:ident is $class:expr,)*) => {
+        /// The run-time name of a [`Storable`] type.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[repr(u8)]
@@ -42,13 +79,39 @@ macro_rules! elements {
             pub const fn size(self) -> usize {
                 match self { $(Self::$variant => size_of::<$type>(),)* }
             }
-        }
 
-        $(impl sealed::Sealed for $type {}
+            #[doc(hidden)]
+            #[inline(always)]
+            pub const fn class(self) -> Class {
+                match self { $(Self::$variant => $class,)* }
+            }
+        }
+    };
+}
+
+dtypes! {
+    U8: u8 is Class::Unsigned,
+    I8: i8 is Class::Signed,
+    I16: i16 is Class::Signed,
+    U32: u32 is Class::Unsigned,
+    I32: i32 is Class::Signed,
+    U64: u64 is Class::Unsigned,
+    I64: i64 is Class::Signed,
+    F16: f16 is Class::Float(FloatType::F16),
+    BF16: bf16 is Class::Float(FloatType::BF16),
+    F32: f32 is Class::Float(FloatType::F32),
+    F64: f64 is Class::Float(FloatType::F64),
+    Bool: bool is Class::Bool,
+}
+
+macro_rules! elements {
+    ($($variant:ident: $type:ident),*) => {$(
+        impl sealed::Sealed for $type {}
+
         impl Element for $type {
             const DTYPE: DType = DType::$variant;
-        })*
-    };
+        }
+    )*};
 }
 
 elements!(U8: u8, I8: i8, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64,

@@ -39,5 +39,7 @@ pub mod plan;
 pub mod sampler;
 pub mod transform;
 
-pub use element::{DType, Element, Float};
+#[doc(hidden)]
+pub use element::{Class, FloatType};
+pub use element::{DType, Element, Float, Storable};
 pub use half::{bf16, f16};

@@ -16,3 +16,19 @@ macro_rules! with_dtype {
         }
     };
 }
+
+/// Evaluates the body with `$alias` naming the unsigned type of `$dtype`'s size.
+macro_rules! with_bits {
+    ($dtype:expr, |$alias:ident| $body:expr) => {
+        with_bits!($dtype, $alias, $body, 1: u8, 2: u16, 4: u32, 8: u64)
+    };
+    ($dtype:expr, $alias:ident, $body:expr, $($size:literal: $type:ty),+) => {
+        match $dtype.size() {
+            $($size => {
+                type $alias = $type;
+                $body
+            })+
+            size => unreachable!("no element has {size} bytes"),
+        }
+    };
+}

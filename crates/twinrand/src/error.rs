@@ -2,6 +2,8 @@
 
 use std::fmt::Debug;
 
+use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
+
 use crate::curand::{Kind, Ordering};
 use crate::{DType, Isa};
 
@@ -13,8 +15,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
-    /// The `cuda` feature is off.
-    #[error("this build has no GPU back end: build twinrand with `--features cuda`")]
+    /// Both of the features `cuda` and `cuda-dynamic` are off.
+    #[error(
+        "this build has no GPU back end: build twinrand with `--features cuda-dynamic` or \
+        `--features cuda`"
+    )]
     CudaNotBuilt,
 
     /// The driver sees no GPU, or is only a stub.
@@ -49,10 +54,11 @@ pub enum Error {
     #[error("address {address:#x} is not GPU memory")]
     NotGpuMemory { address: u64 },
 
-    /// The stream is being captured into a CUDA graph, and this call's replays would repeat it.
+    /// The stream is being captured into a CUDA graph, and this call would wait for it, or each replay
+    /// would give the same numbers. A Philox or torch generator has `make_capturable` for its fills.
     #[error(
-        "this call cannot be captured in a CUDA graph, because every replay would give the \
-        same numbers: only Philox and torch fills can, after `make_capturable`"
+        "this call cannot be captured in a CUDA graph, so it has to come before or after the \
+        capture: a graph holds only the fills of a Philox or torch generator that was made capturable"
     )]
     NotCapturable,
 
@@ -133,6 +139,45 @@ pub enum Error {
     /// A saved state holds values that no generator has.
     #[error("the saved state is damaged: {0}")]
     DamagedState(&'static str),
+
+    /// The feature `cuda-dynamic` found no driver to load.
+    #[error(
+        "no NVIDIA driver is installed, or it cannot be loaded, so no GPU is available ({reason})"
+    )]
+    NoDriver { reason: String },
+
+    /// CUDA does not work in the child of a process that has used it.
+    #[error(
+        "the GPU cannot be used in a process that was forked after CUDA had started: start a new \
+        process, or resume the state on the CPU"
+    )]
+    Forked,
+
+    /// Host memory was given to a generator on a GPU, or the reverse. Each field is "CPU" or "GPU".
+    #[error("the buffer is on the {buffer}, but the generator runs on the {generator}")]
+    WrongDevice {
+        buffer: &'static str,
+        generator: &'static str,
+    },
+
+    /// GPU memory runs past the end of the allocation that it starts in.
+    #[error("the buffer has {bytes} bytes, but its allocation ends after {available}")]
+    PastAllocation { bytes: usize, available: usize },
+
+    /// A call would write memory that it also uses in another way.
+    #[error("{first} and {second} overlap in memory")]
+    Overlap {
+        first: &'static str,
+        second: &'static str,
+    },
+
+    /// A tensor that a call reads has a type that it cannot take.
+    #[error("{what} must be of type {expected}, but is of type {found}")]
+    TensorType {
+        what: &'static str,
+        expected: &'static str,
+        found: DType,
+    },
 }
 
 /// An [`Error::Parameter`] unless `holds`.
@@ -180,4 +225,47 @@ pub(crate) fn at_most(what: &'static str, size: impl Into<u128>, limit: u64) -> 
     } else {
         Err(Error::TooLarge { what, size, limit })
     }
+}
+
+/// An [`Error::ElementType`] unless an output's type is among `accepted`.
+pub(crate) fn require_output_type(
+    operation: &'static str,
+    dtype: DType,
+    accepted: &[DType],
+) -> Result<()> {
+    match accepted.contains(&dtype) {
+        true => Ok(()),
+        false => Err(Error::ElementType { operation, dtype }),
+    }
+}
+
+/// An [`Error::TensorType`] unless a tensor's type is among `accepted`, which `expected` puts in words.
+pub(crate) fn require_type(
+    what: &'static str,
+    found: DType,
+    expected: &'static str,
+    accepted: &[DType],
+) -> Result<()> {
+    match accepted.contains(&found) {
+        true => Ok(()),
+        false => Err(Error::TensorType {
+            what,
+            expected,
+            found,
+        }),
+    }
+}
+
+/// An [`Error::TensorType`] unless an input has the output's type.
+pub(crate) fn require_same_type(what: &'static str, found: DType, output: DType) -> Result<()> {
+    require_type(what, found, output.name(), &[output])
+}
+
+/// An input as floats, or an [`Error::TensorType`].
+pub(crate) fn require_floats(what: &'static str, input: AnySpan) -> Result<FloatSpan> {
+    input.floats().ok_or(Error::TensorType {
+        what,
+        expected: "f16, bf16, f32 or f64",
+        found: input.dtype,
+    })
 }

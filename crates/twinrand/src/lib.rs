@@ -13,16 +13,24 @@
 //! # Ok::<(), twinrand::Error>(())
 //! ```
 //!
-//! A generator runs on a [`Backend`], [`Cpu`] or [`Cuda`], and fills that back end's [`Memory`].
-//! Both give the same bytes. A call that returns an [`Error`] has written nothing and has not moved
-//! the stream.
+//! A generator runs on a [`Backend`] and fills that back end's [`Memory`]: [`Cpu`], [`Cuda`], or a
+//! [`Device`] that is chosen at run time. All give the same bytes. A call that returns an [`Error`] has
+//! written nothing and has not moved the stream.
+//!
+//! Each typed method wraps its family's `fill`, which takes a [`request`] and an [`AnyView`] whose element
+//! type is known only at run time. `sample` and `sample_vec` make new memory and fill it.
 //!
 //! # Features
-//! - `cuda`: the GPU back end, through cust. Without it [`Cuda::new`] returns an error.
+//! - `cuda-dynamic`: the GPU back end, with the driver looked up when it is first needed. The program
+//!   builds and starts on any machine.
+//! - `cuda`: the same back end through cust, whose buffers and streams it then takes. It links the driver.
+//!   With neither feature, [`Cuda::new`] returns an error.
 //! - `serde`: each module's `State` can be saved and loaded.
 
 #[macro_use]
 mod dispatch;
+#[macro_use]
+pub mod request;
 
 mod backend;
 mod card;
@@ -34,6 +42,7 @@ mod memory;
 mod permutation;
 mod sample;
 mod sort;
+mod weights;
 
 pub mod curand;
 pub mod cutlass;
@@ -45,13 +54,15 @@ pub mod paddle;
 pub mod probe;
 pub mod torch;
 
-pub use backend::Backend;
+pub use backend::{Backend, Device};
 pub use card::{Card, Preset};
 pub use cpu::{Cpu, Isa};
 pub use cuda::{Cuda, GpuInfo};
 pub use error::{Error, Result};
-pub use memory::{Buffer, Memory, Output, View, Window};
-pub use twinrand_core::{DType, Element, Float, bf16, device, engine, f16, math, transform};
+pub use memory::{AnyBuffer, AnyInput, AnyView, Buffer, Memory, Output, View, Window};
+pub use twinrand_core::{
+    DType, Element, Float, Storable, bf16, device, engine, f16, math, transform,
+};
 
 #[cfg(feature = "cuda")]
 pub use cust;

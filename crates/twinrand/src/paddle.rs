@@ -12,20 +12,17 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::math::Real;
 pub use twinrand_core::paddle::{Exponential, HostExponential, Interval, Launch};
 use twinrand_core::plan::Span;
 use twinrand_core::plan::order::grid::GridFill;
 use twinrand_core::plan::order::key::{Key, KeySource};
-use twinrand_core::plan::paddle::HeldAs;
-use twinrand_core::transform::{Affine, Narrow, Normal, Transform, Uniform};
+use twinrand_core::plan::paddle::{exponential, normal, uniform};
+use twinrand_core::transform::Transform;
 
-use crate::backend::Device;
-use crate::cpu::RunOnCpu;
 use crate::error::{require, require_finite};
 use crate::format::{Format, family};
-use crate::memory::Target;
-use crate::{Backend, Card, Cpu, Float, Output, Result, f16};
+use crate::memory::{Target, Workspace};
+use crate::{AnyView, Backend, Card, Cpu, Float, Output, Result, f16};
 
 /// Paddle's generator for one GPU, on back end `B`. Every fill serves a [`Window`](crate::Window) too.
 ///
@@ -36,7 +33,7 @@ use crate::{Backend, Card, Cpu, Float, Output, Result, f16};
 /// capture of a CUDA graph, or if the driver reports an error.
 #[derive(Debug)]
 pub struct Generator<B> {
-    device: Device,
+    workspace: Workspace,
     state: State,
     backend: PhantomData<B>,
 }
@@ -54,11 +51,38 @@ pub struct State {
     card: Card,
 }
 
-#[derive(Clone, Copy)]
-enum Request {
-    Uniform { low: f32, high: f32 },
-    Normal { mean: f32, std: f32 },
-    Exponential { rate: f32 },
+requests! {
+    /// An operator and its arguments, for [`Generator::fill`]. The typed method of the same name has the
+    /// details and the errors.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub enum Request {
+        /// Values in [low, high), though rounding can give high.
+        Uniform = uniform -> F32 { low: f32 = 0.0, high: f32 = 1.0 },
+        /// Normal values.
+        Normal = normal -> F32 { mean: f32 = 0.0, std: f32 = 1.0 },
+        /// Exponential values with mean 1 / rate.
+        Exponential = exponential -> F32 { rate: f32 = 1.0 },
+    }
+}
+
+impl Request {
+    fn check(self) -> Result<()> {
+        match self {
+            Self::Uniform { low, high } => {
+                require_finite("low", low)?;
+                let sound = high.is_finite() && low <= high;
+                require(sound, "high", "finite and at least low", high)
+            }
+            Self::Normal { mean, std } => {
+                require_finite("the mean", mean)?;
+                require_finite("the standard deviation", std)
+            }
+            Self::Exponential { rate } => {
+                let sound = rate.is_finite() && rate > 0.0;
+                require(sound, "the rate", "finite and above 0", rate)
+            }
+        }
+    }
 }
 
 impl<B: Backend> Generator<B> {
@@ -71,7 +95,7 @@ impl<B: Backend> Generator<B> {
             card,
         };
         Self {
-            device: backend.into(),
+            workspace: Workspace::new(backend.into()),
             state,
             backend: PhantomData,
         }
@@ -129,14 +153,7 @@ impl<B: Backend> Generator<B> {
         low: f32,
         high: f32,
     ) -> Result<()> {
-        require_finite("low", low)?;
-        require(
-            high.is_finite() && low <= high,
-            "high",
-            "finite and at least low",
-            high,
-        )?;
-        self.fill(out, Request::Uniform { low, high })
+        self.fill(Request::Uniform { low, high }, AnyView::new(out))
     }
 
     /// `paddle.normal`. An `f16` value is rounded twice: as a standard normal, and at the end.
@@ -149,9 +166,7 @@ impl<B: Backend> Generator<B> {
         mean: f32,
         std: f32,
     ) -> Result<()> {
-        require_finite("the mean", mean)?;
-        require_finite("the standard deviation", std)?;
-        self.fill(out, Request::Normal { mean, std })
+        self.fill(Request::Normal { mean, std }, AnyView::new(out))
     }
 
     /// `exponential_`, for `f32` or `f64`.
@@ -163,25 +178,18 @@ impl<B: Backend> Generator<B> {
         out: &mut (impl Output<B, T> + ?Sized),
         rate: f32,
     ) -> Result<()> {
-        require(
-            rate.is_finite() && rate > 0.0,
-            "the rate",
-            "finite and above 0",
-            rate,
-        )?;
-        self.fill(out, Request::Exponential { rate })
+        self.fill(Request::Exponential { rate }, AnyView::new(out))
     }
 
-    fn fill<T: Float>(
-        &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
-        request: Request,
-    ) -> Result<()> {
-        self.device.refuse_capture()?;
-        let target = self.device.target(out)?;
-        // SAFETY: `out` is on this device, and borrowed exclusively.
-        unsafe { self.state.fill(&self.device, request, target) }
+    /// Runs any operator into memory of any type. The typed methods all come here.
+    ///
+    /// # Errors
+    /// As the operator's typed method, and if the operator has no form for the output's type.
+    pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.state.fill(&mut self.workspace, request, out)
     }
+
+    beside_fill!(Request, workspace);
 }
 
 impl Generator<Cpu> {
@@ -206,13 +214,9 @@ impl Generator<Cpu> {
         distribution: T,
     ) -> Result<()> {
         let (start, total) = out.window();
-        let plan = self
-            .state
-            .plan(distribution, self.device.writable(out)?, start, total);
-        if let Device::Cpu(cpu) = self.device {
-            // SAFETY: `out` is host memory, and borrowed exclusively.
-            unsafe { plan.run_on_cpu(cpu)? };
-        }
+        let mut call = self.workspace.call();
+        let out = call.writable("the output", out)?;
+        call.run_on_cpu(&self.state.plan(distribution, out, start, total))?;
         self.state.advance(total);
         Ok(())
     }
@@ -256,41 +260,23 @@ impl State {
         }
     }
 
-    /// # Safety
-    /// The target is live memory of `device`, which nothing else uses.
-    unsafe fn fill(&mut self, device: &Device, request: Request, target: Target) -> Result<()> {
-        let Target { out, start, total } = target;
+    fn fill(&mut self, workspace: &mut Workspace, request: Request, out: AnyView) -> Result<()> {
+        let mut call = workspace.call();
+        request.check()?;
+        call.device().refuse_capture()?;
+        let Target { out, start, total } = call.target(out)?;
         macro_rules! run {
-            ($name:literal, $types:tt, |$element:ident, $real:ident| $transform:expr) => {
-                with_dtype!($name, out.dtype, $types, |$element| {
-                    type $real = <$element as Float>::Real;
-                    let transform = $transform.then(Narrow::<$element>::default());
-                    // SAFETY: the caller's promise.
-                    unsafe { device.run(&self.plan(transform, out.span(), start, total)) }
+            ($types:tt, $transform:ident($($argument:ident),+)) => {
+                with_dtype!(request.name(), out.dtype, $types, |E| {
+                    let transform = $transform::<<E as Float>::Real, E>($($argument),+);
+                    call.run(&self.plan(transform, out.span(), start, total))
                 })
             };
         }
         match request {
-            Request::Uniform { low, high } => {
-                run!("uniform", [f32, f64], |E, R| Uniform::<R>::default().then(
-                    Interval {
-                        low: R::from_f32(low),
-                        high: R::from_f32(high)
-                    }
-                ))
-            }
-            Request::Normal { mean, std } => {
-                run!("normal", [f16, f32, f64], |E, R| Normal::<R>::default()
-                    .then(HeldAs::<E>::default())
-                    .then(Affine {
-                        scale: R::from_f32(std),
-                        shift: R::from_f32(mean)
-                    }))
-            }
-            Request::Exponential { rate } => {
-                run!("exponential", [f32, f64], |E, R| Uniform::<R>::default()
-                    .then(Exponential::new(R::from_f32(rate))))
-            }
+            Request::Uniform { low, high } => run!([f32, f64], uniform(low, high)),
+            Request::Normal { mean, std } => run!([f16, f32, f64], normal(mean, std)),
+            Request::Exponential { rate } => run!([f32, f64], exponential(rate)),
         }?;
         self.advance(total);
         Ok(())

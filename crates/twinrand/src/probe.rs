@@ -1,81 +1,60 @@
 //! The device API in one thread of either back end, for `twinrand replay`. This is not a stable API.
 #![allow(missing_docs)]
 
-use std::marker::PhantomData;
-
 use twinrand_core::engine::{Mrg32k3a, Philox, Xorwow};
 pub use twinrand_core::plan::curand::probe::{Arguments, Function};
 use twinrand_core::plan::curand::probe::{ProbeCalls, Probed};
 use twinrand_core::plan::{Each, Span};
 
-use crate::backend::{Device, Plan};
 use crate::curand::Kind;
-use crate::error::require;
-use crate::memory::Scratch;
-use crate::{Backend, Error, Memory, Result};
+use crate::error::{require, require_output_type};
+use crate::memory::{Call, Runnable, Scratch, Workspace};
+use crate::{AnyView, Backend, DType, Error, Result};
 
-pub struct Probe<B> {
+pub struct Probe {
+    workspace: Workspace,
     thread: Thread,
-    backend: PhantomData<B>,
 }
 
 struct Thread {
-    device: Device,
     kind: Kind,
     start: [u64; 3],
     is_first: bool,
     state: Scratch,
 }
 
-impl<B: Backend> Probe<B> {
-    pub fn new(backend: B, kind: Kind, seed: u64, subsequence: u64, offset: u64) -> Result<Self> {
+impl Probe {
+    pub fn new(
+        backend: impl Backend,
+        kind: Kind,
+        seed: u64,
+        subsequence: u64,
+        offset: u64,
+    ) -> Result<Self> {
         let fits = kind != Kind::Mrg32k3a || Mrg32k3a::new(seed, subsequence, 0).is_ok();
         require(fits, "an MRG32k3a subsequence", "below 2^51", subsequence)?;
-        let (device, start) = (backend.into(), [seed, subsequence, offset]);
         Ok(Self {
+            workspace: Workspace::new(backend.into()),
             thread: Thread {
-                device,
                 kind,
-                start,
+                start: [seed, subsequence, offset],
                 is_first: true,
                 state: Scratch::default(),
             },
-            backend: PhantomData,
         })
     }
 
-    /// Calls `function` as often as `out` has room for, or once if it has no result.
-    pub fn call(
-        &mut self,
-        function: Function,
-        arguments: Arguments,
-        out: &mut (impl Memory<B, u8> + ?Sized),
-    ) -> Result<()> {
-        let out = self.thread.device.writable(out)?;
-        // SAFETY: `out` is on this device, and borrowed exclusively.
-        unsafe { self.thread.call(function, arguments, out) }
-    }
-}
-
-impl Thread {
-    /// # Safety
-    /// As [`Device::run`].
-    unsafe fn call(
-        &mut self,
-        function: Function,
-        arguments: Arguments,
-        out: Span<u8>,
-    ) -> Result<()> {
-        require(
-            out.len == 0 || out.start.addr().is_multiple_of(8),
-            "the address",
-            "a multiple of 8",
-            out.start,
-        )?;
-        let run = match self.kind {
-            Kind::Philox => Self::run::<Philox>,
-            Kind::Xorwow if !function.is_philox_only() => Self::run::<Xorwow>,
-            Kind::Mrg32k3a if !function.is_philox_only() => Self::run::<Mrg32k3a>,
+    /// Calls `function` as often as the bytes of `out` have room for, or once if it has no result.
+    pub fn call(&mut self, function: Function, arguments: Arguments, out: AnyView) -> Result<()> {
+        require_output_type("a probe", out.dtype(), &[DType::U8])?;
+        let mut call = self.workspace.call();
+        let out = call.output("the output", out)?.bytes();
+        let is_aligned = out.start.addr().is_multiple_of(8);
+        require(is_aligned, "the address", "a multiple of 8", out.start)?;
+        let run = match self.thread.kind {
+            Kind::Philox => Thread::run::<Philox>,
+            Kind::Xorwow if !function.is_philox_only() => Thread::run::<Xorwow>,
+            Kind::Mrg32k3a if !function.is_philox_only() => Thread::run::<Mrg32k3a>,
             generator => {
                 return Err(Error::Unsupported {
                     generator,
@@ -83,39 +62,32 @@ impl Thread {
                 });
             }
         };
-        // SAFETY: the caller's promise, and the alignment just checked.
-        unsafe { run(self, function, arguments, out) }
+        run(&mut self.thread, &mut call, function, arguments, out)
     }
+}
 
-    unsafe fn run<E: Probed>(
+impl Thread {
+    fn run<E: Probed>(
         &mut self,
+        call: &mut Call,
         function: Function,
         arguments: Arguments,
         out: Span<u8>,
     ) -> Result<()>
     where
-        Each<ProbeCalls<E>>: Plan,
+        Each<ProbeCalls<E>>: Runnable,
     {
-        let state = self.state.reserve(&self.device, 1)?;
-        let count = out
-            .len
-            .checked_div(function.result_size() as u64)
-            .unwrap_or(1);
-        let Self {
-            start, is_first, ..
-        } = *self;
-        // SAFETY: the caller vouches for `out`, which has room for `count` results.
-        unsafe {
-            self.device.run(&Each(ProbeCalls {
-                state,
-                start,
-                is_first,
-                function,
-                arguments,
-                count,
-                out,
-            }))?
-        };
+        let state = self.state.reserve(call, 1)?;
+        let count = out.len.checked_div(function.result_size() as u64);
+        call.run(&Each(ProbeCalls {
+            state,
+            start: self.start,
+            is_first: self.is_first,
+            function,
+            arguments,
+            count: count.unwrap_or(1),
+            out,
+        }))?;
         self.is_first = false;
         Ok(())
     }

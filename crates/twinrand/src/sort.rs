@@ -7,9 +7,8 @@ use twinrand_core::plan::Span;
 use twinrand_core::plan::sort::{Order, Pair, Pairs, Sort, TILE, Tally};
 
 use crate::Result;
-use crate::backend::Device;
 use crate::error::{at_most, require};
-use crate::memory::Scratch;
+use crate::memory::{Call, Scratch};
 
 /// The sizes in bytes of a plan's arrays. Each leaves the next one aligned.
 fn parts(order: &Order) -> [u128; 5] {
@@ -31,8 +30,8 @@ pub(crate) fn scratch_bytes(order: &Order) -> Result<u64> {
 }
 
 /// A sort that works in a generator's own memory, which grows to fit.
-pub(crate) fn plan_in(device: &Device, scratch: &mut Scratch, order: Order) -> Result<Sort> {
-    plan(order, scratch.reserve(device, scratch_bytes(&order)?)?)
+pub(crate) fn plan_in(call: &mut Call, scratch: &mut Scratch, order: Order) -> Result<Sort> {
+    plan(order, scratch.reserve(call, scratch_bytes(&order)?)?)
 }
 
 /// A sort that works in `scratch`.

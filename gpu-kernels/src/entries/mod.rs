@@ -1,11 +1,11 @@
 //! What one thread does for each kind of plan.
 
-mod cutlass;
 mod grid;
 mod lanes;
 mod mt19937;
 mod mtgp32;
 mod philox;
+mod round_robin;
 mod sobol;
 mod sort;
 

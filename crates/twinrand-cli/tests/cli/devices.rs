@@ -17,7 +17,7 @@ fn info_lists_back_ends_and_cards() {
 }
 
 /// The driver's failures, from a stand-in that is loaded in front of it.
-#[cfg(all(feature = "cuda", target_os = "linux"))]
+#[cfg(all(any(feature = "cuda", feature = "cuda-dynamic"), target_os = "linux"))]
 #[test]
 fn driver_failures_name_their_cause() {
     use std::process::Command;
@@ -25,7 +25,7 @@ fn driver_failures_name_their_cause() {
     use crate::{command, outcome};
 
     let folder = tempfile::tempdir().unwrap();
-    let library = folder.path().join("fake.so");
+    let library = folder.path().join("libcuda.so.1");
     let build = Command::new("rustc")
         .args([
             "--edition=2024",
@@ -36,7 +36,12 @@ fn driver_failures_name_their_cause() {
         .arg(&library)
         .status();
     assert!(build.unwrap().success());
+    let (variable, path) = match cfg!(feature = "cuda") {
+        true => ("LD_PRELOAD", library.as_path()),
+        false => ("LD_LIBRARY_PATH", folder.path()),
+    };
     for (fault, cause) in [
+        ("short_allocation", "its allocation ends after 8"),
         ("no_gpu", "no NVIDIA GPU is available"),
         ("old_driver", "too old: it supports CUDA 10.2"),
         ("old_gpu", "compute capability 6.0"),
@@ -54,7 +59,7 @@ fn driver_failures_name_their_cause() {
         let mut faulty = command(folder.path(), "gen --device cuda");
         let (status, output, errors) = outcome(
             faulty
-                .env("LD_PRELOAD", &library)
+                .env(variable, path)
                 .env("FAULT", fault)
                 .output()
                 .unwrap(),
@@ -64,4 +69,40 @@ fn driver_failures_name_their_cause() {
             "{fault}: {errors}"
         );
     }
+}
+
+#[cfg(all(feature = "cuda-dynamic", not(feature = "cuda"), target_os = "linux"))]
+#[test]
+fn a_driver_that_cannot_be_loaded_stops_only_the_gpu() {
+    use crate::{command, outcome};
+
+    // The loader stops at this file, so the machine's own driver, if it has one, is not reached.
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("libcuda.so.1"), "").unwrap();
+    let run_without_driver = |arguments| {
+        let mut command = command(folder.path(), arguments);
+        outcome(
+            command
+                .env("LD_LIBRARY_PATH", folder.path())
+                .output()
+                .unwrap(),
+        )
+    };
+    let (status, _, errors) = run_without_driver("gen --device cuda");
+    assert!(
+        status == 2 && errors.contains("no NVIDIA driver") && errors.contains("libcuda.so.1"),
+        "{errors}"
+    );
+    assert_eq!(run_without_driver("gen --device cpu"), run("gen"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn threads_that_cannot_start_are_done_without() {
+    let script = "ulimit -v 100000; RAYON_NUM_THREADS=64 exec \"$0\" gen -n 100000";
+    let mut shell = std::process::Command::new("sh");
+    let output = shell
+        .args(["-c", script, env!("CARGO_BIN_EXE_twinrand")])
+        .output();
+    assert!(crate::outcome(output.unwrap()) == run("gen -n 100000"));
 }

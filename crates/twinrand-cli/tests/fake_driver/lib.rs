@@ -23,13 +23,34 @@ calls! {
     cuDeviceGetAttribute(value: u32 = if which == 75 { either("old_gpu", 6, 9) } else { 0 }, which) -> 0;
     cuDeviceGetName() -> 0;
     cuDevicePrimaryCtxRetain(context: usize = 8) -> 0;
-    cuDevicePrimaryCtxRelease_v2() -> 0;
+    cuCtxGetDevice(device: u32 = 0) -> 0;
     cuCtxGetCurrent(context: usize = 8) -> 0;
     cuThreadExchangeStreamCaptureMode() -> 0;
-    cuMemAlloc_v2(address: usize = 256) -> either("no_memory", 2, 0);
+    cuStreamIsCapturing(status: u32 = 0) -> 0;
     cuMemsetD8Async() -> 0;
     cuMemFree_v2() -> 0;
     cuStreamSynchronize() -> 0;
-    cuPointerGetAttribute(owner: u32 = if which == 1 { either("other_gpu", 16, either("other_context", 16, 8)) } else { either("other_gpu", 1, 0) }, which) -> 0;
     cuModuleLoadData() -> 12_345;
+}
+
+/// The back end's own first byte is always granted.
+#[unsafe(no_mangle)]
+extern "C" fn cuMemAlloc_v2(address: &mut usize, bytes: usize) -> u32 {
+    *address = 256;
+    if bytes > 1 { either("no_memory", 2, 0) } else { 0 }
+}
+
+/// It stores the low half of each value; the caller has zeroed the rest.
+#[unsafe(no_mangle)]
+extern "C" fn cuPointerGetAttributes(_count: u32, which: &[u32; 6], values: &mut [&mut u32; 6]) -> u32 {
+    for (which, value) in which.iter().zip(values) {
+        **value = match which {
+            1 => either("other_gpu", 16, either("other_context", 16, 8)),
+            9 => either("other_gpu", 1, 0),
+            11 => 256,
+            12 => either("short_allocation", 8, 1 << 30),
+            _ => 1,
+        };
+    }
+    0
 }

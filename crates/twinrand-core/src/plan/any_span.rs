@@ -1,11 +1,11 @@
-//! Memory whose element type is known only when the plan runs.
+//! Memory whose element type is known only when the plan runs. Where an element costs far more than a
+//! branch, this lets one kernel serve every type.
 
 use super::Span;
 use crate::math::Real;
-use crate::{DType, Element, Float, bf16, f16};
+use crate::{Class, DType, Float, FloatType, Storable, bf16, f16};
 
-/// A [`Span`] that carries its element type. Where an element costs far more than a branch, it lets
-/// one kernel serve every type.
+/// A [`Span`] that carries its element type.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct AnySpan {
@@ -14,20 +14,35 @@ pub struct AnySpan {
     pub dtype: DType,
 }
 
-impl<T: Element> From<Span<T>> for AnySpan {
+impl<T: Storable> From<Span<T>> for AnySpan {
     fn from(span: Span<T>) -> Self {
-        Self {
-            bytes: span.cast(),
-            len: span.len,
-            dtype: T::DTYPE,
-        }
+        Self::new(span.start.cast(), span.len, T::STORED_AS)
     }
 }
 
 impl AnySpan {
+    pub fn new(start: *mut u8, len: u64, dtype: DType) -> Self {
+        let bytes = Span {
+            start,
+            len: len.saturating_mul(dtype.size() as u64),
+        };
+        Self { bytes, len, dtype }
+    }
+
+    pub fn bytes(self) -> Span<u8> {
+        self.bytes
+    }
+
+    /// At most `len` elements from `start` on.
+    pub fn part(self, start: u64, len: u64) -> Self {
+        let start = start.min(self.len);
+        let first = self.bytes.at(start * self.dtype.size() as u64);
+        Self::new(first, len.min(self.len - start), self.dtype)
+    }
+
     /// The elements as their own type.
-    pub fn span<T: Element>(self) -> Span<T> {
-        assert_eq!(self.dtype, T::DTYPE, "a plan has the type of its memory");
+    pub fn span<T: Storable>(self) -> Span<T> {
+        assert_eq!(self.dtype, T::STORED_AS, "a plan has its memory's type");
         self.bytes.cast()
     }
 
@@ -42,19 +57,87 @@ impl AnySpan {
         self.bytes.cast()
     }
 
-    /// A float, in a working type at least as wide.
+    /// The same elements, if they are floats.
+    #[inline(always)]
+    pub fn floats(self) -> Option<FloatSpan> {
+        let Class::Float(float) = self.dtype.class() else {
+            return None;
+        };
+        Some(FloatSpan {
+            bytes: self.bytes,
+            len: self.len,
+            float,
+        })
+    }
+
+    /// Stores a whole number in any type.
     ///
     /// # Safety
-    /// As [`Span::read`], and the elements are floats.
+    /// As [`Span::write`].
     #[inline(always)]
-    pub unsafe fn read<R: Real>(self, index: u64) -> R {
+    pub unsafe fn write_whole(self, index: u64, value: u32) {
+        let floats = |float| FloatSpan {
+            bytes: self.bytes,
+            len: self.len,
+            float,
+        };
         // SAFETY: the caller's promise; each arm has the elements' size.
         unsafe {
             match self.dtype {
-                DType::F16 => R::from_f32(self.bytes.cast::<f16>().read(index).widen()),
-                DType::BF16 => R::from_f32(self.bytes.cast::<bf16>().read(index).widen()),
-                DType::F32 => R::from_f32(self.bytes.cast().read(index)),
-                _ => R::from_f64(self.bytes.cast().read(index)),
+                DType::Bool => self.bytes.write(index, (value != 0).into()),
+                DType::U8 | DType::I8 => self.bytes.write(index, value as u8),
+                DType::I16 => self.bytes.cast().write(index, value as i16),
+                DType::U32 | DType::I32 => self.bytes.cast().write(index, value),
+                DType::U64 | DType::I64 => self.bytes.cast().write(index, u64::from(value)),
+                DType::F16 => floats(FloatType::F16).write_whole(index, value),
+                DType::BF16 => floats(FloatType::BF16).write_whole(index, value),
+                DType::F32 => floats(FloatType::F32).write_whole(index, value),
+                DType::F64 => floats(FloatType::F64).write_whole(index, value),
+            }
+        }
+    }
+}
+
+/// An [`AnySpan`] of floats.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct FloatSpan {
+    bytes: Span<u8>,
+    pub len: u64,
+    pub float: FloatType,
+}
+
+impl FloatSpan {
+    pub fn bytes(self) -> Span<u8> {
+        self.bytes
+    }
+
+    /// At most `len` elements from `start` on.
+    pub fn part(self, start: u64, len: u64) -> Self {
+        let size = self.bytes.len / self.len.max(1);
+        let start = start.min(self.len);
+        let len = len.min(self.len - start);
+        Self {
+            bytes: self.bytes.part(start * size, len * size),
+            len,
+            ..self
+        }
+    }
+
+    /// An element, in a working type at least as wide.
+    ///
+    /// # Safety
+    /// As [`Span::read`].
+    #[inline(always)]
+    pub unsafe fn read<R: Real>(self, index: u64) -> R {
+        let bytes = self.bytes;
+        // SAFETY: the caller's promise; each arm has the elements' size.
+        unsafe {
+            match self.float {
+                FloatType::F16 => R::from_f32(bytes.cast::<f16>().read(index).widen()),
+                FloatType::BF16 => R::from_f32(bytes.cast::<bf16>().read(index).widen()),
+                FloatType::F32 => R::from_f32(bytes.cast().read(index)),
+                FloatType::F64 => R::from_f64(bytes.cast().read(index)),
             }
         }
     }
@@ -62,46 +145,45 @@ impl AnySpan {
     /// Rounds a value of the working type, and stores it.
     ///
     /// # Safety
-    /// As [`Span::write`], and the elements are floats.
+    /// As [`Span::write`].
     #[inline(always)]
     pub unsafe fn write<R: Real>(self, index: u64, value: R) {
+        let bytes = self.bytes;
         // SAFETY: the caller's promise; each arm has the elements' size.
         unsafe {
-            match self.dtype {
-                DType::F16 => self.bytes.cast().write(index, f16::narrow(value.to_f32())),
-                DType::BF16 => self.bytes.cast().write(index, bf16::narrow(value.to_f32())),
-                DType::F32 => self.bytes.cast().write(index, f32::narrow(value.to_f32())),
-                _ => self.bytes.cast().write(index, f64::narrow(value.to_f64())),
+            match self.float {
+                FloatType::F16 => bytes.cast().write(index, f16::narrow(value.to_f32())),
+                FloatType::BF16 => bytes.cast().write(index, bf16::narrow(value.to_f32())),
+                FloatType::F32 => bytes.cast().write(index, f32::narrow(value.to_f32())),
+                FloatType::F64 => bytes.cast().write(index, f64::narrow(value.to_f64())),
             }
         }
     }
 
-    /// Stores a whole number in any type. The 16-bit floats are reached through `f32`, as in CUDA.
+    /// Stores a whole number. The 16-bit floats are reached through `f32`, as in CUDA.
     ///
     /// # Safety
     /// As [`Span::write`].
     #[inline(always)]
     pub unsafe fn write_whole(self, index: u64, value: u32) {
-        // SAFETY: the caller's promise; each arm has the elements' size.
+        // SAFETY: the caller's promise.
         unsafe {
-            match self.dtype {
-                DType::U8 | DType::I8 => self.bytes.write(index, value as u8),
-                DType::I16 => self.bytes.cast().write(index, value as i16),
-                DType::U32 | DType::I32 => self.bytes.cast().write(index, value),
-                DType::U64 | DType::I64 => self.bytes.cast().write(index, u64::from(value)),
-                DType::F16 | DType::BF16 | DType::F32 => self.write(index, value as f32),
-                DType::F64 => self.write(index, f64::from(value)),
+            match self.float {
+                FloatType::F16 | FloatType::BF16 | FloatType::F32 => {
+                    self.write(index, value as f32)
+                }
+                FloatType::F64 => self.write(index, f64::from(value)),
             }
         }
     }
 }
 
-/// A value of the working type after a trip through the float type `dtype`.
+/// A value of the working type after a trip through the type `float`.
 #[inline(always)]
-pub fn rounded_to<R: Real>(dtype: DType, value: R) -> R {
-    match dtype {
-        DType::F16 => R::from_f32(f16::narrow(value.to_f32()).widen()),
-        DType::BF16 => R::from_f32(bf16::narrow(value.to_f32()).widen()),
-        _ => value,
+pub fn rounded_to<R: Real>(float: FloatType, value: R) -> R {
+    match float {
+        FloatType::F16 => R::from_f32(f16::narrow(value.to_f32()).widen()),
+        FloatType::BF16 => R::from_f32(bf16::narrow(value.to_f32()).widen()),
+        FloatType::F32 | FloatType::F64 => value,
     }
 }

@@ -1,5 +1,7 @@
 //! Work that is the same small function at every index.
 
+use super::{Footprint, Held};
+
 /// A plan made of independent items. Wrapped in [`Each`], it runs on both back ends as it is.
 pub trait Elementwise: Copy + Send + Sync {
     /// How many items a CPU thread takes at a time. Costly items want fewer.
@@ -18,3 +20,9 @@ pub trait Elementwise: Copy + Send + Sync {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Each<P>(pub P);
+
+impl<P: Footprint> Footprint for Each<P> {
+    fn fits(&self, memory: &Held) -> bool {
+        self.0.fits(memory)
+    }
+}

@@ -99,6 +99,13 @@ impl IndexMap {
         offset
     }
 
+    /// One more than the greatest offset, which is the last element's.
+    pub fn reach(&self) -> u64 {
+        self.count
+            .checked_sub(1)
+            .map_or(0, |last| self.offset(last) + 1)
+    }
+
     /// How many elements from `index` on come before the next gap.
     #[inline(always)]
     pub fn run_from(&self, index: u64) -> u64 {

@@ -6,19 +6,26 @@
 //!
 //! This module serves `twinrand` and its kernels. It is not part of the stable API.
 
+#[macro_use]
+mod chain;
+
 pub mod any_span;
 pub mod curand;
 pub mod cutlass;
 pub mod dgl;
 pub mod each;
+pub mod footprint;
 pub mod index_map;
 pub mod order;
 pub mod paddle;
 pub mod sort;
 pub mod span;
+pub mod strided;
 pub mod torch;
+pub mod weights;
 
 pub use each::{Each, Elementwise};
+pub use footprint::{Footprint, Held};
 pub use span::Span;
 
 /// A loop over `0..count` whose first eight turns are always unrolled, so that the arrays that it

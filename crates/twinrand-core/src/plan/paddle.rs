@@ -2,12 +2,26 @@
 
 use core::marker::PhantomData;
 
-use crate::transform::{Affine, Map, Normal, Rounded, Then, Uniform};
-use crate::{Float, paddle};
+use crate::Float;
+use crate::math::Real;
+use crate::paddle::{Exponential, Interval};
+use crate::transform::{Affine, Map, Narrow, Normal, Uniform};
 
-pub type PaddleUniform<R> = Rounded<Then<Uniform<R>, paddle::Interval<R>>, R>;
-pub type PaddleNormal<R, E> = Rounded<Then<Then<Normal<R>, HeldAs<E>>, Affine<R>>, E>;
-pub type PaddleExponential<R> = Rounded<Then<Uniform<R>, paddle::Exponential<R>>, R>;
+chains! {
+    pub fn uniform<R: Real, E: Float<Real = R>>(low: f32, high: f32) -> PaddleUniform {
+        Uniform<R>,
+        Interval<R> = Interval { low: R::from_f32(low), high: R::from_f32(high) },
+        Narrow<E>,
+    }
+
+    pub fn normal<R: Real, E: Float<Real = R>>(mean: f32, std: f32) -> PaddleNormal {
+        Normal<R>, HeldAs<E>, Affine<R> = Affine::rounded(mean.into(), std.into()), Narrow<E>,
+    }
+
+    pub fn exponential<R: Real, E: Float<Real = R>>(rate: f32) -> PaddleExponential {
+        Uniform<R>, Exponential<R> = Exponential::new(R::from_f32(rate)), Narrow<E>,
+    }
+}
 
 /// Rounds to `E` and widens again, as Paddle does by keeping its draws in the tensor's type.
 #[derive(Clone, Copy, Debug, Default)]

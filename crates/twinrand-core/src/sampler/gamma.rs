@@ -5,7 +5,7 @@
 use super::{Rng, uniform_below_one};
 use crate::math::{Real, fma, powf, sqrt};
 use crate::plan::any_span::rounded_to;
-use crate::{DType, Float, f16};
+use crate::{Float, FloatType, f16};
 
 /// Two numbers whose product is `factor` times a gamma variate of a `shape` of at least 1. They are
 /// kept apart because a beta fuses that product into a sum.
@@ -56,13 +56,13 @@ pub fn scaled_gamma(rng: &mut Rng, shape: f32, scale: f32) -> f32 {
     first * second
 }
 
-/// PyTorch's gamma for a tensor of `dtype`: never below that type's least normal number.
+/// PyTorch's gamma for a tensor of type `float`: never below that type's least normal number.
 #[inline(always)]
-pub fn standard_gamma<R: Real>(rng: &mut Rng, mut shape: R, dtype: DType) -> R {
-    let least = match dtype {
-        DType::F16 => R::from_f32(f16::MIN_POSITIVE.widen()),
-        DType::F64 => R::from_f64(f64::MIN_POSITIVE),
-        _ => R::from_f32(f32::MIN_POSITIVE),
+pub fn standard_gamma<R: Real>(rng: &mut Rng, mut shape: R, float: FloatType) -> R {
+    let least = match float {
+        FloatType::F16 => R::from_f32(f16::MIN_POSITIVE.widen()),
+        FloatType::F64 => R::from_f64(f64::MIN_POSITIVE),
+        FloatType::BF16 | FloatType::F32 => R::from_f32(f32::MIN_POSITIVE),
     };
     if shape == R::ZERO {
         return least;
@@ -70,7 +70,7 @@ pub fn standard_gamma<R: Real>(rng: &mut Rng, mut shape: R, dtype: DType) -> R {
     let mut factor = R::ONE;
     if shape < R::ONE {
         factor = mirrored_uniform::<R>(rng).cuda_pow(R::ONE / shape);
-        shape = rounded_to(dtype, shape + R::ONE);
+        shape = rounded_to(float, shape + R::ONE);
     }
     let [first, second] = marsaglia_tsang(rng, shape, factor, mirrored_uniform);
     let sample = first * second;

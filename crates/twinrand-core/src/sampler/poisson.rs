@@ -1,7 +1,7 @@
 //! `curand_poisson`, as nvcc 13.0 builds it into PyTorch's kernel and into MegEngine's for sm_90.
 
 use super::Rng;
-use crate::DType;
+use crate::FloatType;
 use crate::device::Proposal;
 
 /// The block size that CUDA's occupancy calculator gives MegEngine's kernel, which has 44 registers.
@@ -13,13 +13,13 @@ pub fn torch_poisson(rng: &mut Rng, rate: f64) -> u32 {
     rng.poisson_with(rate, Proposal::Fused)
 }
 
-/// MegEngine's count for element `index` of a tensor of `len` elements of `dtype`.
+/// MegEngine's count for element `index` of a tensor of `len` elements of `float`.
 ///
 /// A thread there makes up to three elements, a whole grid apart, each with its own copy of the code.
 /// The first copy is left unfused, except in the kernel for `bf16`.
 #[inline(always)]
-pub fn megengine_poisson(rng: &mut Rng, rate: f64, index: u64, len: u64, dtype: DType) -> u32 {
-    let proposal = if index < megengine_threads(len) && dtype != DType::BF16 {
+pub fn megengine_poisson(rng: &mut Rng, rate: f64, index: u64, len: u64, float: FloatType) -> u32 {
+    let proposal = if index < megengine_threads(len) && float != FloatType::BF16 {
         Proposal::Unfused
     } else {
         Proposal::Fused

@@ -46,6 +46,17 @@ pub struct Affine<R> {
     pub shift: R,
 }
 
+impl<R: Real> Affine<R> {
+    /// The map whose parameters are these, rounded to `R`.
+    #[inline]
+    pub(crate) fn rounded(shift: f64, scale: f64) -> Self {
+        Self {
+            scale: R::from_f64(scale),
+            shift: R::from_f64(shift),
+        }
+    }
+}
+
 impl<R: Real> Map<R> for Affine<R> {
     type Out = R;
 
@@ -82,9 +93,6 @@ impl<E: Float> Map<E::Real> for Narrow<E> {
         E::narrow(value)
     }
 }
-
-/// `Draw`'s values, rounded to `E`.
-pub type Rounded<Draw, E> = Then<Draw, Narrow<E>>;
 
 /// The Poisson count that cuRAND makes from a standard normal when the rate is large.
 #[derive(Clone, Copy, Debug)]

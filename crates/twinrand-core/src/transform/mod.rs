@@ -21,8 +21,6 @@ pub mod one_word;
 pub mod search;
 mod uniform;
 
-#[doc(hidden)]
-pub use map::Rounded;
 pub use map::{Affine, Exp, Map, Narrow, PoissonFromNormal, Then};
 #[doc(hidden)]
 pub use mrg::{MrgBits, MrgNormal, MrgUniform};

@@ -11,7 +11,7 @@ use twinrand_core::plan::order::grid::{Cover, GridFill, GridZip, Zip, round_rows
 use twinrand_core::plan::order::key::Key;
 use twinrand_core::transform::Transform;
 
-use super::{Cpu, RunOnCpu, in_parallel, overlap};
+use super::{Cpu, RunOnCpu, overlap};
 use crate::Result;
 
 /// It divides every launch's thread count.
@@ -123,9 +123,9 @@ fn hull(runs: &[Run]) -> Range<usize> {
 }
 
 /// Calls `work` with the round and the first subsequence of each tile, and room for its words.
-fn for_each_tile(cover: Cover, work: &(dyn Fn(u64, u32, &mut Planes) + Sync)) {
+fn for_each_tile(cpu: Cpu, cover: Cover, work: &(dyn Fn(u64, u32, &mut Planes) + Sync)) {
     let columns = u64::from(cover.columns);
-    in_parallel(cover.rounds * columns, TASK_TILES, &|tiles| {
+    cpu.in_parallel(cover.rounds * columns, TASK_TILES, &|tiles| {
         let mut planes = Planes([[[0; TILE]; 4]; 2]);
         for tile in tiles {
             let first = cover.column((tile % columns) as u32) * TILE as u32;
@@ -140,7 +140,7 @@ impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> 
         let key = unsafe { self.key.get() };
         let (window, rows) = (self.start..self.start + self.out.len, round_rows::<T>());
         let (phase, threads) = ((key.offset % 4) as usize, u64::from(self.threads));
-        for_each_tile(self.cover(TILE as u32, 0), &|round, first, planes| {
+        for_each_tile(cpu, self.cover(TILE as u32, 0), &|round, first, planes| {
             let runs: [Run; 8] = array::from_fn(|row| match row < rows {
                 true => {
                     let row = round * rows as u64 + row as u64;
@@ -171,6 +171,7 @@ impl<Z: Zip> RunOnCpu for GridZip<Z> {
         // SAFETY: the caller vouches for the plan's memory.
         let key = unsafe { self.key.get() };
         let (width, rows, row_len) = (self.width as usize, self.round_rows(), self.row_len());
+        let is_in_place = self.input.start.addr() == self.out.start.addr();
         let order = ZipOrder {
             key,
             width,
@@ -184,10 +185,18 @@ impl<Z: Zip> RunOnCpu for GridZip<Z> {
             self.cover(TILE as u32 * self.width),
             &|index, words| {
                 let (len, zip) = (words.len(), self.zip);
-                // SAFETY: inside the spans, and each element is in one tile.
+                let mut copy;
+                // SAFETY: inside the spans, and each element is in one tile. An input that is also the
+                // output is copied before that is borrowed.
                 let (input, out, mask) = unsafe {
+                    let mut input = self.input.part(index, len as u64).as_slice();
+                    if is_in_place {
+                        copy = [Z::In::default(); 8 * TILE];
+                        copy[..input.len()].copy_from_slice(input);
+                        input = &copy[..input.len()];
+                    }
                     (
-                        self.input.part(index, len as u64).as_slice(),
+                        input,
                         self.out.part(index, len as u64).as_mut_slice(),
                         self.mask.part(index, len as u64).as_mut_slice(),
                     )
@@ -236,7 +245,7 @@ impl ZipOrder {
             blocks,
             ..
         } = *self;
-        for_each_tile(cover, &|round, first, planes| {
+        for_each_tile(cpu, cover, &|round, first, planes| {
             let runs: [Run; 4] = array::from_fn(|row| {
                 let row = round * rows as u64 + row as u64;
                 let first = row * self.row_len + u64::from(first) * width as u64;

@@ -7,7 +7,7 @@ use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, Lanes};
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};
-use super::{Cpu, RunOnCpu, in_parallel, overlap};
+use super::{Cpu, RunOnCpu, overlap};
 use crate::Result;
 
 /// A task's states and words stay in the first-level cache up to this many lanes.
@@ -67,6 +67,7 @@ impl Tile {
 
 /// How a fill is shared out: each task has a range of slots, and one chunk of the rows.
 struct Tasks {
+    cpu: Cpu,
     slots: u64,
     task_slots: u64,
     chunks: u64,
@@ -76,18 +77,19 @@ struct Tasks {
 impl Tasks {
     /// Long fills are cut into chunks first, up to `most_chunks`: narrow ranges of slots would have
     /// threads write scraps of the same pages.
-    fn new<E>(lanes: &Lanes<E>, units: u64, most_chunks: u64) -> Self {
+    fn new<E>(cpu: Cpu, lanes: &Lanes<E>, units: u64, most_chunks: u64) -> Self {
         let (slots, widest) = (units.min(lanes.count().into()), TILE_LANES as u64);
         let threads = if units < PARALLEL_UNITS {
             1
         } else {
-            rayon::current_num_threads() as u64
+            cpu.threads() as u64
         };
         let chunks = (4 * threads * widest / u64::from(lanes.count()))
             .min(most_chunks)
             .max(1);
         let share = (slots * chunks / (2 * threads)).next_multiple_of(FEWEST_TASK_LANES);
         Self {
+            cpu,
             slots,
             task_slots: share.clamp(FEWEST_TASK_LANES, widest),
             chunks,
@@ -98,7 +100,7 @@ impl Tasks {
     fn run(&self, work: &(dyn Fn(Range<u64>, u64) + Sync)) {
         let ranges = self.slots.div_ceil(self.task_slots);
         let count = ranges * self.chunks;
-        in_parallel(
+        self.cpu.in_parallel(
             count,
             if self.parallel { 1 } else { count.max(1) },
             &|tasks| {
@@ -133,6 +135,7 @@ unsafe fn fill<E: Linear>(
     };
     let (row_units, unit_steps) = (u64::from(lanes.count()), unit_words as u64);
     let tasks = Tasks::new(
+        cpu,
         lanes,
         units,
         units / row_units * unit_steps / FEWEST_CHUNK_STEPS,
@@ -203,7 +206,7 @@ impl<E: Linear, T: Transform> RunOnCpu for LaneFill<E, T> {
 
 impl<E: Linear> RunOnCpu for LanePoisson<E> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
-        Tasks::new(&self.lanes, self.units(), 1).run(&|slots, _| {
+        Tasks::new(cpu, &self.lanes, self.units(), 1).run(&|slots, _| {
             cpu.vectorized(
                 &mut (),
                 #[inline(always)]

@@ -4,34 +4,39 @@
 //! neighbouring logical threads in vector lanes, and a second turns them into values. Both are the
 //! scalar formulas of `twinrand-core`, compiled once for each instruction set.
 
-mod cutlass;
 mod emit;
+mod float_mode;
 mod grid;
 mod isa;
 mod lanes;
 mod philox;
 #[cfg(target_arch = "x86_64")]
 mod philox_x86;
+mod round_robin;
 mod sobol;
 mod sort;
+mod threads;
 mod twister;
 
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use twinrand_core::plan::{Each, Elementwise};
 
+pub(crate) use float_mode::DefaultFloatMode;
 pub use isa::Isa;
 
 use crate::{Error, Result};
 
 /// The CPU back end. It needs no CUDA, and gives a GPU's bytes.
 ///
-/// Long fills are spread over rayon's current thread pool.
+/// The calling thread does a fill, and the idle threads of rayon's current pool help with a long one. It
+/// is safe to fill from inside that pool, with locks held, and in the child of a `fork`, which gets no help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cpu {
     /// Always one that the processor has.
     isa: Isa,
+    most_threads: NonZeroUsize,
 }
 
 impl Cpu {
@@ -39,6 +44,7 @@ impl Cpu {
     pub fn new() -> Self {
         Self {
             isa: Isa::available().last().unwrap_or(Isa::Scalar),
+            most_threads: NonZeroUsize::MAX,
         }
     }
 
@@ -48,9 +54,19 @@ impl Cpu {
     /// If the processor does not have it.
     pub fn with_isa(isa: Isa) -> Result<Self> {
         if isa.is_available() {
-            Ok(Self { isa })
+            Ok(Self { isa, ..Self::new() })
         } else {
             Err(Error::IsaUnavailable(isa))
+        }
+    }
+
+    /// The same back end on at most `threads` threads, the caller's included. With 1 it starts no thread,
+    /// and with 0 it takes the whole pool. The bytes are the same for any number.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self {
+            most_threads: NonZeroUsize::new(threads).unwrap_or(NonZeroUsize::MAX),
+            ..self
         }
     }
 
@@ -69,19 +85,8 @@ impl Default for Cpu {
 /// A plan that the CPU can run.
 pub(crate) trait RunOnCpu {
     /// # Safety
-    /// As [`Device::run`](crate::backend::Device::run).
+    /// As [`Device::run`](crate::Device::run).
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()>;
-}
-
-/// Calls `work` on ranges of at most `grain` that cover `0..count`, in parallel if there are several.
-fn in_parallel(count: u64, grain: u64, work: &(dyn Fn(Range<u64>) + Sync)) {
-    let range = |piece: u64| piece * grain..count.min((piece + 1) * grain);
-    let pieces = count.div_ceil(grain);
-    if pieces <= 1 || rayon::current_num_threads() == 1 {
-        (0..pieces).map(range).for_each(work);
-    } else {
-        (0..pieces).into_par_iter().map(range).for_each(work);
-    }
 }
 
 /// The part of `len` places from `start` on that is `wanted`, counted from `start`.
@@ -93,7 +98,7 @@ fn overlap(wanted: &Range<u64>, start: u64, len: usize) -> Range<usize> {
 
 impl<P: Elementwise> RunOnCpu for Each<P> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
-        in_parallel(self.0.items(), P::GRAIN, &|range| {
+        cpu.in_parallel(self.0.items(), P::GRAIN, &|range| {
             cpu.vectorized(
                 &mut { self.0 },
                 #[inline(always)]

@@ -5,7 +5,7 @@ use twinrand_core::plan::curand::philox::{LANES, PhiloxFill};
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};
-use super::{Cpu, RunOnCpu, in_parallel};
+use super::{Cpu, RunOnCpu};
 use crate::Result;
 
 const TILE_BLOCKS: usize = 128;
@@ -68,7 +68,7 @@ impl<T: Transform> RunOnCpu for PhiloxFill<T> {
             skip: head.phase.into(),
         };
         let (row_blocks, group_blocks) = (u64::from(Self::ROW_BLOCKS), Self::GROUP_BLOCKS);
-        in_parallel(self.blocks(head.phase), TASK_BLOCKS, &|mut blocks| {
+        cpu.in_parallel(self.blocks(head.phase), TASK_BLOCKS, &|mut blocks| {
             let (mut tile, mut ahead) = ([[0; 4]; TILE_BLOCKS], [0; TILE_BLOCKS]);
             while !blocks.is_empty() {
                 let (row, place) = (

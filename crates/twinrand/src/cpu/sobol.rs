@@ -10,7 +10,7 @@ use twinrand_core::plan::curand::sobol::{Directions, SobolFill};
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};
-use super::{Cpu, RunOnCpu, in_parallel};
+use super::{Cpu, RunOnCpu};
 use crate::Result;
 
 const TILE: usize = 1024;
@@ -112,6 +112,7 @@ fn add<W: Word>(points: &mut [W], numbers: &[W]) {
 /// # Safety
 /// The table and the output are live.
 unsafe fn fill<W: Word>(
+    cpu: Cpu,
     directions: &Directions<W>,
     [width, offset, points]: [u64; 3],
     values: Range<u64>,
@@ -119,7 +120,7 @@ unsafe fn fill<W: Word>(
 ) {
     // The points of all the rows, counted through.
     let (first, end) = (values.start / width, values.end.div_ceil(width));
-    in_parallel(
+    cpu.in_parallel(
         end - first,
         (TASK_VALUES / width).max(LEAST_TASK_POINTS),
         &|task| {
@@ -157,6 +158,7 @@ impl<W: Word, T: Transform> RunOnCpu for SobolFill<W, T> {
         // SAFETY: the caller vouches for the plan's memory.
         unsafe {
             fill(
+                cpu,
                 &self.directions,
                 rows,
                 self.start..self.start + self.out.len,

@@ -13,7 +13,7 @@ use twinrand_core::plan::curand::twister::{
 use twinrand_core::transform::Transform;
 
 use super::emit::{Emitter, Sink};
-use super::{Cpu, RunOnCpu, in_parallel, overlap};
+use super::{Cpu, RunOnCpu, overlap};
 use crate::Result;
 
 const TASK_WORDS: u64 = 1 << 16;
@@ -51,7 +51,7 @@ impl Cpu {
         wanted: Range<u64>,
         sink: &dyn Sink,
     ) {
-        in_parallel(lanes.len, grain(lanes.len, wanted.end), &|task| {
+        self.in_parallel(lanes.len, grain(lanes.len, wanted.end), &|task| {
             let mut blocks = [[0; BLOCK]; 2];
             for index in task {
                 // SAFETY: each lane is in one task.
@@ -104,7 +104,7 @@ impl Cpu {
             lanes.len / TILE_LANES as u64,
             advance * ROUND as u64 + wanted.end - wanted.start,
         );
-        in_parallel(tiles, grain(tiles, work), &|task| {
+        self.in_parallel(tiles, grain(tiles, work), &|task| {
             let mut words = [[0; GROUP]; TILE_LANES];
             for first in task.map(|tile| tile * TILE_LANES as u64) {
                 // SAFETY: each tile is in one task.
@@ -227,7 +227,7 @@ impl RunOnCpu for Mt19937Jump {
         // SAFETY: the caller vouches for the plan's memory.
         let windows = windows(unsafe { &self.jump.as_slice()[0] });
         let plan = *self;
-        in_parallel(self.to.len, 32, &|lanes| {
+        cpu.in_parallel(self.to.len, 32, &|lanes| {
             let mut tables = vec![0; REACH << (WINDOW - 1)];
             for lane in lanes {
                 // SAFETY: as above; each lane is in one task.

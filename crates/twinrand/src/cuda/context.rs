@@ -1,87 +1,30 @@
 //! A CUDA context, and what is loaded into it once.
+//!
+//! Both last as long as the process. The driver does not promise that an unload waits for running
+//! kernels, and to release a primary context can destroy other libraries' memory in it.
 
 use std::collections::HashMap;
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use twinrand_core::plan::Span;
 
+use super::GpuInfo;
+use super::deferred::Deferred;
 use super::driver::{self, Address, Handle, returned};
+use super::pointer::Pointer;
 use super::ptx::Source;
 use crate::{Error, Result};
 
-/// The first CUDA with every call that the back end makes and the PTX version that it loads.
-const OLDEST_DRIVER: u32 = 11_000;
-
-const SM_COUNT: u32 = 16;
-const THREADS_PER_SM: u32 = 39;
-const CAPABILITY: [u32; 2] = [75, 76];
+/// `CU_STREAM_NON_BLOCKING` in `cuda.h`.
 const NON_BLOCKING_STREAM: u32 = 1;
+/// `CU_STREAM_CAPTURE_MODE_RELAXED`.
 const RELAXED_CAPTURE: u32 = 2;
 
-/// What the driver says about a GPU.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GpuInfo {
-    /// The number that [`Cuda::new`](super::Cuda::new) takes.
-    pub ordinal: u32,
-    /// The product name.
-    pub name: String,
-    /// The compute capability, major and minor.
-    pub capability: (u32, u32),
-    /// The number of multiprocessors.
-    pub sm_count: u32,
-    /// The most threads that a multiprocessor holds.
-    pub threads_per_sm: u32,
-    /// The newest CUDA that the driver supports: 13000 is 13.0.
-    pub driver_version: u32,
-}
-
-impl GpuInfo {
-    /// Starts the driver and describes a GPU, if the back end can run on it.
-    fn query(ordinal: u32) -> Result<Self> {
-        // SAFETY: each call stores into a local of the type and size that it is told.
-        unsafe {
-            driver::init(0).map_err(|error| match error {
-                Error::Driver { .. } => Error::NoGpu {
-                    reason: error.to_string(),
-                },
-                other => other,
-            })?;
-            let driver_version = returned(|value| driver::version(value))?;
-            if driver_version < OLDEST_DRIVER {
-                return Err(Error::DriverTooOld {
-                    found: driver_version,
-                    needed: OLDEST_DRIVER,
-                });
-            }
-            let count = returned(|value| driver::device_count(value))?;
-            if ordinal >= count {
-                return Err(Error::NoSuchGpu { ordinal, count });
-            }
-            let attribute =
-                |which| returned(|value| driver::device_attribute(value, which, ordinal));
-            let (major, minor) = (attribute(CAPABILITY[0])?, attribute(CAPABILITY[1])?);
-            if major < 7 {
-                return Err(Error::GpuTooOld { major, minor });
-            }
-            let mut name = [0; 256];
-            driver::device_name(name.as_mut_ptr(), 255, ordinal)?;
-            Ok(Self {
-                ordinal,
-                name: CStr::from_ptr(name.as_ptr()).to_string_lossy().into_owned(),
-                capability: (major, minor),
-                sm_count: attribute(SM_COUNT)?,
-                threads_per_sm: attribute(THREADS_PER_SM)?,
-                driver_version,
-            })
-        }
-    }
-}
+static CONTEXTS: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
 
 #[derive(Debug, Default)]
 struct Loaded {
-    modules: Vec<Handle>,
     functions: HashMap<&'static str, Handle>,
     tables: HashMap<&'static str, Span<u8>>,
 }
@@ -90,53 +33,69 @@ struct Loaded {
 pub(super) struct Context {
     pub handle: Handle,
     pub info: GpuInfo,
-    /// Whether this holds a reference to the device's primary context.
-    retained: bool,
+    /// A byte of the context's memory, and its serial number. Whoever destroys or resets the context
+    /// frees the byte, which is how a new context with the same handle is told from this one.
+    witness: (Address, u64),
     loaded: Mutex<Loaded>,
+    deferred: Mutex<Deferred>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.
 unsafe impl Send for Context {}
-// SAFETY: as above.
+// SAFETY: the same, and all that changes is behind a lock.
 unsafe impl Sync for Context {}
+
+/// No invariant here spans a call that can panic, so poison means nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 impl Context {
     /// The device's primary context, which cust, cudarc and the CUDA runtime all share.
-    pub fn primary(ordinal: u32) -> Result<Self> {
-        let info = GpuInfo::query(ordinal)?;
-        // SAFETY: the ordinal names a device, and `drop` gives the reference back.
+    pub fn primary(ordinal: u32) -> Result<&'static Self> {
+        driver::start()?;
+        GpuInfo::query(ordinal)?;
+        // SAFETY: the ordinal names a device, and the reference to its context is never given back.
         unsafe {
             let handle = returned(|context| driver::retain_primary(context, ordinal))?;
-            let context = Self {
-                handle,
-                info,
-                retained: true,
-                loaded: Mutex::default(),
-            };
             if returned(|current| driver::current_context(current))?.is_null() {
                 driver::set_context(handle)?;
             }
-            Ok(context)
+            Self::of(handle)
         }
     }
 
     /// # Safety
-    /// `handle` is a context that outlives the result.
-    pub unsafe fn borrowed(handle: Handle) -> Result<Self> {
-        // SAFETY: the caller's promise.
+    /// `handle` is a context, and the result is not used after it has been destroyed.
+    pub unsafe fn of(handle: Handle) -> Result<&'static Self> {
+        let mut contexts = lock(&CONTEXTS);
+        contexts.retain(|context| context.handle != handle || context.is_live());
+        if let Some(known) = contexts.iter().find(|context| context.handle == handle) {
+            return Ok(known);
+        }
+        // SAFETY: the caller's promise; the call stores into a local.
         let ordinal =
             unsafe { within(handle, || returned(|device| driver::context_device(device)))? };
-        Ok(Self {
+        let mut context = Self {
             handle,
             info: GpuInfo::query(ordinal)?,
-            retained: false,
+            witness: Default::default(),
             loaded: Mutex::default(),
-        })
+            deferred: Mutex::default(),
+        };
+        let byte = context.allocate(1)?;
+        context.witness = (byte, Pointer::to(byte)?.serial);
+        Ok(contexts.push_mut(Box::leak(Box::new(context))))
+    }
+
+    fn is_live(&self) -> bool {
+        let (byte, serial) = self.witness;
+        Pointer::to(byte).is_ok_and(|pointer| pointer.serial == serial)
     }
 
     /// Runs `work` with this context current, whatever the thread had.
     pub fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        // SAFETY: the context lives as long as `self`.
+        // SAFETY: whoever made this vouched that the context outlives its uses.
         unsafe { within(self.handle, work) }
     }
 
@@ -152,13 +111,13 @@ impl Context {
         })
     }
 
-    fn loaded(&self) -> MutexGuard<'_, Loaded> {
-        self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn deferred(&self) -> MutexGuard<'_, Deferred> {
+        lock(&self.deferred)
     }
 
     /// A kernel, compiled by the driver on its first use.
     pub fn function(&self, source: Source) -> Result<Handle> {
-        let mut loaded = self.loaded();
+        let mut loaded = lock(&self.loaded);
         if let Some(&function) = loaded.functions.get(source.name) {
             return Ok(function);
         }
@@ -170,7 +129,6 @@ impl Context {
         // SAFETY: both strings are terminated, and outlive the calls.
         let function = self.enter_relaxed(|| unsafe {
             let module = returned(|module| driver::load_module(module, ptx.as_ptr()))?;
-            loaded.modules.push(module);
             returned(|function| driver::function(function, module, name.as_ptr()))
         })?;
         loaded.functions.insert(source.name, function);
@@ -200,7 +158,7 @@ impl Context {
             start: table.start.cast(),
             len: table.len,
         };
-        let mut loaded = self.loaded();
+        let mut loaded = lock(&self.loaded);
         if let Some(&table) = loaded.tables.get(name) {
             return Ok(typed(table));
         }
@@ -238,31 +196,5 @@ unsafe fn within<T>(context: Handle, work: impl FnOnce() -> Result<T>) -> Result
         driver::push_context(context)?;
         let result = work();
         returned(|popped| driver::pop_context(popped)).and(result)
-    }
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        let Loaded {
-            modules, tables, ..
-        } = std::mem::take(&mut *self.loaded());
-        // A failure here means that the context is gone already, and its memory with it.
-        // SAFETY: these handles are this context's own, and a free and an unload each wait for running
-        // kernels. `cuCtxSynchronize` would spoil a graph capture on any thread, whatever the mode.
-        unsafe {
-            if !modules.is_empty() || !tables.is_empty() {
-                let _ = self.enter_relaxed(|| {
-                    tables
-                        .values()
-                        .try_for_each(|table| driver::free(table.start))?;
-                    modules
-                        .iter()
-                        .try_for_each(|&module| driver::unload_module(module))
-                });
-            }
-            if self.retained {
-                let _ = driver::release_primary(self.info.ordinal);
-            }
-        }
     }
 }

@@ -1,36 +1,74 @@
-//! The driver calls that the back end makes, through cust's bindings.
+//! The driver calls that the back end makes. No other file knows how they are reached: through cust's
+//! bindings with the feature `cuda`, or else looked up at run time with `cuda-dynamic`.
 //!
 //! cust declares the status as a Rust enum from CUDA 11. A newer driver returns codes that the enum
-//! lacks, and to hold one is undefined behaviour. So each binding is called through a pointer whose
-//! status is a plain integer. Without the `cuda` feature each call is an error.
+//! lacks, and to hold one is undefined behaviour. So each function is called through a pointer whose
+//! status is a plain integer.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::OnceLock;
 
 use crate::{Error, Result};
+
+/// Whether this build can reach a driver at all.
+pub const IS_BUILT: bool = cfg!(any(feature = "cuda", feature = "cuda-dynamic"));
 
 pub type Handle = *mut c_void;
 pub type Address = *mut u8;
 
-pub const INVALID_VALUE: u32 = 1;
+/// `CUDA_ERROR_OUT_OF_MEMORY`.
 pub const OUT_OF_MEMORY: u32 = 2;
+
+cfg_select! {
+    feature = "cuda" => {
+        macro_rules! address_of {
+            ($symbol:ident) => {
+                Ok::<_, Error>(cust::sys::$symbol as *const ())
+            };
+        }
+    }
+    all(feature = "cuda-dynamic", any(unix, windows)) => {
+        macro_rules! address_of {
+            ($symbol:ident) => {{
+                static FOUND: OnceLock<Result<unsafe extern "C" fn()>> = OnceLock::new();
+                let found = FOUND.get_or_init(|| look_up(stringify!($symbol))).clone();
+                found.map(|function| function as *const ())
+            }};
+        }
+
+        fn look_up(symbol: &str) -> Result<unsafe extern "C" fn()> {
+            const FILE: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+            static DRIVER: OnceLock<Result<libloading::Library>> = OnceLock::new();
+
+            // The loader's own words, which name the file, are the error's source.
+            let missing = |error: libloading::Error| Error::NoDriver {
+                reason: std::error::Error::source(&error).unwrap_or(&error).to_string(),
+            };
+            // SAFETY: the driver's initialisers are safe to run, and it is never unloaded.
+            let driver = DRIVER.get_or_init(|| unsafe { libloading::Library::new(FILE) }.map_err(missing));
+            // SAFETY: the symbol is a function, which is given its real type before it is called.
+            let function = unsafe { driver.as_ref().map_err(Error::clone)?.get(symbol) };
+            function.map(|function| *function).map_err(missing)
+        }
+    }
+    _ => {
+        macro_rules! address_of {
+            ($symbol:ident) => {
+                Err::<*const (), _>(Error::CudaNotBuilt)
+            };
+        }
+    }
+}
 
 macro_rules! bindings {
     ($(fn $name:ident = $symbol:ident($($argument:ident: $type:ty),*);)*) => {$(
-        #[cfg(feature = "cuda")]
         #[allow(clippy::too_many_arguments)]
         pub unsafe fn $name($($argument: $type),*) -> Result<()> {
-            type Call = unsafe extern "C" fn($($type),*) -> u32;
+            type Function = unsafe extern "C" fn($($type),*) -> u32;
+            let address = address_of!($symbol)?;
             // SAFETY: the C function's signature is this one; the caller vouches for the arguments.
-            let code = unsafe {
-                std::mem::transmute::<*const (), Call>(cust::sys::$symbol as *const ())($($argument),*)
-            };
+            let code = unsafe { std::mem::transmute::<*const (), Function>(address)($($argument),*) };
             if code == 0 { Ok(()) } else { Err(failure(stringify!($symbol), code)) }
-        }
-
-        #[cfg(not(feature = "cuda"))]
-        #[allow(clippy::too_many_arguments)]
-        pub unsafe fn $name($(_: $type),*) -> Result<()> {
-            Err(Error::CudaNotBuilt)
         }
     )*};
 }
@@ -43,7 +81,6 @@ bindings! {
     fn device_attribute = cuDeviceGetAttribute(value: *mut u32, attribute: u32, device: u32);
 
     fn retain_primary = cuDevicePrimaryCtxRetain(context: *mut Handle, device: u32);
-    fn release_primary = cuDevicePrimaryCtxRelease_v2(device: u32);
     fn current_context = cuCtxGetCurrent(context: *mut Handle);
     fn set_context = cuCtxSetCurrent(context: Handle);
     fn push_context = cuCtxPushCurrent_v2(context: Handle);
@@ -57,15 +94,20 @@ bindings! {
     fn capture_status = cuStreamIsCapturing(stream: Handle, status: *mut u32);
     fn exchange_capture_mode = cuThreadExchangeStreamCaptureMode(mode: *mut u32);
 
+    fn create_event = cuEventCreate(event: *mut Handle, flags: u32);
+    fn destroy_event = cuEventDestroy_v2(event: Handle);
+    fn record_event = cuEventRecord(event: Handle, stream: Handle);
+    fn query_event = cuEventQuery(event: Handle);
+    fn order_after_event = cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32);
+
     fn allocate = cuMemAlloc_v2(address: *mut Address, bytes: usize);
     fn free = cuMemFree_v2(address: Address);
-    fn pointer_attribute = cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: Address);
+    fn pointer_attributes = cuPointerGetAttributes(count: u32, which: *const u32, values: *const *mut c_void, address: Address);
     fn write = cuMemcpyHtoDAsync_v2(to: Address, from: *const u8, bytes: usize, stream: Handle);
     fn read = cuMemcpyDtoHAsync_v2(to: *mut u8, from: Address, bytes: usize, stream: Handle);
     fn set_bytes = cuMemsetD8Async(to: Address, value: u8, bytes: usize, stream: Handle);
 
     fn load_module = cuModuleLoadData(module: *mut Handle, ptx: *const c_char);
-    fn unload_module = cuModuleUnload(module: Handle);
     fn function = cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
     fn launch = cuLaunchKernel(
         function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32,
@@ -79,21 +121,47 @@ pub fn returned<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T
     call(&raw mut value).map(|()| value)
 }
 
-#[cfg(feature = "cuda")]
+/// The process that started the driver.
+static STARTED_IN: OnceLock<u32> = OnceLock::new();
+
+/// Starts the driver, unless that has been done.
+pub fn start() -> Result<()> {
+    // SAFETY: it takes no memory.
+    match unsafe { init(0) } {
+        Err(error @ Error::Driver { .. }) => Err(Error::NoGpu {
+            reason: error.to_string(),
+        }),
+        Err(other) => Err(other),
+        Ok(()) => {
+            STARTED_IN.get_or_init(std::process::id);
+            refuse_child()
+        }
+    }
+}
+
+/// The driver's threads and mappings do not survive a `fork`.
+fn refuse_child() -> Result<()> {
+    match STARTED_IN.get() {
+        Some(&parent) if parent != std::process::id() => Err(Error::Forked),
+        _ => Ok(()),
+    }
+}
+
 #[cold]
 fn failure(call: &'static str, code: u32) -> Error {
-    type Call = unsafe extern "C" fn(u32, *mut *const c_char) -> u32;
+    type Function = unsafe extern "C" fn(u32, *mut *const c_char) -> u32;
+    if let Err(forked) = refuse_child() {
+        return forked;
+    }
     let mut text = std::ptr::null();
     // SAFETY: the C function's signature is this one, and it stores a static string or nothing.
     let name = unsafe {
-        std::mem::transmute::<*const (), Call>(cust::sys::cuGetErrorName as *const ())(
-            code,
-            &raw mut text,
-        );
-        if text.is_null() {
-            c"an unnamed error"
-        } else {
-            std::ffi::CStr::from_ptr(text)
+        if let Ok(address) = address_of!(cuGetErrorName) {
+            std::mem::transmute::<*const (), Function>(address)(code, &raw mut text);
+        }
+        match text.is_null() {
+            true => c"an unnamed error",
+            false => CStr::from_ptr(text),
         }
     };
     Error::Driver {

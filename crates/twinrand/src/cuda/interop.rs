@@ -5,7 +5,7 @@ use cust::stream::Stream;
 use twinrand_core::plan::Span;
 
 use super::Cuda;
-use crate::memory::sealed::Located;
+use crate::memory::sealed::{Located, Place};
 use crate::{Memory, Result};
 
 impl Cuda {
@@ -27,6 +27,10 @@ macro_rules! device_memory {
         impl<T: DeviceCopy> Located<Cuda, T> for $type<T> {
             fn span(&self) -> Span<T> {
                 Span { start: self.as_device_ptr().as_mut_ptr(), len: self.len() as u64 }
+            }
+
+            fn place(&self) -> Place {
+                Place::Gpu
             }
         }
 

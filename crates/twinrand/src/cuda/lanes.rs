@@ -106,7 +106,7 @@ impl Work {
     }
 
     /// # Safety
-    /// As [`Device::run`](crate::backend::Device::run).
+    /// As [`Device::run`](crate::Device::run).
     unsafe fn launch<E: Linear, P>(&self, gpu: &Cuda, plan: P) -> Result<()>
     where
         Chunked<E, P>: Kernel,

@@ -11,7 +11,7 @@ use crate::Result;
 /// A plan that a GPU can run.
 pub(crate) trait RunOnGpu {
     /// # Safety
-    /// As [`Device::run`](crate::backend::Device::run).
+    /// As [`Device::run`](crate::Device::run).
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()>;
 }
 
@@ -52,7 +52,7 @@ pub(super) fn is_light<T: Transform>() -> bool {
 
 impl Cuda {
     /// # Safety
-    /// As [`Device::run`](crate::backend::Device::run), and `shape` is one that the kernel expects.
+    /// As [`Device::run`](crate::Device::run), and `shape` is one that the kernel expects.
     pub(super) unsafe fn launch<K: Kernel>(&self, plan: &K, shape: Shape) -> Result<()> {
         // SAFETY: the caller's promise; this kernel's argument is a `K`.
         unsafe { self.launch_erased(K::SOURCE, std::ptr::from_ref(plan).cast(), shape) }
@@ -85,7 +85,7 @@ impl Cuda {
                 1,
                 1,
                 shared_bytes,
-                self.stream,
+                self.stream(),
                 arguments.as_mut_ptr(),
                 extra,
             )

@@ -5,25 +5,29 @@ mod ptx;
 mod kernels;
 
 mod context;
-mod cutlass;
+mod deferred;
 mod driver;
 mod grid;
+mod info;
 #[cfg(feature = "cuda")]
 mod interop;
 mod lanes;
 mod launch;
 mod philox;
+mod pointer;
+mod round_robin;
 mod sobol;
 mod sort;
+mod stream;
 mod transfer;
 mod twister;
 
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use context::Context;
-pub use context::GpuInfo;
 use driver::{Handle, returned};
+pub use info::GpuInfo;
 pub(crate) use launch::RunOnGpu;
 pub(crate) use ptx::{Kernel, Source};
 
@@ -36,8 +40,8 @@ use crate::Result;
 /// `drop_async` on a non-blocking stream, or a copy in another context, call
 /// [`synchronize`](crate::Backend::synchronize).
 ///
-/// Clones share their loaded kernels, so make one and clone it. Dropping the last clone waits for
-/// the GPU.
+/// It is cheap to make and to clone: a context and the kernels loaded into it are kept until the process
+/// ends.
 ///
 /// ```no_run
 /// use twinrand::{Backend, Cuda, curand};
@@ -50,11 +54,13 @@ use crate::Result;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Cuda {
-    context: Arc<Context>,
+    context: &'static Context,
     stream: Handle,
+    /// Whose stream it is, if the handle is `CU_STREAM_PER_THREAD`.
+    home_thread: Option<ThreadId>,
 }
 
-// SAFETY: a stream may be used from any thread.
+// SAFETY: a stream may be used from any thread, and `stream()` sees to the handle that may not.
 unsafe impl Send for Cuda {}
 // SAFETY: as above.
 unsafe impl Sync for Cuda {}
@@ -64,16 +70,19 @@ impl Cuda {
     /// use. If the calling thread has no context yet, this one becomes current.
     ///
     /// # Errors
-    /// If the `cuda` feature is off, there is no such GPU, or it or its driver is too old.
+    /// If the build has neither `cuda` nor `cuda-dynamic`, if there is no driver or no such GPU, if either
+    /// is too old, or if this process was forked from one that had started the driver.
     pub fn new(ordinal: u32) -> Result<Self> {
         Ok(Self {
-            context: Arc::new(Context::primary(ordinal)?),
+            context: Context::primary(ordinal)?,
             stream: std::ptr::null_mut(),
+            home_thread: None,
         })
     }
 
     /// The back end on someone else's `CUstream`, in the context that the stream belongs to. A null
-    /// stream is the default stream of the calling thread's context.
+    /// stream is the default stream of the calling thread's context. `CU_STREAM_PER_THREAD` is the calling
+    /// thread's stream; on other threads the result uses the default stream, which is in order with it.
     ///
     /// # Errors
     /// If the driver does not know the stream.
@@ -84,36 +93,17 @@ impl Cuda {
     /// it uses must not be freed, nor used from the host or from another stream.
     pub unsafe fn on_raw_stream(&self, stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
-        unsafe {
-            let handle = returned(|context| driver::stream_context(stream, context))?;
-            let shared = handle == self.context.handle;
-            let context = if shared {
-                self.context.clone()
-            } else {
-                Arc::new(Context::borrowed(handle)?)
-            };
-            Ok(Self { context, stream })
-        }
+        let context =
+            unsafe { Context::of(returned(|context| driver::stream_context(stream, context))?)? };
+        Ok(Self {
+            context,
+            stream,
+            home_thread: (stream == stream::PER_THREAD).then(|| thread::current().id()),
+        })
     }
 
     /// What the driver says about the GPU.
     pub fn info(&self) -> &GpuInfo {
         &self.context.info
-    }
-
-    pub(crate) fn wait(&self) -> Result<()> {
-        // SAFETY: the stream is live.
-        self.context
-            .enter_relaxed(|| unsafe { driver::stream_wait(self.stream) })
-    }
-
-    pub(crate) fn is_capturing(&self) -> Result<bool> {
-        // The default stream cannot be captured.
-        if self.stream.is_null() {
-            return Ok(false);
-        }
-        // SAFETY: the stream is live, and the call stores into a local.
-        let status = || returned(|status| unsafe { driver::capture_status(self.stream, status) });
-        Ok(self.context.enter(status)? != 0)
     }
 }

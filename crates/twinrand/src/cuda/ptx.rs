@@ -18,13 +18,12 @@ pub(crate) struct Source {
 
 /// The text of a PTX file, or nothing in a build that could not load it.
 macro_rules! embedded {
-    ($name:literal) => {{
-        #[cfg(feature = "cuda")]
-        let text = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", $name, ".ptx"));
-        #[cfg(not(feature = "cuda"))]
-        let text = "";
-        text
-    }};
+    ($name:literal) => {
+        match $crate::cuda::driver::IS_BUILT {
+            true => include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/ptx/", $name, ".ptx")),
+            false => "",
+        }
+    };
 }
 
 /// Opens a list of kernels, whose names all start with the family's.

@@ -5,8 +5,8 @@ use twinrand_core::engine::Xorwow;
 use twinrand_core::plan::curand::device_states::XorwowStates;
 use twinrand_core::plan::{Each, Span};
 
-use crate::backend::Device;
 use crate::error::at_most;
+use crate::memory::{Call, Workspace};
 use crate::{Backend, Memory, Result};
 
 /// Sets `states[i]` as `curand_init(seed, first_subsequence + i, offset)` does, for kernels that keep
@@ -32,20 +32,18 @@ pub fn xorwow_states<B: Backend>(
     first_subsequence: u64,
     offset: u64,
 ) -> Result<()> {
-    let device = backend.clone().into();
-    let out = device.writable(states)?;
+    let mut workspace = Workspace::new(backend.clone().into());
+    let mut call = workspace.call();
+    let out = call.writable("the states", states)?;
     at_most(
         "the last subsequence",
         u128::from(first_subsequence) + u128::from(out.len.saturating_sub(1)),
         u64::MAX,
     )?;
-    // SAFETY: `states` is on this device, and borrowed exclusively.
-    unsafe { set_up(&device, Xorwow::new(seed, first_subsequence, offset), out) }
+    set_up(&mut call, Xorwow::new(seed, first_subsequence, offset), out)
 }
 
-/// # Safety
-/// As [`Device::run`].
-unsafe fn set_up(device: &Device, origin: Xorwow, out: Span<State<Xorwow>>) -> Result<()> {
-    // SAFETY: the caller's promise.
-    unsafe { device.run(&Each(XorwowStates { origin, out })) }
+/// Not generic, so that the plan is compiled here and not in each user's crate.
+fn set_up(call: &mut Call, origin: Xorwow, out: Span<State<Xorwow>>) -> Result<()> {
+    call.run(&Each(XorwowStates { origin, out }))
 }

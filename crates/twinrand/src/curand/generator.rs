@@ -4,16 +4,17 @@ use std::marker::PhantomData;
 
 use twinrand_core::device::Sobol;
 use twinrand_core::engine::SobolWord;
-use twinrand_core::math::Real;
 
 use super::poisson::PoissonTables;
-use super::request::{Moments, Request};
+use super::recipe::{Moments, Recipe};
 use super::state::Saved;
 use super::stream::{Change, Stream};
-use super::{Kind, Ordering, State};
-use crate::backend::Device;
+use super::{Kind, Ordering, Request, State};
+use crate::cpu::DefaultFloatMode;
+use crate::error::require_output_type;
 use crate::format::Format;
-use crate::{Backend, Cuda, Element, Error, Float, Output, Result};
+use crate::memory::Workspace;
+use crate::{AnyView, Backend, Cuda, DType, Element, Error, Float, Output, Result};
 
 /// A `curandGenerator_t` on back end `B`.
 ///
@@ -26,10 +27,40 @@ use crate::{Backend, Cuda, Element, Error, Float, Output, Result};
 /// the dimensions.
 #[derive(Debug)]
 pub struct Generator<B> {
+    inner: Inner,
+    backend: PhantomData<B>,
+}
+
+/// A generator without its back end's type.
+#[derive(Debug)]
+struct Inner {
     stream: Box<dyn Stream>,
     poisson: PoissonTables,
-    device: Device,
-    backend: PhantomData<B>,
+    workspace: Workspace,
+}
+
+impl Inner {
+    fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        let (stream, mut call) = (&mut self.stream, self.workspace.call());
+        let target = call.target(out)?;
+        let dtype = target.out.dtype;
+        let recipe = match request {
+            Request::Bits => Recipe::Bits,
+            Request::Uniform => Recipe::Uniform,
+            Request::Normal { mean, std } => Recipe::Normal(Moments::new(mean, std, dtype)?),
+            Request::LogNormal { mean, std } => Recipe::LogNormal(Moments::new(mean, std, dtype)?),
+            Request::Poisson { rate } => {
+                require_output_type("poisson", dtype, &[DType::U32])?;
+                let keep_all = stream.is_capturable();
+                self.poisson
+                    .recipe(&mut call, stream.kind(), rate, keep_all)?
+            }
+        };
+        if !stream.is_capturable() {
+            call.device().refuse_capture()?;
+        }
+        stream.fill(&mut call, recipe, target)
+    }
 }
 
 impl<B: Backend> Generator<B> {
@@ -80,16 +111,18 @@ impl<B: Backend> Generator<B> {
 
     pub(super) fn from_saved(backend: B, saved: Saved) -> Result<Self> {
         Ok(Self {
-            stream: saved.resume()?,
-            poisson: PoissonTables::default(),
-            device: backend.into(),
+            inner: Inner {
+                stream: saved.resume()?,
+                poisson: PoissonTables::default(),
+                workspace: Workspace::new(backend.into()),
+            },
             backend: PhantomData,
         })
     }
 
     /// Which of cuRAND's generators this is.
     pub fn kind(&self) -> Kind {
-        self.stream.kind()
+        self.inner.stream.kind()
     }
 
     /// The current position.
@@ -99,7 +132,7 @@ impl<B: Backend> Generator<B> {
     pub fn state(&self) -> Result<State> {
         Ok(State {
             format: Format,
-            generator: self.stream.save(&self.device)?,
+            generator: self.inner.stream.save(&self.inner.workspace)?,
         })
     }
 
@@ -111,12 +144,12 @@ impl<B: Backend> Generator<B> {
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
     ) -> Result<()> {
-        self.fill(out, Request::Bits)
+        self.fill(Request::Bits, AnyView::new(out))
     }
 
     /// `curandGenerateUniform` and its `Double` form: values in (0, 1].
     pub fn uniform<T: Float>(&mut self, out: &mut (impl Output<B, T> + ?Sized)) -> Result<()> {
-        self.fill(out, Request::Uniform)
+        self.fill(Request::Uniform, AnyView::new(out))
     }
 
     /// `curandGenerateNormal` and its `Double` form.
@@ -132,10 +165,8 @@ impl<B: Backend> Generator<B> {
         mean: T::Real,
         std: T::Real,
     ) -> Result<()> {
-        self.fill(
-            out,
-            Request::Normal(Moments::new(mean.to_f64(), std.to_f64())?),
-        )
+        let [mean, std] = [mean, std].map(DefaultFloatMode::widen);
+        self.fill(Request::Normal { mean, std }, AnyView::new(out))
     }
 
     /// `curandGenerateLogNormal` and its `Double` form: the exponential of [`normal`](Self::normal).
@@ -148,10 +179,8 @@ impl<B: Backend> Generator<B> {
         mean: T::Real,
         std: T::Real,
     ) -> Result<()> {
-        self.fill(
-            out,
-            Request::LogNormal(Moments::new(mean.to_f64(), std.to_f64())?),
-        )
+        let [mean, std] = [mean, std].map(DefaultFloatMode::widen);
+        self.fill(Request::LogNormal { mean, std }, AnyView::new(out))
     }
 
     /// `curandGeneratePoisson`: counts with mean `rate`.
@@ -162,12 +191,18 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// Unless the rate is above 0 and at most 400,000.
     pub fn poisson(&mut self, out: &mut (impl Output<B, u32> + ?Sized), rate: f64) -> Result<()> {
-        let keep_all = self.stream.is_capturable();
-        let request = self
-            .poisson
-            .request(&self.device, self.kind(), rate, keep_all)?;
-        self.fill(out, request)
+        self.fill(Request::Poisson { rate }, AnyView::new(out))
     }
+
+    /// Runs any call into memory of any type. The typed methods all come here.
+    ///
+    /// # Errors
+    /// As the call's typed method, and if the call has no form for the output's type.
+    pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.inner.fill(request, out)
+    }
+
+    beside_fill!(Request, inner.workspace);
 
     /// The device API's state for each dimension of a Sobol generator, at its next point. This stands
     /// for `curandGetDirectionVectors`, `curandGetScrambleConstants` and `curand_init`.
@@ -175,7 +210,7 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// If the generator is not Sobol, or `W` is not its width.
     pub fn sobol_states<W: SobolWord>(&self) -> Result<Vec<Sobol<W>>> {
-        match self.stream.save(&self.device)? {
+        match self.inner.stream.save(&self.inner.workspace)? {
             Saved::Sobol(state) => state.device_states(),
             _ => Err(Error::Unsupported {
                 generator: self.kind(),
@@ -239,20 +274,9 @@ impl<B: Backend> Generator<B> {
     }
 
     pub(super) fn change(&mut self, change: Change) -> Result<()> {
-        self.stream.change(&self.device, change)
-    }
-
-    pub(super) fn fill<T: Element>(
-        &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
-        request: Request,
-    ) -> Result<()> {
-        if !self.stream.is_capturable() {
-            self.device.refuse_capture()?;
-        }
-        let target = self.device.target(out)?;
-        // SAFETY: `out` is on this device, and borrowed exclusively.
-        unsafe { self.stream.fill(&self.device, request, target) }
+        self.inner
+            .stream
+            .change(&mut self.inner.workspace.call(), change)
     }
 }
 
@@ -266,7 +290,9 @@ impl Generator<Cuda> {
     /// # Errors
     /// If the generator is not Philox.
     pub fn make_capturable(&mut self) -> Result<()> {
-        self.device.refuse_capture()?;
-        self.stream.make_capturable(&self.device)
+        self.inner.workspace.device().refuse_capture()?;
+        self.inner
+            .stream
+            .make_capturable(&mut self.inner.workspace.call())
     }
 }

@@ -12,14 +12,13 @@ use twinrand_core::plan::curand::runs::Place;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::positions::Positions;
-use super::request::Request;
+use super::recipe::Recipe;
 use super::settings::Settings;
 use super::state::Saved;
 use super::stream::{Change, Stream};
 use super::{Kind, Ordering};
-use crate::backend::{Device, Plan};
-use crate::memory::{Scratch, Target};
-use crate::{Element, Result};
+use crate::memory::{Call, Runnable, Scratch, Target, Workspace};
+use crate::{Device, Element, Result};
 
 /// A count from a normal takes the CPU about as long as this many steps.
 const POISSON_STEPS: u64 = 32;
@@ -34,9 +33,9 @@ fn lane_count(kind: Kind, ordering: Ordering) -> u32 {
 
 /// The steps that are quicker to take than setting up `lanes` lanes is.
 fn longest_walk(device: &Device, kind: Kind, lanes: u64) -> u64 {
-    match (device, kind) {
+    match (device.has_many_threads(), kind) {
         // All lanes are set up at once, so either way a launch is most of the time.
-        (Device::Cuda(_), _) => 1 << 20,
+        (true, _) => 1 << 20,
         (_, Kind::Xorwow) => 2048 * lanes,
         _ => 256 * lanes,
     }
@@ -104,8 +103,8 @@ pub(super) struct LaneStream<E> {
 
 impl<E: Linear> LaneStream<E>
 where
-    Each<LaneSetup<E>>: Plan,
-    LanePoisson<E>: Plan,
+    Each<LaneSetup<E>>: Runnable,
+    LanePoisson<E>: Runnable,
 {
     pub fn new(kind: Kind, state: LaneState) -> Self {
         let (engines, runs) = Default::default();
@@ -119,12 +118,10 @@ where
         }
     }
 
-    /// # Safety
-    /// As [`Stream::fill`].
-    pub unsafe fn run<T>(&mut self, device: &Device, transform: T, target: Target) -> Result<()>
+    pub fn run<T>(&mut self, call: &mut Call, transform: T, target: Target) -> Result<()>
     where
         T: Transform<Value: Element>,
-        LaneFill<E, T>: Plan,
+        LaneFill<E, T>: Runnable,
     {
         let out = target.out.span();
         let unit = Unit {
@@ -135,25 +132,19 @@ where
             position: place.position.wrapping_add(visits * T::WORDS as u64),
             ..place
         };
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.serve(device, target, unit, visit, |lanes, skip, tail| LaneFill {
-                lanes,
-                out,
-                skip,
-                tail,
-                transform,
-            })
-        }
+        self.serve(call, target, unit, visit, |lanes, skip, tail| LaneFill {
+            lanes,
+            out,
+            skip,
+            tail,
+            transform,
+        })
     }
 
     /// Poisson counts at a large rate. A lane's second normal waits for its next such count.
-    ///
-    /// # Safety
-    /// As [`Stream::fill`].
-    pub unsafe fn run_poisson_from_normal(
+    pub fn run_poisson_from_normal(
         &mut self,
-        device: &Device,
+        call: &mut Call,
         rate: f64,
         target: Target,
     ) -> Result<()> {
@@ -174,28 +165,20 @@ where
                 },
             }
         };
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.serve(device, target, unit, visit, |lanes, skip, tail| {
-                LanePoisson {
-                    lanes,
-                    out,
-                    skip,
-                    tail,
-                    rounding,
-                }
-            })
-        }
+        self.serve(call, target, unit, visit, |lanes, skip, tail| LanePoisson {
+            lanes,
+            out,
+            skip,
+            tail,
+            rounding,
+        })
     }
 
     /// Runs the plan for the target, and moves past the whole fill. The plan is given its lanes, and
     /// the values before and after the target that they step over.
-    ///
-    /// # Safety
-    /// The plan uses only the lanes that it is given and the target, for which the caller vouches.
-    unsafe fn serve<P: Plan>(
+    fn serve<P: Runnable>(
         &mut self,
-        device: &Device,
+        call: &mut Call,
         target: Target,
         unit: Unit,
         visit: impl Fn(Place, u64) -> Place + Copy,
@@ -213,8 +196,8 @@ where
         // of the window are set up at its start, and all are out of date afterwards.
         let kept = |ready: &Ready| count - (ready.unset.end - ready.unset.start);
         let at_stake = (end - window.start).clamp(ready.as_ref().map_or(0, kept), count);
-        let walks =
-            window == (0..total) || total * unit.steps <= longest_walk(device, self.kind, at_stake);
+        let walks = window == (0..total)
+            || total * unit.steps <= longest_walk(call.device(), self.kind, at_stake);
         let units = if walks { 0..total } else { window };
         if walks || target.out.len > 0 {
             let ahead = (units.start > 0).then(|| {
@@ -224,10 +207,9 @@ where
             });
             let ready = ready.filter(|_| ahead.is_none());
             let (lanes, after) =
-                self.lanes(device, ahead.as_ref(), ready, units.end - units.start)?;
+                self.lanes(call, ahead.as_ref(), ready, units.end - units.start)?;
             let skip = target.start - units.start * unit.values;
-            // SAFETY: the caller's promise; the lanes are this stream's own.
-            unsafe { device.run(&plan(lanes, skip, (units.end - end) * unit.values))? };
+            call.run(&plan(lanes, skip, (units.end - end) * unit.values))?;
             self.ready = walks.then_some(after);
         }
         self.state.positions.serve(total, visit);
@@ -247,7 +229,7 @@ where
     /// are not `ready` are first set up at `ahead`, or at the stream's own positions.
     fn lanes(
         &mut self,
-        device: &Device,
+        call: &mut Call,
         ahead: Option<&Positions>,
         ready: Option<Ready>,
         units: u64,
@@ -261,7 +243,7 @@ where
             second_set: false,
             unset: 0..count,
         });
-        let both = self.engines.reserve::<Lane<E>>(device, 2 * count)?;
+        let both = self.engines.reserve::<Lane<E>>(call, 2 * count)?;
         let set = |second: bool| both.part(u64::from(second) * count, count);
         let lanes = Lanes {
             before: set(second_set),
@@ -269,9 +251,9 @@ where
             cursor: positions.cursor(),
         };
         // A GPU sets every lane up in one launch, where a launch for each short fill would double it.
-        let needed = match device {
-            Device::Cpu(_) => unset.start..unset.end.min(units),
-            Device::Cuda(_) => unset.clone(),
+        let needed = match call.device().has_many_threads() {
+            false => unset.start..unset.end.min(units),
+            true => unset.clone(),
         };
         if !needed.is_empty() {
             let places = positions.places(needed.clone());
@@ -287,10 +269,9 @@ where
                 seed_per_lane: ordering == Ordering::Seeded,
                 base,
                 base_jump: E::jump_of(base),
-                runs: positions.for_plan(places, device, &mut self.runs)?,
+                runs: positions.for_plan(places, call, &mut self.runs)?,
             };
-            // SAFETY: the lanes and the runs are this stream's own.
-            unsafe { device.run(&Each(setup))? };
+            call.run(&Each(setup))?;
             unset.start = needed.end;
         }
         let after = Ready {
@@ -312,29 +293,19 @@ macro_rules! lane_stream {
                 self.kind
             }
 
-            unsafe fn fill(
-                &mut self,
-                device: &Device,
-                request: Request,
-                target: Target,
-            ) -> Result<()> {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    match request {
-                        Request::Alias(table) => {
-                            self.run(device, $draws::Bits::default().then(table), target)
-                        }
-                        Request::RoundedNormal(rate) => {
-                            self.run_poisson_from_normal(device, rate, target)
-                        }
-                        _ => with_transform!($draws, request, target.out.dtype, |transform| {
-                            self.run(device, transform, target)
-                        }),
+            fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()> {
+                match recipe {
+                    Recipe::Alias(table) => {
+                        self.run(call, $draws::Bits::default().then(table), target)
                     }
+                    Recipe::RoundedNormal(rate) => self.run_poisson_from_normal(call, rate, target),
+                    _ => with_transform!($draws, recipe, target.out.dtype, |transform| {
+                        self.run(call, transform, target)
+                    }),
                 }
             }
 
-            fn change(&mut self, _: &Device, change: Change) -> Result<()> {
+            fn change(&mut self, _: &mut Call, change: Change) -> Result<()> {
                 if self.state.settings.apply(self.kind, change)? {
                     self.state = LaneState::new(self.kind, self.state.settings);
                     self.ready = None;
@@ -342,7 +313,7 @@ macro_rules! lane_stream {
                 Ok(())
             }
 
-            fn save(&self, _: &Device) -> Result<Saved> {
+            fn save(&self, _: &Workspace) -> Result<Saved> {
                 Ok(Saved::$engine(self.state.clone()))
             }
         }
@@ -355,24 +326,31 @@ lane_stream!(Mrg32k3a, mrg_draws);
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Cpu, Window};
+    use crate::{AnyView, Cpu};
 
-    fn fill(stream: &mut dyn Stream, start: u64, len: usize, total: u64) {
-        let (device, mut out) = (Device::from(Cpu::new()), vec![0u32; len]);
-        let mut window = Window::new(&mut out, start, total).unwrap();
-        let target = device.target::<Cpu, u32>(&mut window).unwrap();
-        // SAFETY: `out` is the CPU's, and nothing else uses it.
-        unsafe { stream.fill(&device, Request::Bits, target) }.unwrap();
+    fn fill(
+        stream: &mut dyn Stream,
+        workspace: &mut Workspace,
+        start: u64,
+        len: usize,
+        total: u64,
+    ) {
+        let mut out = vec![0u32; len];
+        let mut call = workspace.call();
+        let window = AnyView::new(&mut out).window(start, total).unwrap();
+        let target = call.target(window).unwrap();
+        stream.fill(&mut call, Recipe::Bits, target).unwrap();
     }
 
     macro_rules! on_both {
-        (|$stream:ident| $body:block) => {
-            on_both!(Xorwow, $stream, $body);
-            on_both!(Mrg32k3a, $stream, $body);
+        (|$stream:ident, $workspace:ident| $body:block) => {
+            on_both!(Xorwow, $stream, $workspace, $body);
+            on_both!(Mrg32k3a, $stream, $workspace, $body);
         };
-        ($engine:ident, $stream:ident, $body:block) => {
+        ($engine:ident, $stream:ident, $workspace:ident, $body:block) => {
             let state = LaneState::new(Kind::$engine, Settings::new(1));
             let $stream = &mut LaneStream::<$engine>::new(Kind::$engine, state);
+            let $workspace = &mut Workspace::new(Cpu::new().into());
             $body
         };
     }
@@ -384,22 +362,22 @@ mod tests {
 
     #[test]
     fn a_cpu_sets_up_only_the_lanes_that_are_used() {
-        on_both!(|stream| {
-            fill(stream, 0, 16, 16);
+        on_both!(|stream, workspace| {
+            fill(stream, workspace, 0, 16, 16);
             assert_eq!(lanes_set_up(stream), 16);
-            fill(stream, 0, 100, 100);
+            fill(stream, workspace, 0, 100, 100);
             assert_eq!(lanes_set_up(stream), 116);
         });
     }
 
     #[test]
     fn only_a_window_of_a_long_fill_loses_the_engines() {
-        on_both!(|stream| {
+        on_both!(|stream, workspace| {
             for (start, len) in [(3000, 1000), (0, 1000), (7000, 1000), (5, 1), (5, 0)] {
-                fill(stream, start, len, 8000);
+                fill(stream, workspace, start, len, 8000);
                 assert!(lanes_set_up(stream) >= 4096);
             }
-            fill(stream, 3000, 1000, 1 << 40);
+            fill(stream, workspace, 3000, 1000, 1 << 40);
             assert!(stream.ready.is_none());
         });
     }
@@ -408,11 +386,12 @@ mod tests {
     fn calls_of_many_widths_leave_few_stretches() {
         let state = LaneState::new(Kind::Mrg32k3a, Settings::new(1));
         let stream = &mut LaneStream::<Mrg32k3a>::new(Kind::Mrg32k3a, state);
+        let workspace = &mut Workspace::new(Cpu::new().into());
         for _ in 0..2000 {
             // A pair of normals.
             stream.state.positions.advance(1, 2);
             stream.ready = None;
-            fill(stream, 0, 1, 1);
+            fill(stream, workspace, 0, 1, 1);
             assert!(!stream.state.positions.is_crowded());
         }
     }

@@ -31,7 +31,7 @@
 //! The device API, for one thread of your own kernel, is in [`device`](crate::device).
 
 #[macro_use]
-mod request;
+mod recipe;
 
 mod device_states;
 mod directions;
@@ -43,6 +43,7 @@ mod poisson;
 mod poisson_tables;
 mod positions;
 mod precise;
+mod request;
 mod settings;
 mod sobol;
 mod state;
@@ -54,5 +55,6 @@ pub use device_states::xorwow_states;
 pub(crate) use directions::MOST_DIMENSIONS;
 pub use generator::Generator;
 pub use kind::{Kind, Ordering};
+pub use request::Request;
 pub(crate) use sobol::check_dimensions;
 pub use state::State;

@@ -10,12 +10,11 @@ use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::Kind;
 use super::positions::Positions;
-use super::request::Request;
+use super::recipe::Recipe;
 use super::settings::Settings;
 use super::state::Saved;
 use super::stream::{Change, Stream};
-use crate::backend::{Device, Plan};
-use crate::memory::{Scratch, Target};
+use crate::memory::{Call, Runnable, Scratch, Target, Workspace};
 use crate::{Element, Error, Result};
 
 /// A fill of more than a few runs has them copied to the device and searched. Such a copy costs about
@@ -113,12 +112,10 @@ impl From<PhiloxState> for PhiloxStream {
 }
 
 impl PhiloxStream {
-    /// # Safety
-    /// As [`Stream::fill`].
-    pub unsafe fn run<T>(&mut self, device: &Device, transform: T, target: Target) -> Result<()>
+    pub fn run<T>(&mut self, call: &mut Call, transform: T, target: Target) -> Result<()>
     where
         T: Transform<Value: Element>,
-        PhiloxFill<T>: Plan,
+        PhiloxFill<T>: Runnable,
     {
         let (out, group_blocks) = (target.out.span(), PhiloxFill::<T>::GROUP_BLOCKS);
         if let Some((resident, _)) = self.resident {
@@ -130,19 +127,16 @@ impl PhiloxStream {
                 out,
                 transform,
             };
-            // SAFETY: the caller vouches for the output, and the position is this stream's own.
-            return unsafe {
-                advance_resident(device, resident, target.start, group_blocks)?;
-                device.run(&plan)?;
-                advance_resident(device, resident, target.total - target.start, group_blocks)
-            };
+            advance_resident(call, resident, target.start, group_blocks)?;
+            call.run(&plan)?;
+            return advance_resident(call, resident, target.total - target.start, group_blocks);
         }
         if self.state.positions.is_crowded() || self.spent_on_runs > SETTLING_COST {
             self.state.positions.settle();
             (self.spent_on_runs, self.table_is_fresh) = (0, false);
         }
         if out.len > 0 {
-            let table = self.table(device)?;
+            let table = self.table(call)?;
             let ahead = (target.start > 0).then(|| {
                 let mut state = self.state.clone();
                 state.advance(target.start, group_blocks);
@@ -151,7 +145,7 @@ impl PhiloxStream {
             let state = ahead.as_ref().unwrap_or(&self.state);
             let groups = (out.len + u64::from(state.phase)).div_ceil(GROUP.into());
             let moves = state.positions.moves(groups);
-            let runs = state.positions.for_plan(moves, device, &mut self.runs)?;
+            let runs = state.positions.for_plan(moves, call, &mut self.runs)?;
             if runs.many.len > 0 {
                 self.spent_on_runs += COPY_COST + runs.many.len;
             }
@@ -163,20 +157,19 @@ impl PhiloxStream {
                 out,
                 transform,
             };
-            // SAFETY: the caller vouches for the output, and the rest is this stream's own.
-            unsafe { device.run(&plan)? };
+            call.run(&plan)?;
         }
         self.state.advance(target.total, group_blocks);
         Ok(())
     }
 
     /// The settled positions on the device. They are copied there once for each settling.
-    fn table(&mut self, device: &Device) -> Result<Span<u64>> {
+    fn table(&mut self, call: &mut Call) -> Result<Span<u64>> {
         match self.state.positions.settled() {
             [] => Ok(Span::EMPTY),
-            _ if self.table_is_fresh => self.table.reserve(device, LANES.into()),
+            _ if self.table_is_fresh => self.table.reserve(call, LANES.into()),
             settled => {
-                let table = self.table.hold(device, settled)?;
+                let table = self.table.hold(call, settled)?;
                 self.table_is_fresh = true;
                 Ok(table)
             }
@@ -184,17 +177,14 @@ impl PhiloxStream {
     }
 
     /// The position, wherever it is kept.
-    fn current(&self, device: &Device) -> Result<PhiloxState> {
+    fn current(&self, workspace: &Workspace) -> Result<PhiloxState> {
         let Some((resident, _)) = &self.resident else {
             return Ok(self.state.clone());
         };
-        // SAFETY: this stream's own memory, which `store` has filled.
-        let (head, table) = unsafe {
-            (
-                device.read(resident.head)?[0],
-                device.read(resident.positions)?,
-            )
-        };
+        let (head, table) = (
+            workspace.download(resident.head)?[0],
+            workspace.download(resident.positions)?,
+        );
         Ok(PhiloxState {
             settings: Settings {
                 offset: head.offset,
@@ -208,36 +198,31 @@ impl PhiloxStream {
 
 /// Writes a position into memory of its own, at the same addresses each time.
 fn store(
-    device: &Device,
+    call: &mut Call,
     state: &PhiloxState,
     [head, table]: &mut [Scratch; 2],
 ) -> Result<Resident> {
-    let positions = table.hold(device, &state.positions.to_table())?;
+    let positions = table.hold(call, &state.positions.to_table())?;
     Ok(Resident {
-        head: head.hold(device, &[state.head()])?,
+        head: head.hold(call, &[state.head()])?,
         positions,
     })
 }
 
-/// # Safety
-/// `resident` is live memory of `device`.
-unsafe fn advance_resident(
-    device: &Device,
+fn advance_resident(
+    call: &mut Call,
     resident: Resident,
     values: u64,
     group_blocks: u32,
 ) -> Result<()> {
     if values > 0 {
         for moves_head in [false, true] {
-            // SAFETY: the caller's promise.
-            unsafe {
-                device.run(&Each(PhiloxAdvance {
-                    resident,
-                    values,
-                    group_blocks,
-                    moves_head,
-                }))?
-            };
+            call.run(&Each(PhiloxAdvance {
+                resident,
+                values,
+                group_blocks,
+                moves_head,
+            }))?;
         }
     }
     Ok(())
@@ -248,43 +233,40 @@ impl Stream for PhiloxStream {
         Kind::Philox
     }
 
-    unsafe fn fill(&mut self, device: &Device, request: Request, target: Target) -> Result<()> {
+    fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()> {
         let (bits, normal) = (word_draws::Bits::default(), word_draws::Normal::default());
-        // SAFETY: the caller's promise.
-        unsafe {
-            match request {
-                Request::Alias(table) => self.run(device, bits.then(table), target),
-                Request::RoundedNormal(rate) => {
-                    self.run(device, normal.then(PoissonFromNormal::new(rate)), target)
-                }
-                _ => with_transform!(word_draws, request, target.out.dtype, |transform| {
-                    self.run(device, transform, target)
-                }),
+        match recipe {
+            Recipe::Alias(table) => self.run(call, bits.then(table), target),
+            Recipe::RoundedNormal(rate) => {
+                self.run(call, normal.then(PoissonFromNormal::new(rate)), target)
             }
+            _ => with_transform!(word_draws, recipe, target.out.dtype, |transform| {
+                self.run(call, transform, target)
+            }),
         }
     }
 
-    fn change(&mut self, device: &Device, change: Change) -> Result<()> {
+    fn change(&mut self, call: &mut Call, change: Change) -> Result<()> {
         if self.resident.is_none() {
             return self.state.change(change);
         }
-        let mut state = self.current(device)?;
+        let mut state = self.current(call.workspace())?;
         state.change(change)?;
         if let Some((_, memory)) = &mut self.resident {
-            store(device, &state, memory)?;
+            store(call, &state, memory)?;
         }
         self.state = state;
         Ok(())
     }
 
-    fn save(&self, device: &Device) -> Result<Saved> {
-        self.current(device).map(Saved::Philox)
+    fn save(&self, workspace: &Workspace) -> Result<Saved> {
+        self.current(workspace).map(Saved::Philox)
     }
 
-    fn make_capturable(&mut self, device: &Device) -> Result<()> {
+    fn make_capturable(&mut self, call: &mut Call) -> Result<()> {
         if self.resident.is_none() {
             let mut memory = Default::default();
-            self.resident = Some((store(device, &self.state, &mut memory)?, memory));
+            self.resident = Some((store(call, &self.state, &mut memory)?, memory));
         }
         Ok(())
     }
@@ -297,26 +279,27 @@ impl Stream for PhiloxStream {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Cpu;
+    use crate::{AnyView, Cpu};
 
-    fn uniform<T: Element>(stream: &mut PhiloxStream, len: usize) {
-        let (device, mut out) = (Device::from(Cpu::new()), vec![T::default(); len]);
-        let target = device.target::<Cpu, T>(&mut out).unwrap();
-        // SAFETY: `out` is the CPU's, and nothing else uses it.
-        unsafe { stream.fill(&device, Request::Uniform, target) }.unwrap();
+    fn uniform<T: Element>(stream: &mut PhiloxStream, workspace: &mut Workspace, len: usize) {
+        let mut out = vec![T::default(); len];
+        let mut call = workspace.call();
+        let target = call.target(AnyView::new(&mut out)).unwrap();
+        stream.fill(&mut call, Recipe::Uniform, target).unwrap();
     }
 
     #[test]
     fn long_fills_after_mixed_calls_soon_copy_nothing_to_the_device() {
         for pairs in [3, 200, 50_000] {
             let mut stream = PhiloxStream::from(PhiloxState::new(1));
+            let workspace = &mut Workspace::new(Cpu::new().into());
             let runs = |stream: &PhiloxStream| stream.state.positions.moves(LANES.into()).count();
             for _ in 0..pairs {
-                uniform::<f32>(&mut stream, 4);
-                uniform::<f64>(&mut stream, 4);
+                uniform::<f32>(&mut stream, workspace, 4);
+                uniform::<f64>(&mut stream, workspace, 4);
                 assert!(runs(&stream) < 520);
             }
-            (0..50).for_each(|_| uniform::<f32>(&mut stream, 300_000));
+            (0..50).for_each(|_| uniform::<f32>(&mut stream, workspace, 300_000));
             assert!(runs(&stream) <= Runs::FEW && stream.table_is_fresh);
         }
     }

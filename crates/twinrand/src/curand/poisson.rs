@@ -6,11 +6,15 @@ use twinrand_core::plan::curand::poisson::{Alias, Cell, Inversion};
 
 use super::Kind;
 use super::poisson_tables::{self, LnFactorials, Table};
-use super::request::Request;
+use super::recipe::Recipe;
 use crate::Result;
-use crate::backend::Device;
 use crate::error::require;
-use crate::memory::Scratch;
+use crate::memory::{Call, Scratch};
+
+/// `MAX_LAMBDA` and `MIN_GAUSS_LAMBDA` in cuRAND's `curand_globals.h`. The other limits of the methods are
+/// in no header: they were found by running the library.
+const GREATEST_RATE: f64 = 400_000.0;
+const NORMAL_FROM: f64 = 2000.0;
 
 /// How many rates keep their tables.
 const RECENT_RATES: usize = 8;
@@ -25,10 +29,10 @@ enum Method {
 
 fn method(kind: Kind, rate: f64) -> Method {
     let (small, small_below, normal) = match (kind, kind.sobol_bits()) {
-        (_, Some(64)) => (Method::Search, 2.0, rate >= 2000.0),
+        (_, Some(64)) => (Method::Search, 2.0, rate >= NORMAL_FROM),
         (_, Some(_)) => (Method::Alias, 10.0, rate > 8000.0),
         (Kind::Mtgp32, _) => (Method::Alias, 32.0, rate > 8000.0),
-        _ => (Method::Alias, 2000.0, rate >= 2000.0),
+        _ => (Method::Alias, NORMAL_FROM, rate >= NORMAL_FROM),
     };
     match rate < small_below {
         true => small,
@@ -38,15 +42,15 @@ fn method(kind: Kind, rate: f64) -> Method {
 }
 
 /// Leaves room for the tables of nearby rates too, since memory that grows waits for the GPU.
-fn make_room<T>(memory: &mut Scratch, device: &Device, len: usize) -> Result<()> {
+fn make_room<T>(memory: &mut Scratch, call: &mut Call, len: usize) -> Result<()> {
     let room = len.next_power_of_two() as u64;
-    memory.reserve::<T>(device, room).map(drop)
+    memory.reserve::<T>(call, room).map(drop)
 }
 
 #[derive(Debug)]
 struct Entry {
     rate: f64,
-    request: Request,
+    recipe: Recipe,
     memory: Scratch,
 }
 
@@ -57,33 +61,33 @@ pub(super) struct PoissonTables {
 }
 
 impl PoissonTables {
-    /// The request for this rate, valid until the next call. With `keep_all` it stays valid, as a
+    /// The recipe for this rate, valid until the next call. With `keep_all` it stays valid, as a
     /// captured CUDA graph needs.
-    pub fn request(
+    pub fn recipe(
         &mut self,
-        device: &Device,
+        call: &mut Call,
         kind: Kind,
         rate: f64,
         keep_all: bool,
-    ) -> Result<Request> {
+    ) -> Result<Recipe> {
         require(
-            rate > 0.0 && rate <= 400_000.0,
+            rate > 0.0 && rate <= GREATEST_RATE,
             "the rate",
             "above 0 and at most 400,000",
             rate,
         )?;
         let method = method(kind, rate);
         if method == Method::Normal {
-            return Ok(Request::RoundedNormal(rate));
+            return Ok(Recipe::RoundedNormal(rate));
         }
         if let Some(entry) = self.recent.iter().find(|entry| entry.rate == rate) {
-            return Ok(entry.request);
+            return Ok(entry.recipe);
         }
         if keep_all {
             let expected = "one that was used before the capture began";
-            require(device.refuse_capture().is_ok(), "the rate", expected, rate)?;
+            require(!call.device().is_capturing()?, "the rate", expected, rate)?;
         } else {
-            device.refuse_capture()?;
+            call.device().refuse_capture()?;
         }
 
         let full = !keep_all && self.recent.len() >= RECENT_RATES;
@@ -93,28 +97,28 @@ impl PoissonTables {
             .map(|oldest| oldest.memory)
             .unwrap_or_default();
         let ln_factorials = &mut self.ln_factorials;
-        let request = if method == Method::Alias {
+        let recipe = if method == Method::Alias {
             // MT19937's uniform is the middle of a word's interval, and the others' is its top.
             let within = if kind == Kind::Mt19937 { 0.5 } else { 1.0 };
             let Table { first, entries } = poisson_tables::alias(rate, within, ln_factorials);
-            make_room::<Cell>(&mut memory, device, entries.len())?;
-            // SAFETY: a table has entries, and its memory lives as long as the request is valid.
-            Request::Alias(unsafe { Alias::new(memory.hold(device, &entries)?, first, within) })
+            make_room::<Cell>(&mut memory, call, entries.len())?;
+            // SAFETY: a table has entries, and its memory lives as long as the recipe is valid.
+            Recipe::Alias(unsafe { Alias::new(memory.hold(call, &entries)?, first, within) })
         } else {
             let Table { first, entries } = match (method, kind.sobol_bits()) {
                 (Method::Search, _) => poisson_tables::search::<u64>(rate),
                 (_, Some(64)) => poisson_tables::inversion::<u64>(rate, ln_factorials),
                 _ => poisson_tables::inversion::<u32>(rate, ln_factorials),
             };
-            make_room::<u64>(&mut memory, device, entries.len())?;
+            make_room::<u64>(&mut memory, call, entries.len())?;
             // SAFETY: as above.
-            Request::Inversion(unsafe { Inversion::new(memory.hold(device, &entries)?, first) })
+            Recipe::Inversion(unsafe { Inversion::new(memory.hold(call, &entries)?, first) })
         };
         self.recent.push_back(Entry {
             rate,
-            request,
+            recipe,
             memory,
         });
-        Ok(request)
+        Ok(recipe)
     }
 }

@@ -10,13 +10,12 @@ use twinrand_core::plan::curand::sobol::{Directions, SobolFill};
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::directions::{self, CurandScramble, Dimension, MOST_DIMENSIONS};
-use super::request::Request;
+use super::recipe::Recipe;
 use super::state::Saved;
 use super::stream::{Change, Stream};
 use super::{Kind, Ordering};
-use crate::backend::{Device, Plan};
 use crate::error::require;
-use crate::memory::{Scratch, Target};
+use crate::memory::{Call, Runnable, Scratch, Target, Workspace};
 use crate::{Element, Error, Result};
 
 pub(crate) fn check_dimensions(dimensions: u32) -> Result<()> {
@@ -121,7 +120,7 @@ impl<W: Word> SobolStream<W> {
         all.take(self.state.dimensions as usize)
     }
 
-    fn directions(&mut self, device: &Device) -> Result<Directions<W>> {
+    fn directions(&mut self, call: &mut Call) -> Result<Directions<W>> {
         let SobolState {
             seed, dimensions, ..
         } = self.state;
@@ -134,21 +133,19 @@ impl<W: Word> SobolStream<W> {
                     table[k * count + d] = W::top(word);
                 }
             }
-            self.table.hold(device, &table)?;
+            self.table.hold(call, &table)?;
         }
         self.cached = Some((seed, dimensions));
         Ok(Directions {
-            table: self.table.reserve(device, len as u64)?,
+            table: self.table.reserve(call, len as u64)?,
             dimensions,
         })
     }
 
-    /// # Safety
-    /// As [`Stream::fill`].
-    unsafe fn run<T>(&mut self, device: &Device, transform: T, target: Target) -> Result<()>
+    fn run<T>(&mut self, call: &mut Call, transform: T, target: Target) -> Result<()>
     where
         T: Transform<Value: Element>,
-        SobolFill<W, T>: Plan,
+        SobolFill<W, T>: Runnable,
     {
         let SobolState {
             dimensions,
@@ -165,7 +162,7 @@ impl<W: Word> SobolStream<W> {
         let (out, points) = (target.out.span(), target.total / u64::from(dimensions));
         if out.len > 0 {
             let (directions, width) = (
-                self.directions(device)?,
+                self.directions(call)?,
                 NonZeroU32::new(dimensions)
                     .filter(|_| interleaved)
                     .unwrap_or(NonZeroU32::MIN),
@@ -179,8 +176,7 @@ impl<W: Word> SobolStream<W> {
                 out,
                 transform,
             };
-            // SAFETY: the caller vouches for the output, and the table is this stream's own.
-            unsafe { device.run(&plan)? };
+            call.run(&plan)?;
         }
         self.state.offset = offset.wrapping_add(points);
         Ok(())
@@ -212,24 +208,21 @@ macro_rules! sobol_stream {
                 self.state.kind
             }
 
-            unsafe fn fill(&mut self, device: &Device, request: Request, target: Target) -> Result<()> {
+            fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()> {
                 let (bits, normal) = ($draws::Bits::default(), $draws::Normal::default());
-                // SAFETY: the caller's promise.
-                unsafe {
-                    match request {
-                        $(Request::$alias(table) => self.run(device, bits.then(table), target),)?
-                        Request::Inversion(table) => self.run(device, bits.then(table), target),
-                        Request::RoundedNormal(rate) => self.run(device, normal.then(PoissonFromNormal::new(rate)), target),
-                        _ => with_transform!($draws, request, target.out.dtype, |transform| self.run(device, transform, target)),
+                match recipe {
+                        $(Recipe::$alias(table) => self.run(call, bits.then(table), target),)?
+                        Recipe::Inversion(table) => self.run(call, bits.then(table), target),
+                        Recipe::RoundedNormal(rate) => self.run(call, normal.then(PoissonFromNormal::new(rate)), target),
+                        _ => with_transform!($draws, recipe, target.out.dtype, |transform| self.run(call, transform, target)),
                     }
-                }
             }
 
-            fn change(&mut self, _: &Device, change: Change) -> Result<()> {
+            fn change(&mut self, _: &mut Call, change: Change) -> Result<()> {
                 self.apply(change)
             }
 
-            fn save(&self, _: &Device) -> Result<Saved> {
+            fn save(&self, _: &Workspace) -> Result<Saved> {
                 Ok(Saved::Sobol(self.state))
             }
         }

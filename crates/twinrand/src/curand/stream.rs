@@ -2,11 +2,10 @@
 
 use std::fmt::Debug;
 
-use super::request::Request;
+use super::recipe::Recipe;
 use super::state::Saved;
 use super::{Kind, Ordering};
-use crate::backend::Device;
-use crate::memory::Target;
+use crate::memory::{Call, Target, Workspace};
 use crate::{Error, Result};
 
 /// One of cuRAND's setters.
@@ -43,20 +42,18 @@ impl Change {
     }
 }
 
-/// A generator's state and rules. A method that fails leaves the stream where it was.
+/// A generator's state and rules. All its calls are in one workspace. A method that fails leaves the stream where it was.
 pub(super) trait Stream: Debug + Send + Sync {
     fn kind(&self) -> Kind;
 
-    /// # Safety
-    /// `target` is memory of `device` that nothing else uses, and `device` is the same in every call.
-    unsafe fn fill(&mut self, device: &Device, request: Request, target: Target) -> Result<()>;
+    fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()>;
 
-    fn change(&mut self, device: &Device, change: Change) -> Result<()>;
+    fn change(&mut self, call: &mut Call, change: Change) -> Result<()>;
 
-    fn save(&self, device: &Device) -> Result<Saved>;
+    fn save(&self, workspace: &Workspace) -> Result<Saved>;
 
     /// Moves the position into the device's memory.
-    fn make_capturable(&mut self, _device: &Device) -> Result<()> {
+    fn make_capturable(&mut self, _: &mut Call) -> Result<()> {
         Err(Error::Unsupported {
             generator: self.kind(),
             what: "form that a CUDA graph can capture",

@@ -6,15 +6,14 @@ use twinrand_core::plan::curand::twister::TwisterFill;
 use twinrand_core::transform::one_word::CoarsePoissonFromNormal;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
-use super::request::Request;
+use super::recipe::Recipe;
 use super::settings::has_ordering;
 use super::state::Saved;
 use super::stream::{Change, Stream};
 use super::twister_lanes::{Lanes, Mt19937, Mtgp32};
 use super::{Kind, Ordering};
-use crate::backend::{Device, Plan};
 use crate::error::at_most;
-use crate::memory::Target;
+use crate::memory::{Call, Runnable, Target, Workspace};
 use crate::{Element, Error, Result};
 
 /// The words that a stream may give, so that no count of them overflows.
@@ -102,12 +101,10 @@ impl<L: Lanes> TwisterStream<L> {
         })
     }
 
-    /// # Safety
-    /// As [`Stream::fill`].
-    unsafe fn run<T>(&mut self, device: &Device, transform: T, target: Target) -> Result<()>
+    fn run<T>(&mut self, call: &mut Call, transform: T, target: Target) -> Result<()>
     where
         T: Transform<Value: Element>,
-        TwisterFill<L::Lane, T>: Plan,
+        TwisterFill<L::Lane, T>: Runnable,
     {
         let (mut state, mut done) = (self.state, 0);
         while done < target.total {
@@ -124,18 +121,15 @@ impl<L: Lanes> TwisterStream<L> {
             if first < end {
                 let out = target.out.span().part(first - target.start, end - first);
                 let (lanes, round, skip) =
-                    self.lanes_for(device, state.origin, state.position + first - done, out.len)?;
+                    self.lanes_for(call, state.origin, state.position + first - done, out.len)?;
                 let advance = (skip + out.len - 1) / L::round_words(state.origin.ordering);
-                // SAFETY: the caller vouches for the output, and the lanes are this stream's own.
-                unsafe {
-                    device.run(&TwisterFill {
-                        lanes,
-                        skip,
-                        advance,
-                        out,
-                        transform,
-                    })?
-                };
+                call.run(&TwisterFill {
+                    lanes,
+                    skip,
+                    advance,
+                    out,
+                    transform,
+                })?;
                 self.cached = Some((state.origin, round + advance));
             }
             (state.position, done) = (after, done + count);
@@ -147,7 +141,7 @@ impl<L: Lanes> TwisterStream<L> {
     /// Lanes from which `len` words at `position` can be made, their round, and the words between.
     fn lanes_for(
         &mut self,
-        device: &Device,
+        call: &mut Call,
         origin: Origin,
         position: u64,
         len: u64,
@@ -159,13 +153,13 @@ impl<L: Lanes> TwisterStream<L> {
             .take()
             .filter(|&(cached, round)| cached == origin && round <= wanted);
         let round = match cached {
-            Some((_, round)) if wanted - round <= L::longest_walk(device) => round,
+            Some((_, round)) if wanted - round <= L::longest_walk(call.device()) => round,
             _ => self
                 .lanes
-                .set_up(device, origin.seed, origin.ordering, wanted)?,
+                .set_up(call, origin.seed, origin.ordering, wanted)?,
         };
         let skip = position - round * round_words;
-        Ok((self.lanes.serving(device, skip + len)?, round, skip))
+        Ok((self.lanes.serving(call, skip + len)?, round, skip))
     }
 
     /// A setter that changes nothing leaves the stream alone. Any other starts it again: at once, or,
@@ -199,24 +193,21 @@ macro_rules! twister_stream {
                 Kind::$lanes
             }
 
-            unsafe fn fill(&mut self, device: &Device, request: Request, target: Target) -> Result<()> {
+            fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()> {
                 let (bits, normal) = ($draws::Bits::default(), $draws::Normal::default());
-                // SAFETY: the caller's promise.
-                unsafe {
-                    match request {
-                        Request::Alias(table) => self.run(device, bits.then(table), target),
-                        $(Request::$inversion(table) => self.run(device, bits.then(table), target),)?
-                        Request::RoundedNormal(rate) => self.run(device, normal.then($from_normal::new(rate)), target),
-                        _ => with_transform!($draws, request, target.out.dtype, |transform| self.run(device, transform, target)),
+                match recipe {
+                        Recipe::Alias(table) => self.run(call, bits.then(table), target),
+                        $(Recipe::$inversion(table) => self.run(call, bits.then(table), target),)?
+                        Recipe::RoundedNormal(rate) => self.run(call, normal.then($from_normal::new(rate)), target),
+                        _ => with_transform!($draws, recipe, target.out.dtype, |transform| self.run(call, transform, target)),
                     }
-                }
             }
 
-            fn change(&mut self, _: &Device, change: Change) -> Result<()> {
+            fn change(&mut self, _: &mut Call, change: Change) -> Result<()> {
                 self.apply(change)
             }
 
-            fn save(&self, _: &Device) -> Result<Saved> {
+            fn save(&self, _: &Workspace) -> Result<Saved> {
                 Ok(Saved::$lanes(self.state))
             }
         }

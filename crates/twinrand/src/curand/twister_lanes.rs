@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 use std::fmt::Debug;
+use std::sync::OnceLock;
 
-use rayon::prelude::*;
 use twinrand_core::engine::gf2::Polynomial;
 use twinrand_core::engine::mtgp32::Parameters;
 use twinrand_core::engine::{mt19937, mtgp32};
@@ -11,9 +11,8 @@ use twinrand_core::plan::Span;
 use twinrand_core::plan::curand::twister::{Mt19937Jump, Mt19937Lane, Mtgp32Lane, TILE_LANES};
 
 use super::{Kind, Ordering};
-use crate::Result;
-use crate::backend::Device;
-use crate::memory::Scratch;
+use crate::memory::{Call, Scratch};
+use crate::{Device, Result};
 
 const MTGP32_LEGACY_LANES: u32 = 64;
 static MT19937_JUMPS: &[u8] = include_bytes!("../../data/mt19937-jumps.bin");
@@ -29,11 +28,11 @@ pub(super) trait Lanes: Debug + Default + Send + Sync {
     fn longest_walk(device: &Device) -> u64;
 
     /// Puts the lanes at `round`, or a walk before it, and returns the round that they stand at.
-    fn set_up(&mut self, device: &Device, seed: u64, ordering: Ordering, round: u64)
+    fn set_up(&mut self, call: &mut Call, seed: u64, ordering: Ordering, round: u64)
     -> Result<u64>;
 
     /// The lanes that the next `words` words need.
-    fn serving(&mut self, device: &Device, words: u64) -> Result<Span<Self::Lane>>;
+    fn serving(&mut self, call: &mut Call, words: u64) -> Result<Span<Self::Lane>>;
 }
 
 #[derive(Debug, Default)]
@@ -56,7 +55,7 @@ impl Lanes for Mtgp32 {
 
     /// Each lane has a polynomial of its own, so a jump takes the host seconds.
     fn longest_walk(device: &Device) -> u64 {
-        if let Device::Cuda(_) = device {
+        if device.has_many_threads() {
             1 << 23
         } else {
             1 << 16
@@ -65,12 +64,12 @@ impl Lanes for Mtgp32 {
 
     fn set_up(
         &mut self,
-        device: &Device,
+        call: &mut Call,
         seed: u64,
         ordering: Ordering,
         round: u64,
     ) -> Result<u64> {
-        let round = if round > Self::longest_walk(device) {
+        let round = if round > Self::longest_walk(call.device()) {
             round
         } else {
             0
@@ -82,18 +81,22 @@ impl Lanes for Mtgp32 {
                 state: parameters.state(seed, lane, round),
             }
         };
-        let numbers = 0..(Self::round_words(ordering) / mtgp32::BLOCK as u64) as u32;
-        let lanes: Vec<_> = if round == 0 {
-            numbers.map(lane).collect()
-        } else {
-            numbers.into_par_iter().map(lane).collect()
-        };
-        self.count = self.memory.hold(device, &lanes)?.len;
+        let count = Self::round_words(ordering) / mtgp32::BLOCK as u64;
+        let made = vec![OnceLock::new(); count as usize];
+        // Seeding is quick, and only a jump is worth a thread.
+        let grain = if round == 0 { count } else { 1 };
+        call.device().on_host_threads(count, grain, &|numbers| {
+            for number in numbers {
+                made[number as usize].get_or_init(|| lane(number as u32));
+            }
+        });
+        let lanes: Vec<_> = made.into_iter().flat_map(OnceLock::into_inner).collect();
+        self.count = self.memory.hold(call, &lanes)?.len;
         Ok(round)
     }
 
-    fn serving(&mut self, device: &Device, _: u64) -> Result<Span<Mtgp32Lane>> {
-        self.memory.reserve(device, self.count)
+    fn serving(&mut self, call: &mut Call, _: u64) -> Result<Span<Mtgp32Lane>> {
+        self.memory.reserve(call, self.count)
     }
 }
 
@@ -125,31 +128,30 @@ impl Lanes for Mt19937 {
         1 << 10
     }
 
-    fn set_up(&mut self, device: &Device, seed: u64, _: Ordering, round: u64) -> Result<u64> {
+    fn set_up(&mut self, call: &mut Call, seed: u64, _: Ordering, round: u64) -> Result<u64> {
         self.memory
-            .reserve::<Mt19937Lane>(device, mt19937::LANES as u64)?;
+            .reserve::<Mt19937Lane>(call, mt19937::LANES as u64)?;
         // cuRAND ignores the seed's upper half.
         self.ready = self
             .memory
-            .hold(device, &[mt19937::first_lane(seed as u32, round)])?
+            .hold(call, &[mt19937::first_lane(seed as u32, round)])?
             .len;
         Ok(round)
     }
 
-    fn serving(&mut self, device: &Device, words: u64) -> Result<Span<Mt19937Lane>> {
-        let all = self.memory.reserve(device, mt19937::LANES as u64)?;
+    fn serving(&mut self, call: &mut Call, words: u64) -> Result<Span<Mt19937Lane>> {
+        let all = self.memory.reserve(call, mt19937::LANES as u64)?;
         let mut needed = words
             .div_ceil(mt19937::GROUP as u64)
             .clamp(TILE_LANES as u64, all.len);
         // A GPU makes the rest as soon as a second fill needs more, so that a loop stalls only once.
-        if matches!(device, Device::Cuda(_)) && (2..needed).contains(&self.ready) {
+        if call.device().has_many_threads() && (2..needed).contains(&self.ready) {
             needed = all.len;
         }
         while self.ready < needed {
-            let jump = self.jump.hold(device, &[jump(self.ready.ilog2())])?;
+            let jump = self.jump.hold(call, &[jump(self.ready.ilog2())])?;
             let (from, to) = (all.part(0, self.ready), all.part(self.ready, self.ready));
-            // SAFETY: all of it is this generator's own memory, and the two halves do not overlap.
-            unsafe { device.run(&Mt19937Jump { from, to, jump })? };
+            call.run(&Mt19937Jump { from, to, jump })?;
             self.ready *= 2;
         }
         Ok(all.part(0, self.ready))

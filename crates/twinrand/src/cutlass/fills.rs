@@ -1,15 +1,48 @@
 //! `TensorInitialize` and `TensorFillElement`.
 
 use twinrand_core::plan::Each;
-use twinrand_core::plan::cutlass::{Constant, Linear, RandomFill, Scale};
+use twinrand_core::plan::cutlass::{Constant, Linear};
 use twinrand_core::plan::index_map::Divisor;
+use twinrand_core::plan::order::round_robin::{RoundRobinFill, Scale};
+use twinrand_core::plan::strided::Strided;
 use twinrand_core::transform::{Normal, Uniform};
+use twinrand_core::with_scalar;
 
-use super::view::Tensor;
-use super::{Scalar, Streams, TensorViewMut};
-use crate::backend::Plan;
+use super::tensor::{Borrowed, Tensor};
+use super::{Layout, Scalar, Streams, TensorViewMut};
 use crate::error::{require, require_finite};
-use crate::{Backend, Result};
+use crate::memory::{Call, Runnable};
+use crate::{AnyView, Backend, Device, Result};
+
+requests! {
+    /// A `Distribution` and its arguments, for [`fill`]. [`TensorViewMut`]'s methods have the details and
+    /// the errors.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub enum Request {
+        /// Values in (low, high], cut to `int_scale` binary places.
+        Uniform = uniform -> F32 { low: f64 = 0.0, high: f64 = 1.0, int_scale: Option<u32> = Some(0) },
+        /// Normal values, cut to `int_scale` binary places.
+        Gaussian = normal -> F32 { mean: f64 = 0.0, std: f64 = 1.0, int_scale: Option<u32> = Some(0) },
+        /// A linear function of the row and the column.
+        Linear = linear -> F32 { offset: f64 = 0.0, delta_row: f64 = 0.0, delta_column: f64 = 0.0 },
+        /// 1 where all coordinates are equal, and 0 elsewhere.
+        Identity = identity -> F32,
+    }
+}
+
+/// `TensorInitialize` on memory of any type, seen through `layout`. Only a random fill uses `streams`.
+///
+/// # Errors
+/// As [`TensorViewMut::new`] and the request's typed method, and if the type is no [`Scalar`].
+pub fn fill(
+    device: &Device,
+    streams: Streams,
+    layout: Layout,
+    request: Request,
+    out: AnyView,
+) -> Result<()> {
+    Tensor::new(device.clone(), Borrowed::Exclusive(out), layout)?.initialize(streams, request)
+}
 
 impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
     /// `Distribution::set_uniform`: values in (`min`, `max`], from `f32` draws whatever `T` is.
@@ -26,7 +59,15 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
         max: f64,
         int_scale: Option<u32>,
     ) -> Result<()> {
-        self.tensor.uniform(streams, min, max, int_scale)
+        let (low, high) = (min, max);
+        self.view.tensor.initialize(
+            streams,
+            Request::Uniform {
+                low,
+                high,
+                int_scale,
+            },
+        )
     }
 
     /// `Distribution::set_gaussian`, with `int_scale` as in [`uniform`](Self::uniform).
@@ -40,7 +81,14 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
         std: f64,
         int_scale: Option<u32>,
     ) -> Result<()> {
-        self.tensor.gaussian(streams, mean, std, int_scale)
+        self.view.tensor.initialize(
+            streams,
+            Request::Gaussian {
+                mean,
+                std,
+                int_scale,
+            },
+        )
     }
 
     /// `Distribution::set_linear`: `offset + delta_row * row + delta_column * column`, where row and
@@ -49,20 +97,27 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
     /// # Errors
     /// If an argument is not finite.
     pub fn linear(&mut self, offset: f64, delta_row: f64, delta_column: f64) -> Result<()> {
-        self.tensor.linear(offset, delta_row, delta_column)
+        self.view.tensor.initialize(
+            Streams::UNUSED,
+            Request::Linear {
+                offset,
+                delta_row,
+                delta_column,
+            },
+        )
     }
 
     /// `Distribution::set_identity`: 1 where all coordinates are equal, and 0 elsewhere.
     pub fn identity(&mut self) -> Result<()> {
-        let diagonal = self.tensor.diagonal()?;
-        self.tensor.fill(0)?;
-        diagonal.fill(bits_of(T::cast_from(1.0)))
+        self.view
+            .tensor
+            .initialize(Streams::UNUSED, Request::Identity)
     }
 
     /// `TensorFillElement`: sets every element to `value`. To set a block of them, take a
     /// [`region_mut`](Self::region_mut) first.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        self.tensor.fill(bits_of(value))
+        self.view.tensor.set_all(bits_of(value))
     }
 }
 
@@ -78,71 +133,83 @@ fn scale(factor: f64, shift: f64, int_scale: Option<u32>) -> Result<Scale> {
     Ok(Scale::new(factor, shift, int_scale))
 }
 
-/// These are called only on the tensor of a view that is borrowed exclusively.
-impl Tensor {
-    fn uniform(&self, streams: Streams, min: f64, max: f64, int_scale: Option<u32>) -> Result<()> {
-        require_finite("min", min)?;
-        require_finite("max", max)?;
-        require_finite("max - min", max - min)?;
-        self.random::<Uniform<f32>>(streams, scale(max - min, min, int_scale)?)
-    }
+fn draw<D: Default>(call: &mut Call, out: Strided, streams: Streams, scale: Scale) -> Result<()>
+where
+    RoundRobinFill<D>: Runnable,
+{
+    call.run(&RoundRobinFill {
+        out,
+        seed: streams.seed().cast_unsigned(),
+        lanes: streams.count().into(),
+        scale,
+        draw: D::default(),
+    })
+}
 
-    fn gaussian(
-        &self,
-        streams: Streams,
-        mean: f64,
-        std: f64,
-        int_scale: Option<u32>,
-    ) -> Result<()> {
-        require_finite("mean", mean)?;
-        require_finite("std", std)?;
-        self.random::<Normal<f32>>(streams, scale(std, mean, int_scale)?)
-    }
-
-    fn random<D: Default>(&self, streams: Streams, scale: Scale) -> Result<()>
-    where
-        RandomFill<D>: Plan,
-    {
-        let plan = RandomFill {
-            out: self.elements,
-            seed: streams.seed().cast_unsigned(),
-            streams: streams.count().into(),
-            scale,
-            draw: D::default(),
-        };
-        // SAFETY: the view's elements are distinct, inside its memory and borrowed exclusively.
-        unsafe { self.run(&plan) }
-    }
-
-    fn linear(&self, offset: f64, delta_row: f64, delta_column: f64) -> Result<()> {
-        require_finite("offset", offset)?;
-        require_finite("delta_row", delta_row)?;
-        require_finite("delta_column", delta_column)?;
-        if self.elements.map.count == 0 {
-            return Ok(());
+impl Tensor<'_> {
+    fn initialize(&mut self, streams: Streams, request: Request) -> Result<()> {
+        match request {
+            Request::Uniform {
+                low,
+                high,
+                int_scale,
+            } => self.write(|call, out| {
+                require_finite("min", low)?;
+                require_finite("max", high)?;
+                require_finite("max - min", high - low)?;
+                draw::<Uniform<f32>>(call, out, streams, scale(high - low, low, int_scale)?)
+            }),
+            Request::Gaussian {
+                mean,
+                std,
+                int_scale,
+            } => self.write(|call, out| {
+                require_finite("mean", mean)?;
+                require_finite("std", std)?;
+                draw::<Normal<f32>>(call, out, streams, scale(std, mean, int_scale)?)
+            }),
+            Request::Linear {
+                offset,
+                delta_row,
+                delta_column,
+            } => {
+                require_finite("offset", offset)?;
+                require_finite("delta_row", delta_row)?;
+                require_finite("delta_column", delta_column)?;
+                if self.layout.extents().contains(&0) {
+                    return Ok(());
+                }
+                let extent = |from_last| self.layout.extents().iter().rev().nth(from_last);
+                let [rows, columns] = [1, 0].map(|from_last| {
+                    Divisor::new(extent(from_last).map_or(1, |&extent| extent as u64))
+                });
+                self.write(|call, out| {
+                    call.run(&Each(Linear {
+                        out,
+                        rows,
+                        columns,
+                        offset,
+                        delta_row,
+                        delta_column,
+                    }))
+                })
+            }
+            Request::Identity => {
+                let one = with_scalar!(self.kind, |T| bits_of(T::cast_from(1.0)));
+                self.set_all(0)?;
+                self.diagonal_mut()?.set_all(one)
+            }
         }
-        let extent = |from_last| self.layout.extents().iter().rev().nth(from_last);
-        let divisor =
-            |from_last| Divisor::new(extent(from_last).map_or(1, |&extent| extent as u64));
-        let plan = Linear {
-            out: self.elements,
-            rows: divisor(1),
-            columns: divisor(0),
-            offset,
-            delta_row,
-            delta_column,
-        };
-        // SAFETY: as in `random`.
-        unsafe { self.run(&Each(plan)) }
     }
 
-    fn fill(&self, bits: u64) -> Result<()> {
-        // SAFETY: as in `random`.
-        unsafe {
-            self.run(&Each(Constant {
-                out: self.elements,
-                bits,
-            }))
-        }
+    fn set_all(&mut self, bits: u64) -> Result<()> {
+        self.write(|call, out| call.run(&Each(Constant { out, bits })))
+    }
+
+    fn write(&mut self, work: impl FnOnce(&mut Call, Strided) -> Result<()>) -> Result<()> {
+        let mut workspace = self.workspace()?;
+        let mut call = workspace.call();
+        let out = self.lend_to_write(&mut call)?;
+        work(&mut call, out)
     }
 }

@@ -28,9 +28,11 @@ mod fills;
 mod layout;
 mod operations;
 mod streams;
+mod tensor;
 mod view;
 
+pub use fills::{Request, fill};
 pub use layout::Layout;
 pub use streams::Streams;
-pub use twinrand_core::plan::cutlass::Scalar;
+pub use twinrand_core::plan::strided::Scalar;
 pub use view::{TensorView, TensorViewMut};

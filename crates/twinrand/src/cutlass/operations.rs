@@ -1,14 +1,12 @@
 //! Operations on two tensors.
 
+use twinrand_core::plan::Each;
 use twinrand_core::plan::cutlass::{Combine, Convert, Differs, HasZero, Operation};
-use twinrand_core::plan::{Each, Span};
 
-use super::view::Tensor;
+use super::tensor::Tensor;
 use super::{Scalar, TensorView, TensorViewMut};
-use crate::backend::{Device, Plan};
 use crate::error::require;
-use crate::memory::Scratch;
-use crate::{Backend, Error, Result};
+use crate::{Backend, Result};
 
 impl<B: Backend, T: Scalar> TensorView<'_, B, T> {
     /// `TensorEquals`: whether the extents and every element's bits are the same. So a NaN equals
@@ -33,7 +31,7 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
         source: &TensorView<B, S>,
         offset: &[usize],
     ) -> Result<()> {
-        self.tensor.copy_from(&source.tensor, offset)
+        self.view.tensor.copy_from(&source.tensor, offset)
     }
 
     /// Adds `other`, element by element. Integers wrap.
@@ -41,17 +39,17 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
     /// # Errors
     /// If the extents differ.
     pub fn add(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.tensor.combine(Operation::Add, &other.tensor)
+        self.view.tensor.combine(Operation::Add, &other.tensor)
     }
 
     /// Subtracts `other`, as [`add`](Self::add) adds it.
     pub fn subtract(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.tensor.combine(Operation::Subtract, &other.tensor)
+        self.view.tensor.combine(Operation::Subtract, &other.tensor)
     }
 
     /// Multiplies by `other`, as [`add`](Self::add) adds it.
     pub fn multiply(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.tensor.combine(Operation::Multiply, &other.tensor)
+        self.view.tensor.combine(Operation::Multiply, &other.tensor)
     }
 
     /// Divides by `other`, element by element. Integer quotients are cut towards zero, and wrap.
@@ -60,58 +58,34 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
     /// If the extents differ, or an integer divisor is 0. On a GPU an integer division waits for
     /// that check.
     pub fn divide(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.tensor.combine(Operation::Divide, &other.tensor)
+        self.view.tensor.combine(Operation::Divide, &other.tensor)
     }
 }
 
-impl Tensor {
-    fn require_same_device(&self, other: &Self) -> Result<()> {
-        if let (Device::Cuda(own), Device::Cuda(other)) = (&self.device, &other.device) {
-            let (buffer, generator) = (other.info().ordinal, own.info().ordinal);
-            if buffer != generator {
-                return Err(Error::WrongGpu { buffer, generator });
-            }
-        }
-        Ok(())
+impl Tensor<'_> {
+    fn equals(&self, other: &Tensor) -> Result<bool> {
+        let mut workspace = self.workspace()?;
+        let mut call = workspace.call();
+        let left = self.lend_to_read(&mut call, false)?;
+        let right = other.lend_to_read(&mut call, false)?;
+        Ok(self.layout.extents() == other.layout.extents()
+            && call.inspect(1, |flag| Each(Differs { left, right, flag }))? == [0])
     }
 
-    /// # Safety
-    /// As [`Device::raises_flag`].
-    unsafe fn finds<P: Plan>(&self, plan: impl FnOnce(Span<u32>) -> P) -> Result<bool> {
-        self.device.refuse_capture()?;
-        // SAFETY: the caller's promise.
-        unsafe { self.device.raises_flag(&mut Scratch::default(), plan) }
-    }
-
-    fn equals(&self, other: &Self) -> Result<bool> {
-        self.require_same_device(other)?;
-        if self.layout.extents() != other.layout.extents() {
-            return Ok(false);
-        }
-        let (left, right) = (self.elements, other.elements);
-        // SAFETY: both views are borrowed, on this device and of the same extents.
-        Ok(!unsafe { self.finds(|flag| Each(Differs { left, right, flag })) }?)
-    }
-
-    /// `self` is borrowed exclusively.
-    fn copy_from(&self, source: &Self, offset: &[usize]) -> Result<()> {
-        self.require_same_device(source)?;
+    fn copy_from(&mut self, source: &Tensor, offset: &[usize]) -> Result<()> {
         let extents = source.layout.extents();
         self.layout
             .require_rank("the source's list of extents", extents)?;
-        let out = self.region(offset, extents)?;
+        let mut out = self.region_mut(offset, extents)?;
         let source = source.region(&vec![0; offset.len()], out.layout.extents())?;
-        let plan = Convert {
-            out: out.elements,
-            source: source.elements,
-        };
-        // SAFETY: the regions have the same extents, and the output's borrow keeps them apart.
-        unsafe { self.run(&Each(plan)) }
+        let (mut workspace, in_place) = (out.workspace()?, out.layout == source.layout);
+        let mut call = workspace.call();
+        let out = out.lend_to_write(&mut call)?;
+        let source = source.lend_to_read(&mut call, in_place)?;
+        call.run(&Each(Convert { out, source }))
     }
 
-    /// `self` is borrowed exclusively.
-    fn combine(&self, operation: Operation, other: &Self) -> Result<()> {
-        self.require_same_device(other)?;
+    fn combine(&mut self, operation: Operation, other: &Tensor) -> Result<()> {
         let extents = [self.layout.extents(), other.layout.extents()];
         require(
             extents[0] == extents[1],
@@ -119,26 +93,23 @@ impl Tensor {
             "equal",
             extents,
         )?;
-        let (out, operand) = (self.elements, other.elements);
+        let (mut workspace, in_place) = (self.workspace()?, self.layout == other.layout);
+        let mut call = workspace.call();
+        let out = self.lend_to_write(&mut call)?;
+        let operand = other.lend_to_read(&mut call, in_place)?;
         if operation == Operation::Divide && operand.is_integer() {
-            // SAFETY: the view is borrowed, and on this device.
-            let has_zero = unsafe {
-                self.finds(|flag| {
-                    Each(HasZero {
-                        tensor: operand,
-                        flag,
-                    })
+            let zeros = call.inspect(1, |flag| {
+                Each(HasZero {
+                    tensor: operand,
+                    flag,
                 })
-            }?;
-            require(!has_zero, "an integer divisor", "other than zero", 0)?;
+            })?;
+            require(zeros == [0], "an integer divisor", "other than zero", 0)?;
         }
-        // SAFETY: the views have the same extents, and the output's borrow keeps them apart.
-        unsafe {
-            self.run(&Each(Combine {
-                out,
-                operand,
-                operation,
-            }))
-        }
+        call.run(&Each(Combine {
+            out,
+            operand,
+            operation,
+        }))
     }
 }

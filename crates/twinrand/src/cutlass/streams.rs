@@ -19,6 +19,9 @@ pub struct Streams {
 }
 
 impl Streams {
+    /// For a fill that draws nothing.
+    pub(super) const UNUSED: Self = Self { seed: 0, count: 1 };
+
     /// The streams of CUTLASS's launch on `card`: 256 for each multiprocessor that holds 1536 or
     /// 2048 threads, and 128 for each that holds 1024.
     pub fn new(seed: i64, card: Card) -> Self {

@@ -3,66 +3,14 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use twinrand_core::plan::Span;
-use twinrand_core::plan::cutlass::{Kind, Strided};
-use twinrand_core::with_cutlass_scalar;
-
+use super::tensor::{Borrowed, Tensor};
 use super::{Layout, Scalar};
-use crate::backend::{Device, Plan};
-use crate::{Backend, Memory, Result};
-
-/// A view with its types erased. It is valid as long as the borrow it was made from, and may be
-/// written if that was a [`TensorViewMut`].
-#[derive(Debug)]
-pub(super) struct Tensor {
-    pub device: Device,
-    pub layout: Layout,
-    pub elements: Strided,
-}
-
-impl Tensor {
-    fn new(device: Device, kind: Kind, start: *mut u8, len: u64, layout: Layout) -> Result<Self> {
-        let map = layout.map_within(len)?;
-        Ok(Self {
-            device,
-            layout,
-            elements: Strided { start, kind, map },
-        })
-    }
-
-    fn over<T: Scalar>(device: Device, span: Span<T>, layout: Layout) -> Result<Self> {
-        Self::new(device, T::KIND, span.start.cast(), span.len, layout)
-    }
-
-    /// Some of this tensor's own elements, which therefore lie inside its memory.
-    fn part(&self, first: u64, layout: Layout) -> Result<Self> {
-        let kind = self.elements.kind;
-        let start = with_cutlass_scalar!(kind, |T| self.elements.at::<T>(first).cast());
-        Self::new(self.device.clone(), kind, start, u64::MAX, layout)
-    }
-
-    pub fn region(&self, offset: &[usize], size: &[usize]) -> Result<Self> {
-        let (first, layout) = self.layout.region(offset, size)?;
-        self.part(first, layout)
-    }
-
-    pub fn diagonal(&self) -> Result<Self> {
-        self.part(0, self.layout.diagonal())
-    }
-
-    /// # Safety
-    /// As [`Device::run`].
-    pub unsafe fn run(&self, plan: &impl Plan) -> Result<()> {
-        self.device.refuse_capture()?;
-        // SAFETY: the caller's promise.
-        unsafe { self.device.run(plan) }
-    }
-}
+use crate::{AnyInput, AnyView, Backend, Memory, Result};
 
 /// A tensor to read: CUTLASS's `TensorView` of constant elements.
 #[derive(Debug)]
 pub struct TensorView<'a, B, T> {
-    pub(super) tensor: Tensor,
+    pub(super) tensor: Tensor<'a>,
     borrow: PhantomData<(B, &'a [T])>,
 }
 
@@ -77,12 +25,11 @@ impl<'a, B: Backend, T: Scalar> TensorView<'a, B, T> {
         memory: &'a (impl Memory<B, T> + ?Sized),
         layout: Layout,
     ) -> Result<Self> {
-        let device: Device = backend.clone().into();
-        let span = device.readable(memory)?;
-        Tensor::over(device, span, layout).map(Self::of)
+        let memory = Borrowed::Shared(AnyInput::new(memory));
+        Tensor::new(backend.clone().into(), memory, layout).map(Self::of)
     }
 
-    fn of(tensor: Tensor) -> Self {
+    fn of(tensor: Tensor<'a>) -> Self {
         Self {
             tensor,
             borrow: PhantomData,
@@ -108,7 +55,7 @@ impl<'a, B: Backend, T: Scalar> TensorView<'a, B, T> {
 /// Only the elements that its layout names are ever written.
 #[derive(Debug)]
 pub struct TensorViewMut<'a, B, T> {
-    view: TensorView<'a, B, T>,
+    pub(super) view: TensorView<'a, B, T>,
     borrow: PhantomData<&'a mut [T]>,
 }
 
@@ -123,14 +70,11 @@ impl<'a, B: Backend, T: Scalar> TensorViewMut<'a, B, T> {
         memory: &'a mut (impl Memory<B, T> + ?Sized),
         layout: Layout,
     ) -> Result<Self> {
-        let device: Device = backend.clone().into();
-        let span = device.writable(memory)?;
-        let tensor = Tensor::over(device, span, layout)?;
-        tensor.layout.require_distinct()?;
-        Ok(Self::of(tensor))
+        let memory = Borrowed::Exclusive(AnyView::new(memory));
+        Tensor::new(backend.clone().into(), memory, layout).map(Self::of)
     }
 
-    fn of(tensor: Tensor) -> Self {
+    fn of(tensor: Tensor<'a>) -> Self {
         Self {
             view: TensorView::of(tensor),
             borrow: PhantomData,
@@ -143,7 +87,10 @@ impl<'a, B: Backend, T: Scalar> TensorViewMut<'a, B, T> {
         offset: &[usize],
         size: &[usize],
     ) -> Result<TensorViewMut<'_, B, T>> {
-        self.tensor.region(offset, size).map(TensorViewMut::of)
+        self.view
+            .tensor
+            .region_mut(offset, size)
+            .map(TensorViewMut::of)
     }
 }
 

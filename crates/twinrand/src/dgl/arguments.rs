@@ -1,10 +1,11 @@
 //! The arguments that both generators take, and their checks.
 
-use twinrand_core::plan::dgl::EitherWidth;
+use twinrand_core::plan::any_span::AnySpan;
 
-use crate::backend::Device;
-use crate::error::{at_most, require};
-use crate::{Element, Error, Memory, Result};
+use crate::error::{at_most, require, require_output_type, require_type};
+use crate::memory::Call;
+use crate::weights::unsound;
+use crate::{AnyInput, AnyView, DType, Element, Result};
 
 /// The type of the chosen indices: `i32` or `i64`.
 pub trait Index: Element {}
@@ -27,60 +28,70 @@ pub enum Replacement {
     Without,
 }
 
-/// A call whose memory and sizes have been checked. It is valid as long as the borrows it was made from.
+field!('a, Replacement, Flag, "true or false",
+    Flag(true) => Some(Replacement::With), Flag(false) => Some(Replacement::Without));
+
+requests! {
+    /// A choice and its arguments, for either generator's `fill`. The typed method of the same name has the
+    /// details and the errors.
+    #[derive(Clone, Copy, Debug)]
+    pub enum Request<'a> {
+        /// Equally likely indices below the population.
+        Choice = choice -> I64 { population: u64, replace: Replacement = Replacement::With },
+        /// Indices into the weights, as likely as those.
+        WeightedChoice = weighted_choice -> I64 {
+            weights: AnyInput<'a>, replace: Replacement = Replacement::With,
+        },
+    }
+}
+
+/// A request whose memory and sizes have been checked.
 #[derive(Clone, Copy)]
 pub(super) struct Choice {
-    pub out: EitherWidth,
+    /// Of `i32` or `i64`.
+    pub out: AnySpan,
     pub population: u64,
-    /// One for each member, unless all are equally likely or there are none.
-    pub weights: Option<EitherWidth>,
+    /// An `f32` or `f64` for each member, unless all are equally likely or there are none.
+    pub weights: Option<AnySpan>,
     pub replacement: Replacement,
 }
 
 impl Choice {
-    pub fn uniform<B, I: Index>(
-        device: &Device,
-        out: &mut (impl Memory<B, I> + ?Sized),
-        population: u64,
-        replacement: Replacement,
-    ) -> Result<Self> {
-        let out = device.writable(out)?.into();
-        Self {
-            out,
-            population,
-            weights: None,
-            replacement,
-        }
-        .checked(device)
-    }
-
-    pub fn weighted<B, I: Index, W: Weight>(
-        device: &Device,
-        out: &mut (impl Memory<B, I> + ?Sized),
-        weights: &(impl Memory<B, W> + ?Sized),
-        replacement: Replacement,
-    ) -> Result<Self> {
-        let (out, weights) = (device.writable(out)?.into(), device.readable(weights)?);
-        let population = weights.len;
-        let weights = (population > 0).then(|| weights.into());
-        Self {
+    pub fn new<'a>(call: &mut Call<'a>, request: Request<'a>, out: AnyView<'a>) -> Result<Self> {
+        require_output_type(request.name(), out.dtype(), &[DType::I32, DType::I64])?;
+        let out = call.output("the output", out)?;
+        let (population, weights, replacement) = match request {
+            Request::Choice {
+                population,
+                replace,
+            } => (population, None, replace),
+            Request::WeightedChoice { weights, replace } => {
+                let weights = call.input("the weights", weights)?;
+                require_type(
+                    "the weights",
+                    weights.dtype,
+                    "f32 or f64",
+                    &[DType::F32, DType::F64],
+                )?;
+                (weights.len, (weights.len > 0).then_some(weights), replace)
+            }
+        };
+        call.device().refuse_capture()?;
+        check_sizes(out, population, replacement)?;
+        Ok(Self {
             out,
             population,
             weights,
             replacement,
-        }
-        .checked(device)
-    }
-
-    fn checked(self, device: &Device) -> Result<Self> {
-        device.refuse_capture()?;
-        check_sizes(self.out, self.population, self.replacement)?;
-        Ok(self)
+        })
     }
 }
 
-fn check_sizes(out: EitherWidth, population: u64, replacement: Replacement) -> Result<()> {
-    let largest = if out.wide { i64::MAX } else { i32::MAX.into() };
+fn check_sizes(out: AnySpan, population: u64, replacement: Replacement) -> Result<()> {
+    let largest = match out.dtype == DType::I64 {
+        true => i64::MAX,
+        false => i32::MAX.into(),
+    };
     at_most(
         "the population for this index type",
         population,
@@ -106,11 +117,7 @@ pub(super) fn check_weights<W: Copy + Into<f64>>(weights: &[W]) -> Result<()> {
     let mut weights = weights.iter().map(|&weight| weight.into()).enumerate();
     match weights.find(|(_, weight)| !(0.0..f64::INFINITY).contains(weight)) {
         None => Ok(()),
-        Some((index, weight)) => Err(Error::Parameter {
-            name: "each weight",
-            expected: "finite and not negative",
-            value: format!("{weight} at index {index}"),
-        }),
+        Some((index, weight)) => Err(unsound(weight, index as u64)),
     }
 }
 

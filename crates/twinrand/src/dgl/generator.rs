@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use super::arguments::Choice;
 use super::engine::Stream;
-use super::{Engine, Index, Replacement, Weight, serial};
-use crate::backend::Device;
+use super::{Engine, Index, Replacement, Request, Weight, serial};
 use crate::format::{Format, family};
-use crate::{Backend, Memory, Result, curand};
+use crate::memory::Workspace;
+use crate::{AnyInput, AnyView, Backend, DType, Memory, Result, curand};
 
 /// The cuRAND generator that `SetSeed` sets up before DGL 1.1: XORWOW, with the seed sign-extended.
 ///
@@ -62,7 +62,7 @@ impl<B: Backend> Generator<B> {
     fn of(backend: B, stream: Stream) -> Self {
         Self {
             host: Host {
-                device: backend.into(),
+                workspace: Workspace::new(backend.into()),
                 stream,
             },
             backend: PhantomData,
@@ -96,9 +96,14 @@ impl<B: Backend> Generator<B> {
         population: u64,
         replacement: Replacement,
     ) -> Result<()> {
-        let choice = Choice::uniform(&self.host.device, out, population, replacement)?;
-        // SAFETY: `out` is on this device, and borrowed exclusively.
-        unsafe { self.host.choose(choice) }
+        let replace = replacement;
+        self.fill(
+            Request::Choice {
+                population,
+                replace,
+            },
+            AnyView::new(out),
+        )
     }
 
     /// `Choice`: fills `out` with indices into `weights`, which need not sum to 1.
@@ -115,55 +120,66 @@ impl<B: Backend> Generator<B> {
         weights: &(impl Memory<B, W> + ?Sized),
         replacement: Replacement,
     ) -> Result<()> {
-        let choice = Choice::weighted(&self.host.device, out, weights, replacement)?;
-        // SAFETY: both are on this device and borrowed, `out` exclusively.
-        unsafe { self.host.choose(choice) }
+        let (weights, replace) = (AnyInput::new(weights), replacement);
+        self.fill(
+            Request::WeightedChoice { weights, replace },
+            AnyView::new(out),
+        )
     }
+
+    /// Makes either choice, into memory of either type. The typed methods both come here.
+    ///
+    /// # Errors
+    /// As the typed method, and if a tensor has a type that it does not take.
+    pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.host.fill(request, out)
+    }
+
+    beside_fill!(Request, host.workspace);
 }
 
 /// The part of a generator that is not generic.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 struct Host {
-    device: Device,
+    workspace: Workspace,
     stream: Stream,
 }
 
+/// The workspace holds no memory between calls.
+impl Clone for Host {
+    fn clone(&self) -> Self {
+        Self {
+            workspace: Workspace::new(self.workspace.device().clone()),
+            stream: self.stream,
+        }
+    }
+}
+
 impl Host {
-    /// # Safety
-    /// As [`Device::run`], for `out` and `weights`.
-    unsafe fn choose(
-        &mut self,
-        Choice {
+    fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        let (mut call, mut stream) = (self.workspace.call(), self.stream);
+        let Choice {
             out,
             population,
             weights,
             replacement,
-        }: Choice,
-    ) -> Result<()> {
-        let (device, mut stream) = (&self.device, self.stream);
-        // SAFETY: the caller's promise; each span is taken at its own width.
-        unsafe {
-            let indices = match weights {
-                None => serial::uniform(&mut stream, out.len, population, replacement),
-                Some(weights) if weights.wide => serial::weighted(
+        } = Choice::new(&mut call, request, out)?;
+        let indices = match weights {
+            None => serial::uniform(&mut stream, out.len, population, replacement),
+            Some(weights) => with_dtype!("choice", weights.dtype, [f32, f64], |W| {
+                serial::weighted(
                     &mut stream,
                     out.len,
-                    &device.read::<f64>(weights.span())?,
+                    &call.download::<W>(weights.span())?,
                     replacement,
-                ),
-                Some(weights) => serial::weighted(
-                    &mut stream,
-                    out.len,
-                    &device.read::<f32>(weights.span())?,
-                    replacement,
-                ),
-            }?;
-            if out.wide {
-                device.write(out.span(), &indices)?;
-            } else {
-                let narrow = serial::collect(out.len, |sample| indices[sample as usize] as i32)?;
-                device.write(out.span(), &narrow)?;
-            }
+                )
+            }),
+        }?;
+        if out.dtype == DType::I64 {
+            call.upload(out.span(), &indices)?;
+        } else {
+            let narrow = serial::collect(out.len, |sample| indices[sample as usize] as i32)?;
+            call.upload(out.span(), &narrow)?;
         }
         self.stream = stream;
         Ok(())

@@ -27,7 +27,7 @@ mod generator;
 mod parallel;
 mod serial;
 
-pub use arguments::{Index, Replacement, Weight};
+pub use arguments::{Index, Replacement, Request, Weight};
 pub use engine::Engine;
 pub use generator::{Generator, State, gpu_generator};
 pub use parallel::{ParallelGenerator, ParallelState};

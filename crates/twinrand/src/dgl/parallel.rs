@@ -1,21 +1,23 @@
 //! twinrand's own `choice`, in which no sample waits for another.
 
 use std::marker::PhantomData;
+use std::num::NonZeroU32;
 
 use twinrand_core::plan::Each;
+use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::dgl::{
     Draws, EitherWidth, LastSwaps, RaceTimes, SumTree, SwapResults, SwapTargets, TreePicks,
     UniformPicks, Winners,
 };
 use twinrand_core::plan::sort::{Order, Sort};
 
-use super::arguments::{Choice, check_total, check_weights};
-use super::{Index, Replacement, Weight};
-use crate::backend::Device;
-use crate::error::{at_most, require};
+use super::arguments::{Choice, check_total};
+use super::{Index, Replacement, Request, Weight};
+use crate::error::{at_most, require, require_floats};
 use crate::format::{Format, family};
-use crate::memory::Scratch;
-use crate::{Backend, Memory, Result, sort};
+use crate::memory::{Call, Scratch, Workspace};
+use crate::weights::live_rows;
+use crate::{AnyInput, AnyView, Backend, Memory, Result, sort};
 
 const LONGEST_SORT: u64 = i32::MAX as u64;
 
@@ -43,6 +45,7 @@ pub struct ParallelState {
 /// another GPU, if the stream is being captured, or if the driver reports an error.
 #[derive(Debug)]
 pub struct ParallelGenerator<B> {
+    workspace: Workspace,
     sampler: Sampler,
     backend: PhantomData<B>,
 }
@@ -69,12 +72,12 @@ impl<B: Backend> ParallelGenerator<B> {
 
     fn at(backend: B, draws: Draws) -> Self {
         let sampler = Sampler {
-            device: backend.into(),
             draws,
             sort: Scratch::default(),
             table: Scratch::default(),
         };
         Self {
+            workspace: Workspace::new(backend.into()),
             sampler,
             backend: PhantomData,
         }
@@ -112,9 +115,14 @@ impl<B: Backend> ParallelGenerator<B> {
         population: u64,
         replacement: Replacement,
     ) -> Result<()> {
-        let choice = Choice::uniform(&self.sampler.device, out, population, replacement)?;
-        // SAFETY: `out` is on this device, and borrowed exclusively.
-        unsafe { self.sampler.choose(choice) }
+        let replace = replacement;
+        self.fill(
+            Request::Choice {
+                population,
+                replace,
+            },
+            AnyView::new(out),
+        )
     }
 
     /// Fills `out` with indices into `weights`, which need not sum to 1. An index of weight 0 is never
@@ -130,17 +138,27 @@ impl<B: Backend> ParallelGenerator<B> {
         weights: &(impl Memory<B, W> + ?Sized),
         replacement: Replacement,
     ) -> Result<()> {
-        let choice = Choice::weighted(&self.sampler.device, out, weights, replacement)?;
-        // SAFETY: both are on this device and borrowed, `out` exclusively.
-        unsafe { self.sampler.choose(choice) }
+        let (weights, replace) = (AnyInput::new(weights), replacement);
+        self.fill(
+            Request::WeightedChoice { weights, replace },
+            AnyView::new(out),
+        )
     }
+
+    /// Makes either choice, into memory of either type. The typed methods both come here.
+    ///
+    /// # Errors
+    /// As the typed method, and if a tensor has a type that it does not take.
+    pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.sampler.fill(&mut self.workspace.call(), request, out)
+    }
+
+    beside_fill!(Request, workspace);
 }
 
-/// The part of a generator that is not generic. Its unsafe methods need what [`Device::run`] needs,
-/// for `out` and `weights`.
+/// The part of a generator that is not generic.
 #[derive(Debug)]
 struct Sampler {
-    device: Device,
     draws: Draws,
     sort: Scratch,
     /// The sums of the weights, or the last swaps.
@@ -152,33 +170,33 @@ impl Sampler {
         self.draws.call = self.draws.call.wrapping_add(calls);
     }
 
-    unsafe fn choose(
+    fn fill<'a>(
         &mut self,
-        Choice {
+        call: &mut Call<'a>,
+        request: Request<'a>,
+        out: AnyView<'a>,
+    ) -> Result<()> {
+        let Choice {
             out,
             population,
             weights,
             replacement,
-        }: Choice,
-    ) -> Result<()> {
-        let draws = self.draws;
-        // SAFETY: the caller's promise, and a `Choice` has sound sizes.
-        unsafe {
-            match (weights, replacement) {
-                (None, Replacement::With) => self.device.run(&Each(UniformPicks {
-                    draws,
-                    population,
-                    out,
-                }))?,
-                (None, Replacement::Without) => self.shuffle_front(out, population)?,
-                (Some(weights), Replacement::With) => {
-                    let tree = self.checked_sums(weights)?;
-                    self.device.run(&Each(TreePicks { draws, tree, out }))?;
-                }
-                (Some(weights), Replacement::Without) => {
-                    self.checked_sums(weights)?;
-                    self.race(out, weights)?;
-                }
+        } = Choice::new(call, request, out)?;
+        let (draws, out) = (self.draws, out.into());
+        match (weights, replacement) {
+            (None, Replacement::With) => call.run(&Each(UniformPicks {
+                draws,
+                population,
+                out,
+            }))?,
+            (None, Replacement::Without) => self.shuffle_front(call, out, population)?,
+            (Some(weights), Replacement::With) => {
+                let tree = self.checked_sums(call, weights)?;
+                call.run(&Each(TreePicks { draws, tree, out }))?;
+            }
+            (Some(weights), Replacement::Without) => {
+                self.checked_sums(call, weights)?;
+                self.race(call, out, weights.into())?;
             }
         }
         self.skip(1);
@@ -186,7 +204,7 @@ impl Sampler {
     }
 
     /// A plan that finds the least `keep` of `keys` keys.
-    fn sort(&mut self, what: &'static str, keys: u64, keep: u64) -> Result<Sort> {
+    fn sort(&mut self, call: &mut Call, what: &'static str, keys: u64, keep: u64) -> Result<Sort> {
         let order = Order {
             rows: 1,
             columns: at_most(what, keys, LONGEST_SORT)? as u32,
@@ -194,84 +212,71 @@ impl Sampler {
             bits: u64::BITS,
             flip: 0,
         };
-        sort::plan_in(&self.device, &mut self.sort, order)
+        sort::plan_in(call, &mut self.sort, order)
     }
 
-    unsafe fn shuffle_front(&mut self, out: EitherWidth, population: u64) -> Result<()> {
+    fn shuffle_front(&mut self, call: &mut Call, out: EitherWidth, population: u64) -> Result<()> {
         if out.len == 0 {
             return Ok(());
         }
-        let sort = self.sort(
-            "the number of samples without replacement",
-            out.len,
-            out.len,
-        )?;
-        let (device, draws, steps) = (&self.device, self.draws, sort.pairs);
+        let what = "the number of samples without replacement";
+        let sort = self.sort(call, what, out.len, out.len)?;
         let swaps = LastSwaps {
-            steps,
-            last: self.table.reserve(device, out.len)?,
+            steps: sort.pairs,
+            last: self.table.reserve(call, out.len)?,
         };
-        // SAFETY: the caller's promise; the rest is this generator's own memory.
-        unsafe {
-            device.run(&Each(SwapTargets {
-                draws,
-                population,
-                keys: steps.keys,
-            }))?;
-            device.run(&sort)?;
-            device.clear(swaps.last)?;
-            device.run(&Each(swaps))?;
-            device.run(&Each(SwapResults { swaps, out }))
-        }
+        call.run(&Each(SwapTargets {
+            draws: self.draws,
+            population,
+            keys: sort.pairs.keys,
+        }))?;
+        call.run(&sort)?;
+        call.clear(swaps.last)?;
+        call.run(&Each(swaps))?;
+        // SAFETY: all of it is held by the call and has one length. The sort has just left each step once
+        // among its indices, and `last` names only steps.
+        unsafe { call.device().run(&Each(SwapResults { swaps, out })) }
     }
 
     /// Sums the weights, and waits to see that they are sound.
-    unsafe fn checked_sums(&mut self, weights: EitherWidth) -> Result<SumTree> {
-        let (device, mut tree) = (&self.device, SumTree::over(weights));
-        tree.sums = self.table.reserve(device, tree.sums_above(0))?;
-        // SAFETY: the caller's promise; the sums are this generator's own memory.
-        unsafe {
-            tree.levels()
-                .try_for_each(|level| device.run(&Each(level)))?;
-            let total = device.read(tree.sums.part(0, 1))?[0];
-            match (total.is_finite(), weights.wide) {
-                (true, _) => {}
-                (false, true) => check_weights(&device.read::<f64>(weights.span())?)?,
-                (false, false) => check_weights(&device.read::<f32>(weights.span())?)?,
+    fn checked_sums(&mut self, call: &mut Call, weights: AnySpan) -> Result<SumTree> {
+        let mut tree = SumTree::over(weights.into());
+        tree.sums = self.table.reserve(call, tree.sums_above(0))?;
+        tree.levels().try_for_each(|level| call.run(&Each(level)))?;
+        let total = call.download(tree.sums.part(0, 1))?[0];
+        // Any unsound weight spoils the total, so only then are they looked at one by one.
+        if !total.is_finite() {
+            let (weights, piece) = (require_floats("the weights", weights)?, NonZeroU32::MAX);
+            for first in (0..weights.len).step_by(piece.get() as usize) {
+                live_rows(call, weights.part(first, piece.get().into()), first, piece).map(drop)?;
             }
-            check_total(total)?;
         }
+        check_total(total)?;
         Ok(tree)
     }
 
-    unsafe fn race(&mut self, out: EitherWidth, weights: EitherWidth) -> Result<()> {
+    fn race(&mut self, call: &mut Call, out: EitherWidth, weights: EitherWidth) -> Result<()> {
         if out.len == 0 {
             return Ok(());
         }
-        let sort = self.sort(
-            "the number of weights without replacement",
-            weights.len,
+        let what = "the number of weights without replacement";
+        let sort = self.sort(call, what, weights.len, out.len)?;
+        let (draws, keys) = (self.draws, sort.pairs.keys);
+        call.run(&Each(RaceTimes {
+            draws,
+            weights,
+            keys,
+        }))?;
+        call.run(&sort)?;
+        require(
+            call.download(keys.part(out.len - 1, 1))?[0] != RaceTimes::NEVER,
+            "the number of samples without replacement",
+            "at most the number of positive weights",
             out.len,
         )?;
-        let (device, draws, keys) = (&self.device, self.draws, sort.pairs.keys);
-        // SAFETY: the caller's promise; the rest is this generator's own memory.
-        unsafe {
-            device.run(&Each(RaceTimes {
-                draws,
-                weights,
-                keys,
-            }))?;
-            device.run(&sort)?;
-            require(
-                device.read(keys.part(out.len - 1, 1))?[0] != RaceTimes::NEVER,
-                "the number of samples without replacement",
-                "at most the number of positive weights",
-                out.len,
-            )?;
-            device.run(&Each(Winners {
-                arrivals: sort.pairs.indices,
-                out,
-            }))
-        }
+        call.run(&Each(Winners {
+            arrivals: sort.pairs.indices,
+            out,
+        }))
     }
 }

@@ -7,20 +7,12 @@ use twinrand_core::math::Real;
 use super::Replacement;
 use super::arguments::{check_total, check_weights};
 use super::engine::{Engine, Stream};
+use crate::memory::with_room;
 use crate::{Error, Result};
-
-fn out_of_memory<T>(len: usize) -> Error {
-    Error::OutOfMemory {
-        bytes: len.saturating_mul(size_of::<T>()),
-    }
-}
 
 /// `(0..len).map(item)`, or an error if there is no room for it.
 pub(super) fn collect<T>(len: u64, item: impl FnMut(u64) -> T) -> Result<Vec<T>> {
-    let (mut items, room) = (Vec::new(), usize::try_from(len).unwrap_or(usize::MAX));
-    items
-        .try_reserve_exact(room)
-        .map_err(|_| out_of_memory::<T>(room))?;
+    let mut items = with_room(usize::try_from(len).unwrap_or(usize::MAX))?;
     items.extend((0..len).map(item));
     Ok(items)
 }
@@ -37,9 +29,9 @@ pub(super) fn uniform(
     }
     if count < population / 10 {
         let (mut taken, room) = (HashSet::new(), count as usize);
-        taken
-            .try_reserve(room)
-            .map_err(|_| out_of_memory::<u64>(room))?;
+        taken.try_reserve(room).map_err(|_| Error::OutOfMemory {
+            bytes: room.saturating_mul(size_of::<u64>()),
+        })?;
         return collect(count, |_| {
             loop {
                 let member = stream.below(population);

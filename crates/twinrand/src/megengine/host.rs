@@ -1,27 +1,96 @@
 //! The operators that call cuRAND's host API.
 
+use std::marker::PhantomData;
+
 use super::state::{ANOTHER_OPERATOR, Position};
 use super::{State, require_elements};
-use crate::backend::Device;
-use crate::curand::{Generator, Kind};
-use crate::error::require_finite;
-use crate::{Backend, Error, Memory, Result, View, Window};
+use crate::cpu::DefaultFloatMode;
+use crate::curand::{self, Generator, Kind, Request};
+use crate::error::{require_finite, require_output_type};
+use crate::memory::Workspace;
+use crate::{AnyView, Backend, DType, Device, Error, Memory, Result};
+
+/// An operator without its type or its back end's.
+#[derive(Debug)]
+pub(super) struct Host {
+    generator: Generator<Device>,
+    /// For checking an output before the generator is touched.
+    workspace: Workspace,
+    /// The generator gets it at the next call, so a seed that is taken back has no effect.
+    pub seed: u64,
+}
+
+impl Host {
+    pub fn new(device: Device, seed: u64) -> Self {
+        Self {
+            generator: Generator::xorwow(device.clone(), 0),
+            workspace: Workspace::new(device),
+            seed,
+        }
+    }
+
+    fn resume(device: Device, seed: u64, saved: &curand::State) -> Result<Self> {
+        let generator = Generator::resume(device.clone(), saved)?;
+        if generator.kind() != Kind::Xorwow {
+            return Err(Error::DamagedState("its generator is not XORWOW"));
+        }
+        Ok(Self {
+            generator,
+            workspace: Workspace::new(device),
+            seed,
+        })
+    }
+
+    pub fn move_to(&mut self, device: Device) -> Result<()> {
+        self.generator.move_to(device.clone())?;
+        self.workspace = Workspace::new(device);
+        Ok(())
+    }
+
+    /// Takes up the seed, once it is clear that the generator will not refuse `out`.
+    fn begin(&mut self, operation: &'static str, out: AnyView) -> Result<()> {
+        require_output_type(operation, out.dtype(), &[DType::F32])?;
+        self.workspace.device().refuse_capture()?;
+        self.workspace.call().output("the output", out)?;
+        self.generator.set_seed_without_rewind(self.seed)
+    }
+
+    pub fn uniform(&mut self, mut out: AnyView) -> Result<()> {
+        self.begin("uniform", out.reborrow())?;
+        self.generator.fill(Request::Uniform, out)
+    }
+
+    pub fn gaussian(&mut self, mut out: AnyView, mean: f32, std: f32) -> Result<()> {
+        let (len, [mean, std]) = (out.len() as u64, [mean, std].map(DefaultFloatMode::widen));
+        require_elements(len)?;
+        require_finite("the mean", mean)?;
+        require_finite("the standard deviation", std)?;
+        self.begin("normal", out.reborrow())?;
+        let (request, even) = (Request::Normal { mean, std }, len & !1);
+        if even < len {
+            let last = out.reborrow().part(even, 1);
+            self.generator.fill(request, last.window(0, 2)?)?;
+        }
+        if even > 0 {
+            self.generator.fill(request, out.part(0, even))?;
+        }
+        Ok(())
+    }
+}
 
 macro_rules! host_operator {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name<B> {
-            generator: Generator<B>,
-            device: Device,
-            /// The generator gets it at the next call, so a seed that is taken back has no effect.
-            seed: u64,
+            host: Host,
+            backend: PhantomData<B>,
         }
 
         impl<B: Backend> $name<B> {
             /// A new operator with this seed.
             pub fn new(backend: B, seed: u64) -> Self {
-                Self { generator: Generator::xorwow(backend.clone(), 0), device: backend.into(), seed }
+                Self { host: Host::new(backend.into(), seed), backend: PhantomData }
             }
 
             /// An operator that goes on from `state`.
@@ -32,30 +101,25 @@ macro_rules! host_operator {
                 let Position::$name(saved) = &state.operator else {
                     return Err(ANOTHER_OPERATOR);
                 };
-                let generator = Generator::resume(backend.clone(), saved)?;
-                if generator.kind() != Kind::Xorwow {
-                    return Err(Error::DamagedState("its generator is not XORWOW"));
-                }
-                Ok(Self { generator, device: backend.into(), seed: state.seed })
+                let host = Host::resume(backend.into(), state.seed, saved)?;
+                Ok(Self { host, backend: PhantomData })
             }
 
             /// The current position.
             pub fn state(&self) -> State {
-                let saved = self.generator.state().expect("XORWOW's position is on the host");
-                State::new(self.seed, Position::$name(saved))
+                let saved = self.host.generator.state().expect("XORWOW's position is on the host");
+                State::new(self.host.seed, Position::$name(saved))
             }
 
             /// Sets `param().seed`, which the next call hands to
             /// [`Generator::set_seed_without_rewind`]. To rewind, make a new operator.
             pub fn set_seed_without_rewind(&mut self, seed: u64) {
-                self.seed = seed;
+                self.host.seed = seed;
             }
 
-            /// Takes up the seed, once it is clear that the generator will not refuse `out`.
-            fn begin(&mut self, out: &mut View<B, f32>) -> Result<()> {
-                self.device.refuse_capture()?;
-                self.device.writable::<B, f32>(out)?;
-                self.generator.set_seed_without_rewind(self.seed)
+            /// Goes on with another stream, as [`Generator::move_to`] does.
+            pub fn move_to(&mut self, backend: B) -> Result<()> {
+                self.host.move_to(backend.into())
             }
         }
     };
@@ -69,9 +133,7 @@ host_operator! {
 impl<B: Backend> Uniform<B> {
     /// Values in (0, 1].
     pub fn fill(&mut self, out: &mut (impl Memory<B, f32> + ?Sized)) -> Result<()> {
-        let out = &mut View::new(out);
-        self.begin(out)?;
-        self.generator.uniform(out)
+        self.host.uniform(AnyView::new(out))
     }
 }
 
@@ -92,20 +154,6 @@ impl<B: Backend> Gaussian<B> {
         mean: f32,
         std: f32,
     ) -> Result<()> {
-        let mut out = View::new(out);
-        require_elements(out.len() as u64)?;
-        require_finite("the mean", mean)?;
-        require_finite("the standard deviation", std)?;
-        self.begin(&mut out)?;
-        let even = out.len() & !1;
-        if even < out.len() {
-            let mut last = View::new(&mut out).slice(even..)?;
-            self.generator
-                .normal(&mut Window::new(&mut last, 0, 2)?, mean, std)?;
-        }
-        if even > 0 {
-            self.generator.normal(&mut out.slice(..even)?, mean, std)?;
-        }
-        Ok(())
+        self.host.gaussian(AnyView::new(out), mean, std)
     }
 }

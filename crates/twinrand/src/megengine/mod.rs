@@ -27,12 +27,14 @@
 #[macro_use]
 mod stream;
 
+mod any;
 mod host;
 mod permutation;
 mod samplers;
 mod shuffle;
 mod state;
 
+pub use any::{AnyOperator, Request};
 pub use host::{Gaussian, Uniform};
 pub use permutation::{Index, Permutation};
 pub use samplers::{Beta, Gamma, Poisson};

@@ -1,15 +1,15 @@
 //! Random permutations.
 
+use twinrand_core::plan::Each;
 use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::key::KeySource;
 use twinrand_core::plan::sort::Order;
 use twinrand_core::plan::sort::permutation::{BreakTies, DrawKeys};
-use twinrand_core::plan::{Each, Span};
 
 use super::require_elements;
-use super::stream::Stream;
-use crate::error::at_most;
-use crate::{Backend, DType, Element, Memory, Result, permutation, sort};
+use super::stream::{Operation, Stream};
+use crate::error::{at_most, require_output_type};
+use crate::{AnyView, Backend, DType, Element, Memory, Result, permutation, sort};
 
 /// How far a permutation or a shuffle moves the offset.
 pub(super) const WORDS: u64 = 8;
@@ -35,9 +35,7 @@ impl<B: Backend> Permutation<B> {
     /// # Errors
     /// If `out` is empty, or longer than 1,394,115,657 (32,765 for `i16`).
     pub fn fill<T: Index>(&mut self, out: &mut (impl Memory<B, T> + ?Sized)) -> Result<()> {
-        let out = self.stream.device.writable(out)?;
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.permutation(out.into(), None) }
+        self.stream.permutation(AnyView::new(out), None)
     }
 
     /// `get_workspace_in_bytes`: the scratch memory that a permutation of `len` needs.
@@ -57,10 +55,8 @@ impl<B: Backend> Permutation<B> {
         out: &mut (impl Memory<B, T> + ?Sized),
         scratch: &mut (impl Memory<B, u8> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (out, scratch) = (device.writable(out)?, device.writable(scratch)?);
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.permutation(out.into(), Some(scratch)) }
+        self.stream
+            .permutation(AnyView::new(out), Some(AnyView::new(scratch)))
     }
 }
 
@@ -82,22 +78,26 @@ fn shuffled_starts(len: u64) -> [u64; 2] {
     ]
 }
 
-/// Each method needs live spans on the stream's device, and needs them to itself.
 impl Stream {
-    unsafe fn permutation(&mut self, out: AnySpan, scratch: Option<Span<u8>>) -> Result<()> {
-        self.device.refuse_capture()?;
-        require_elements(out.len)?;
-        if out.dtype == DType::I16 {
-            at_most("the length of a permutation of i16", out.len, MOST_I16)?;
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.permute(out, scratch)? };
-        self.advance(WORDS);
-        Ok(())
+    pub fn permutation(&mut self, out: AnyView, scratch: Option<AnyView>) -> Result<()> {
+        require_output_type(
+            "permutation",
+            out.dtype(),
+            &[DType::I32, DType::I16, DType::F32],
+        )?;
+        self.operate(WORDS, |operation| {
+            let out = operation.call.output("the output", out)?;
+            require_elements(out.len)?;
+            if out.dtype == DType::I16 {
+                at_most("the length of a permutation of i16", out.len, MOST_I16)?;
+            }
+            operation.permute(out, scratch)
+        })
     }
+}
 
-    /// Writes the permutation of the current key, and does not move on.
-    pub(super) unsafe fn permute(&mut self, out: AnySpan, scratch: Option<Span<u8>>) -> Result<()> {
+impl<'a> Operation<'a> {
+    pub fn permute(&mut self, out: AnySpan, scratch: Option<AnyView<'a>>) -> Result<()> {
         let descending = Order {
             flip: u64::MAX,
             ..permutation::order(out.len)?
@@ -115,11 +115,8 @@ impl Stream {
             shuffled: shuffled_starts(out.len),
             word_mask: i32::MAX as u32,
         };
-        // SAFETY: the caller's promise, and the scratch memory is long enough.
-        unsafe {
-            self.device.run(&Each(keys))?;
-            self.device.run(&sort)?;
-            self.device.run(&Each(ties))
-        }
+        self.call.run(&Each(keys))?;
+        self.call.run(&sort)?;
+        self.call.run(&Each(ties))
     }
 }

@@ -1,14 +1,19 @@
 //! The operators that take a tensor of parameters.
 
 use twinrand_core::plan::Each;
-use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::key::KeySource;
 use twinrand_core::plan::order::sample::{self, Sample};
 
 use super::require_elements;
 use super::stream::Stream;
-use crate::backend::Plan;
-use crate::{Backend, Float, Memory, Result};
+use crate::error::require_output_type;
+use crate::memory::Runnable;
+use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Result};
+
+/// How far the `exec` of each `…RNGImpl` moves its offset.
+const GAMMA_WORDS: u64 = 16;
+const BETA_WORDS: u64 = 32;
+const POISSON_WORDS: u64 = 20;
 
 philox_operator! {
     /// `GammaRNG`.
@@ -29,14 +34,11 @@ impl<B: Backend> Gamma<B> {
         shape: &(impl Memory<B, T> + ?Sized),
         scale: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (out, shape, scale) = (
-            device.writable(out)?,
-            device.readable(shape)?,
-            device.readable(scale)?,
-        );
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.gamma(out.into(), shape.into(), scale.into()) }
+        self.stream.gamma(
+            AnyView::new(out),
+            AnyInput::new(shape),
+            AnyInput::new(scale),
+        )
     }
 }
 
@@ -59,14 +61,8 @@ impl<B: Backend> Beta<B> {
         alpha: &(impl Memory<B, T> + ?Sized),
         beta: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (out, alpha, beta) = (
-            device.writable(out)?,
-            device.readable(alpha)?,
-            device.readable(beta)?,
-        );
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.beta(out.into(), alpha.into(), beta.into()) }
+        self.stream
+            .beta(AnyView::new(out), AnyInput::new(alpha), AnyInput::new(beta))
     }
 }
 
@@ -88,51 +84,42 @@ impl<B: Backend> Poisson<B> {
         out: &mut (impl Memory<B, T> + ?Sized),
         rate: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (out, rate) = (device.writable(out)?, device.readable(rate)?);
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.poisson(out.into(), rate.into()) }
+        self.stream.poisson(AnyView::new(out), AnyInput::new(rate))
     }
 }
 
-/// Each method needs live spans of one float type on the stream's device, and `out` to itself.
 impl Stream {
-    unsafe fn gamma(&mut self, out: AnySpan, shape: AnySpan, scale: AnySpan) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.sample::<sample::ScaledGamma>(
-                out,
-                &[("the shape", shape), ("the scale", scale)],
-                16,
-            )
-        }
+    pub fn gamma(&mut self, out: AnyView, shape: AnyInput, scale: AnyInput) -> Result<()> {
+        let tensors = [("the shape", shape), ("the scale", scale)];
+        self.sample::<sample::ScaledGamma>(out, &tensors, GAMMA_WORDS)
     }
 
-    unsafe fn beta(&mut self, out: AnySpan, alpha: AnySpan, beta: AnySpan) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.sample::<sample::Beta>(out, &[("alpha", alpha), ("beta", beta)], 32) }
+    pub fn beta(&mut self, out: AnyView, alpha: AnyInput, beta: AnyInput) -> Result<()> {
+        self.sample::<sample::Beta>(out, &[("alpha", alpha), ("beta", beta)], BETA_WORDS)
     }
 
-    unsafe fn poisson(&mut self, out: AnySpan, rate: AnySpan) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.sample::<sample::MegEnginePoisson>(out, &[("the rate", rate)], 20) }
+    pub fn poisson(&mut self, out: AnyView, rate: AnyInput) -> Result<()> {
+        self.sample::<sample::MegEnginePoisson>(out, &[("the rate", rate)], POISSON_WORDS)
     }
 
-    unsafe fn sample<S>(
+    fn sample<S>(
         &mut self,
-        out: AnySpan,
-        parameters: &[(&'static str, AnySpan)],
+        out: AnyView,
+        tensors: &[(&'static str, AnyInput)],
         words: u64,
     ) -> Result<()>
     where
-        Each<Sample<S>>: Plan,
+        Each<Sample<S>>: Runnable,
     {
-        self.device.refuse_capture()?;
-        require_elements(out.len)?;
-        let plan = crate::sample::plan::<S>(KeySource::by_value(self.key), out, parameters)?;
-        // SAFETY: the caller's promise, and the lengths agree.
-        unsafe { self.device.run(&plan)? };
-        self.advance(words);
-        Ok(())
+        require_output_type(
+            "this sampler",
+            out.dtype(),
+            &[DType::F16, DType::BF16, DType::F32],
+        )?;
+        require_elements(out.len() as u64)?;
+        self.operate(words, |operation| {
+            let key = KeySource::by_value(operation.key);
+            crate::sample::run::<S>(&mut operation.call, key, out, tensors)
+        })
     }
 }

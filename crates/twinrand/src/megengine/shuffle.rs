@@ -2,15 +2,16 @@
 
 use std::num::NonZeroU64;
 
-use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::sort::rows::{GatherRows, Invert, Wide};
 use twinrand_core::plan::{Each, Span};
 
 use super::permutation::{WORDS, scratch_bytes};
 use super::stream::Stream;
-use crate::backend::{Device, Plan};
-use crate::error::{require, require_len};
-use crate::{Backend, Element, Error, Memory, Result, permutation};
+use crate::error::{require, require_len, require_same_type, require_type};
+use crate::memory::{Call, Runnable};
+use crate::{AnyInput, AnyView, Backend, DType, Element, Memory, Result, permutation};
+
+const INDICES: &str = "the indices";
 
 philox_operator! {
     /// `ShuffleRNGForward` and `ShuffleRNGBackward`.
@@ -34,14 +35,8 @@ impl<B: Backend> Shuffle<B> {
         indices: &mut (impl Memory<B, i32> + ?Sized),
         input: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
-        let rows = Rows::new(
-            &self.stream.device,
-            out,
-            self.stream.device.writable(indices)?,
-            input,
-        )?;
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.forward(rows, None) }
+        let (out, input) = (AnyView::new(out), AnyInput::new(input));
+        self.stream.forward(out, AnyView::new(indices), input, None)
     }
 
     /// Undoes [`forward`](Self::forward): row `indices[r]` of `out` becomes row `r` of `input`. It
@@ -55,14 +50,9 @@ impl<B: Backend> Shuffle<B> {
         indices: &(impl Memory<B, i32> + ?Sized),
         input: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
-        let rows = Rows::new(
-            &self.stream.device,
-            out,
-            self.stream.device.readable(indices)?,
-            input,
-        )?;
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.backward(rows, None) }
+        let (out, input) = (AnyView::new(out), AnyInput::new(input));
+        self.stream
+            .backward(out, AnyInput::new(indices), input, None)
     }
 
     /// `get_workspace_in_bytes`: the scratch memory that serves `rows` rows in either direction.
@@ -85,11 +75,13 @@ impl<B: Backend> Shuffle<B> {
         input: &(impl Memory<B, T> + ?Sized),
         scratch: &mut (impl Memory<B, u8> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let rows = Rows::new(device, out, device.writable(indices)?, input)?;
-        let scratch = device.writable(scratch)?;
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.forward(rows, Some(scratch)) }
+        let (out, input) = (AnyView::new(out), AnyInput::new(input));
+        self.stream.forward(
+            out,
+            AnyView::new(indices),
+            input,
+            Some(AnyView::new(scratch)),
+        )
     }
 
     /// [`backward`](Self::backward) in the caller's scratch memory.
@@ -103,138 +95,125 @@ impl<B: Backend> Shuffle<B> {
         input: &(impl Memory<B, T> + ?Sized),
         scratch: &mut (impl Memory<B, u8> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let rows = Rows::new(device, out, device.readable(indices)?, input)?;
-        let scratch = device.writable(scratch)?;
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.backward(rows, Some(scratch)) }
+        let (out, input) = (AnyView::new(out), AnyInput::new(input));
+        self.stream.backward(
+            out,
+            AnyInput::new(indices),
+            input,
+            Some(AnyView::new(scratch)),
+        )
     }
 }
 
-/// Two matrices of one shape, with a row for each index.
+/// Two matrices of one shape.
 #[derive(Clone, Copy)]
-struct Rows {
+struct Matrices {
     to: Span<u8>,
-    indices: Span<i32>,
     from: Span<u8>,
 }
 
-impl Rows {
-    fn new<B, T: Element>(
-        device: &Device,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        indices: Span<i32>,
-        input: &(impl Memory<B, T> + ?Sized),
+impl Matrices {
+    fn lend<'a>(
+        call: &mut Call<'a>,
+        out: AnyView<'a>,
+        input: AnyInput<'a>,
+        rows: u64,
     ) -> Result<Self> {
-        device.refuse_capture()?;
-        let (to, from) = (device.writable(out)?, device.readable(input)?);
+        let (to, from) = (
+            call.output("the output", out)?,
+            call.input("the input", input)?,
+        );
+        require_same_type("the input", from.dtype, to.dtype)?;
         require_len("the output", to.len, from.len)?;
-        let whole = from.len.is_multiple_of(indices.len);
+        let expected = "a multiple of the number of indices";
         require(
-            whole,
+            from.len.is_multiple_of(rows),
             "the input's length",
-            "a multiple of the number of indices",
+            expected,
             from.len,
         )?;
         Ok(Self {
-            to: to.cast(),
-            indices,
-            from: from.cast(),
+            to: to.bytes(),
+            from: from.bytes(),
         })
     }
 
     /// Copies rows in the widest unit that their length and addresses allow.
-    ///
-    /// # Safety
-    /// As [`Device::run`], and `sources` is a permutation of the rows.
-    unsafe fn gather(self, device: &Device, sources: Span<u32>) -> Result<()> {
-        let row_bytes = self.to.len.checked_div(self.indices.len).unwrap_or(0);
+    fn gather(self, call: &mut Call, sources: Span<u32>) -> Result<()> {
+        let row_bytes = self.to.len.checked_div(sources.len).unwrap_or(0);
         let multiples = row_bytes | (self.to.start.addr() | self.from.start.addr()) as u64;
-        // SAFETY: the caller's promise, and each unit divides both addresses and the row.
-        unsafe {
-            match multiples.trailing_zeros() {
-                0 => self.gather_units::<u8>(device, sources, row_bytes),
-                1 => self.gather_units::<u16>(device, sources, row_bytes),
-                2 | 3 => self.gather_units::<u32>(device, sources, row_bytes),
-                _ => self.gather_units::<Wide>(device, sources, row_bytes),
-            }
-        }
+        let gather = match multiples.trailing_zeros() {
+            0 => Self::gather_units::<u8>,
+            1 => Self::gather_units::<u16>,
+            2 | 3 => Self::gather_units::<u32>,
+            _ => Self::gather_units::<Wide>,
+        };
+        gather(self, call, sources, row_bytes)
     }
 
-    unsafe fn gather_units<U>(
-        self,
-        device: &Device,
-        sources: Span<u32>,
-        row_bytes: u64,
-    ) -> Result<()>
+    fn gather_units<U>(self, call: &mut Call, sources: Span<u32>, row_bytes: u64) -> Result<()>
     where
-        Each<GatherRows<U>>: Plan,
+        Each<GatherRows<U>>: Runnable,
     {
         let Some(row_units) = NonZeroU64::new(row_bytes / size_of::<U>() as u64) else {
             return Ok(());
         };
-        let (from, to) = (self.from.cast::<U>(), self.to.cast());
-        // SAFETY: the caller's promise.
-        unsafe {
-            device.run(&Each(GatherRows {
-                sources,
-                from,
-                to,
-                row_units,
-            }))
-        }
+        call.run(&Each(GatherRows {
+            sources,
+            from: self.from.cast::<U>(),
+            to: self.to.cast(),
+            row_units,
+        }))
     }
 }
 
-/// Each method needs live spans on the stream's device, and needs those that it writes to itself.
 impl Stream {
-    unsafe fn forward(&mut self, rows: Rows, scratch: Option<Span<u8>>) -> Result<()> {
-        // SAFETY: the caller's promise; the indices are a permutation when the rows move.
-        unsafe {
-            self.permute(AnySpan::from(rows.indices), scratch)?;
-            rows.gather(&self.device, rows.indices.cast())?;
-        }
-        self.advance(WORDS);
-        Ok(())
+    pub fn forward(
+        &mut self,
+        out: AnyView,
+        indices: AnyView,
+        input: AnyInput,
+        scratch: Option<AnyView>,
+    ) -> Result<()> {
+        require_type(INDICES, indices.dtype(), "i32", &[DType::I32])?;
+        self.operate(WORDS, |operation| {
+            let indices = operation.call.output(INDICES, indices)?;
+            let matrices = Matrices::lend(&mut operation.call, out, input, indices.len)?;
+            operation.permute(indices, scratch)?;
+            matrices.gather(&mut operation.call, indices.bits())
+        })
     }
 
-    unsafe fn backward(&mut self, rows: Rows, scratch: Option<Span<u8>>) -> Result<()> {
-        let order = permutation::order(rows.indices.len)?;
-        // The sort does not run. Its arrays are aligned, and long enough for the inverse.
-        let room = self.plan_sort(order, scratch)?;
-        if rows.indices.len == 0 {
-            return Ok(());
-        }
-        let (indices, inverse) = (rows.indices.cast(), room.pairs.indices);
-        let faults = room.spare.cast().part(0, 2);
-        // SAFETY: the caller's promise; the rows move only if the inverse is a permutation.
-        unsafe {
-            self.device.clear(faults)?;
-            for check in [false, true] {
-                self.device.run(&Each(Invert {
+    fn backward(
+        &mut self,
+        out: AnyView,
+        indices: AnyInput,
+        input: AnyInput,
+        scratch: Option<AnyView>,
+    ) -> Result<()> {
+        self.operate(0, |operation| {
+            let indices = operation.call.input(INDICES, indices)?.bits();
+            let matrices = Matrices::lend(&mut operation.call, out, input, indices.len)?;
+            // The sort does not run. Its indices are aligned, and long enough for the inverse.
+            let room = operation.plan_sort(permutation::order(indices.len)?, scratch)?;
+            let (call, inverse) = (&mut operation.call, room.pairs.indices);
+            let invert = |faults| {
+                Each(Invert {
                     indices,
                     inverse,
                     faults,
-                    check,
-                }))?;
-            }
-            let found = self.device.read(faults)?;
-            let fault = [
+                })
+            };
+            call.run(&invert(Span::EMPTY))?;
+            let faults = [
                 "a list with an index out of range",
                 "a list that repeats an index",
-            ]
-            .into_iter()
-            .zip(found)
-            .find(|&(_, found)| found != 0);
-            if let Some((value, _)) = fault {
-                let expected = "a permutation of the rows";
-                return Err(Error::Parameter {
-                    name: "the index tensor",
-                    expected,
-                    value: value.into(),
-                });
+            ];
+            for (fault, found) in faults.into_iter().zip(call.inspect(2, invert)?) {
+                let (name, expected) = ("the index tensor", "a permutation of the rows");
+                require(found == 0, name, expected, format_args!("{fault}"))?;
             }
-            rows.gather(&self.device, inverse)
-        }
+            matrices.gather(call, inverse)
+        })
     }
 }

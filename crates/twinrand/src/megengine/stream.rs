@@ -1,27 +1,32 @@
 //! The seed and the offset of an operator that draws from Philox.
 
-use twinrand_core::plan::Span;
 use twinrand_core::plan::order::key::Key;
 use twinrand_core::plan::sort::{Order, Sort};
 
-use crate::backend::Device;
-use crate::memory::Scratch;
-use crate::{Error, Result, sort};
+use crate::memory::{Call, Scratch, Workspace};
+use crate::{AnyView, Device, Error, Result, sort};
 
 /// An operator without its type or its back end's.
 #[derive(Debug)]
 pub(super) struct Stream {
-    pub device: Device,
+    pub workspace: Workspace,
     pub key: Key,
-    scratch: Scratch,
+    sorting: Scratch,
+}
+
+/// One call of an operator.
+pub(super) struct Operation<'a> {
+    pub call: Call<'a>,
+    pub key: Key,
+    sorting: &'a mut Scratch,
 }
 
 impl Stream {
     pub fn new(device: Device, seed: u64) -> Self {
         Self {
-            device,
+            workspace: Workspace::new(device),
             key: Key { seed, offset: 0 },
-            scratch: Scratch::default(),
+            sorting: Scratch::default(),
         }
     }
 
@@ -35,16 +40,29 @@ impl Stream {
         })
     }
 
-    /// Moves on by a fixed step, however many words the call read.
-    pub fn advance(&mut self, words: u64) {
+    /// Runs an operator. If it succeeds the stream moves on by `words`, however many it read.
+    pub fn operate<'a>(
+        &'a mut self,
+        words: u64,
+        operator: impl FnOnce(&mut Operation<'a>) -> Result<()>,
+    ) -> Result<()> {
+        self.workspace.device().refuse_capture()?;
+        operator(&mut Operation {
+            call: self.workspace.call(),
+            key: self.key,
+            sorting: &mut self.sorting,
+        })?;
         self.key = self.key.ahead(words);
+        Ok(())
     }
+}
 
-    /// A sort in the caller's scratch memory, or else in the operator's own.
-    pub fn plan_sort(&mut self, order: Order, given: Option<Span<u8>>) -> Result<Sort> {
+impl<'a> Operation<'a> {
+    /// A sort in the caller's bytes of scratch memory, or else in the operator's own.
+    pub fn plan_sort(&mut self, order: Order, given: Option<AnyView<'a>>) -> Result<Sort> {
         match given {
-            Some(scratch) => sort::plan(order, scratch),
-            None => sort::plan_in(&self.device, &mut self.scratch, order),
+            Some(bytes) => sort::plan(order, self.call.output("the scratch memory", bytes)?.span()),
+            None => sort::plan_in(&mut self.call, self.sorting, order),
         }
     }
 }
@@ -92,6 +110,11 @@ macro_rules! philox_operator {
             /// The word of each Philox subsequence at which the next call starts.
             pub fn offset(&self) -> u64 {
                 self.stream.key.offset
+            }
+
+            /// Goes on with another stream, as [`Generator::move_to`](crate::curand::Generator::move_to) does.
+            pub fn move_to(&mut self, backend: B) -> $crate::Result<()> {
+                self.stream.workspace.move_to(backend.into())
             }
         }
     };

@@ -4,17 +4,16 @@ use std::alloc::{Layout, alloc_zeroed, dealloc};
 
 use twinrand_core::plan::Span;
 
-use crate::backend::Device;
 use crate::error::at_most;
-use crate::{Error, Result};
+use crate::{Device, Error, Result};
 
 /// Enough for a GPU's vector stores, and little enough that the host's allocator can hand out pages
 /// that are zero already.
 const ALIGNMENT: usize = 16;
 
+/// It belongs to a context, not to a stream. So its owner frees it, on the stream that used it last.
 #[derive(Debug)]
 pub(super) struct Allocation {
-    device: Device,
     bytes: Span<u8>,
     layout: Layout,
 }
@@ -38,7 +37,6 @@ impl Allocation {
             return Err(Error::OutOfMemory { bytes });
         }
         Ok(Self {
-            device: device.clone(),
             bytes: Span {
                 start,
                 len: wanted as u64,
@@ -55,13 +53,20 @@ impl Allocation {
             len,
         })
     }
-}
 
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated this memory in the same way, and it is freed once.
+    /// All of it.
+    pub fn bytes(&self) -> Span<u8> {
+        self.bytes
+    }
+
+    /// Frees the memory once `device`'s enqueued work is done.
+    ///
+    /// # Safety
+    /// It was allocated on `device`, or on another stream of its context, and is not used again.
+    pub unsafe fn free(&mut self, device: &Device) {
+        // SAFETY: the caller's promise; `new` allocated it in the same way.
         unsafe {
-            match &self.device {
+            match device {
                 Device::Cpu(_) => dealloc(self.bytes.start, self.layout),
                 Device::Cuda(gpu) => gpu.free(self.bytes.start),
             }
@@ -69,29 +74,10 @@ impl Drop for Allocation {
     }
 }
 
-/// Working memory that a generator keeps between calls. It only grows.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch(Option<Allocation>);
-
-impl Scratch {
-    /// Room for `len` elements. The contents are kept unless it has to grow, which on a GPU waits
-    /// for the work that uses the old memory.
-    pub fn reserve<T>(&mut self, device: &Device, len: u64) -> Result<Span<T>> {
-        if let Some(span) = self.0.as_ref().and_then(|allocation| allocation.span(len)) {
-            return Ok(span);
-        }
-        self.0 = None;
-        let allocation = self.0.insert(Allocation::new::<T>(device, len)?);
-        Ok(allocation
-            .span(len)
-            .expect("it was allocated for this length"))
-    }
-
-    /// A copy of `values` on the device, made in order with plans.
-    pub fn hold<T: Copy>(&mut self, device: &Device, values: &[T]) -> Result<Span<T>> {
-        let span = self.reserve(device, values.len() as u64)?;
-        // SAFETY: the memory is this scratch's own, and the library page-locks nothing.
-        unsafe { device.write(span, values)? };
-        Ok(span)
-    }
+/// An empty vector with room for `len` elements, or an error where `with_capacity` would abort.
+pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>> {
+    let (mut values, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
+    let reserved = values.try_reserve_exact(len);
+    reserved.map_err(|_| Error::OutOfMemory { bytes })?;
+    Ok(values)
 }

@@ -3,14 +3,13 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, RangeBounds};
 
-use bytemuck::AnyBitPattern;
+use bytemuck::Zeroable;
 use twinrand_core::plan::Span;
 
 use super::allocation::Allocation;
-use super::sealed::Located;
+use super::sealed::{Located, Place};
 use super::{Memory, View};
-use crate::backend::Device;
-use crate::{Cpu, Cuda, Result};
+use crate::{AnyView, Backend, Cpu, Cuda, Device, Error, Result, Storable};
 
 /// An array in a back end's memory, made by [`Backend::zeros`] or [`Backend::upload`].
 ///
@@ -21,28 +20,65 @@ use crate::{Cpu, Cuda, Result};
 #[derive(Debug)]
 pub struct Buffer<B, T> {
     span: Span<T>,
-    _allocation: Allocation,
+    owner: Owner,
     backend: PhantomData<B>,
 }
 
+#[derive(Debug)]
+struct Owner {
+    allocation: Allocation,
+    device: Device,
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated on this device, and this is its last use.
+        unsafe { self.allocation.free(&self.device) }
+    }
+}
+
 impl<B, T> Buffer<B, T> {
-    pub(crate) fn zeros(device: &Device, len: usize) -> Result<Self>
-    where
-        T: AnyBitPattern,
-    {
-        let allocation = Allocation::new::<T>(device, len as u64)?;
-        let span = allocation
-            .span(len as u64)
-            .expect("it was allocated for this length");
-        if let Device::Cuda(_) = device {
-            // SAFETY: the memory is new.
-            unsafe { device.clear(span)? };
-        }
+    /// Zeros on a CPU, and unset on a GPU.
+    fn allocate(device: Device, len: usize) -> Result<Self> {
+        let allocation = Allocation::new::<T>(&device, len as u64)?;
         Ok(Self {
-            span,
-            _allocation: allocation,
+            span: allocation
+                .span(len as u64)
+                .expect("it was allocated for this length"),
+            owner: Owner { allocation, device },
             backend: PhantomData,
         })
+    }
+
+    pub(crate) fn zeros(device: Device, len: usize) -> Result<Self>
+    where
+        T: Zeroable + Copy,
+    {
+        let buffer = Self::allocate(device, len)?;
+        if let Device::Cuda(gpu) = buffer.device() {
+            // SAFETY: the memory is new.
+            unsafe { gpu.clear(buffer.span)? };
+        }
+        Ok(buffer)
+    }
+
+    pub(crate) fn copy_of(device: Device, values: &[T]) -> Result<Self>
+    where
+        T: Copy,
+    {
+        let buffer = Self::allocate(device, values.len())?;
+        // SAFETY: the memory is new, and as long as `values`.
+        unsafe {
+            match buffer.device() {
+                Device::Cpu(_) => buffer.span.start.copy_from(values.as_ptr(), values.len()),
+                Device::Cuda(gpu) => gpu.write_now(buffer.span.start, values)?,
+            }
+        }
+        Ok(buffer)
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        &self.owner.device
     }
 
     /// The number of elements.
@@ -75,6 +111,10 @@ impl<B, T> Located<B, T> for Buffer<B, T> {
     fn span(&self) -> Span<T> {
         self.span
     }
+
+    fn place(&self) -> Place {
+        self.device().place()
+    }
 }
 
 impl<B, T> Memory<B, T> for Buffer<B, T> {}
@@ -83,7 +123,7 @@ impl<T> Deref for Buffer<Cpu, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the buffer owns this host memory, and any bits are a valid `T`.
+        // SAFETY: the buffer owns this host memory, which holds values of `T`.
         unsafe { self.span.as_slice() }
     }
 }
@@ -93,4 +133,24 @@ impl<T> DerefMut for Buffer<Cpu, T> {
         // SAFETY: as in `deref`, and the borrow is exclusive.
         unsafe { self.span.as_mut_slice() }
     }
+}
+
+/// A new `Vec` with what `fill` writes on `device`.
+pub(crate) fn filled_vec<T: Storable>(
+    device: &Device,
+    len: usize,
+    fill: impl FnOnce(AnyView) -> Result<()>,
+) -> Result<Vec<T>> {
+    if let Device::Cpu(_) = device {
+        let bytes = len.saturating_mul(size_of::<T>());
+        let mut values =
+            bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
+        fill(AnyView::new(&mut values))?;
+        return Ok(values);
+    }
+    // The copy would be refused, after the fill had moved the stream.
+    device.refuse_capture()?;
+    let mut buffer = device.zeros(len)?;
+    fill(AnyView::new(&mut buffer))?;
+    device.download(&buffer)
 }

@@ -1,16 +1,23 @@
-//! The memory that generators fill.
+//! The memory that generators fill, and the one way to run a plan over it: a [`Call`].
 
 mod allocation;
+mod any_buffer;
+mod any_view;
 mod buffer;
-mod erased;
+mod call;
 mod view;
 mod window;
+mod workspace;
 
-pub(crate) use allocation::Scratch;
+pub(crate) use allocation::with_room;
+pub use any_buffer::AnyBuffer;
+pub use any_view::{AnyInput, AnyView};
 pub use buffer::Buffer;
-pub(crate) use erased::Target;
+pub(crate) use buffer::filled_vec;
+pub(crate) use call::{Call, Runnable, Target};
 pub use view::View;
 pub use window::Window;
+pub(crate) use workspace::{Scratch, Workspace};
 
 use twinrand_core::plan::Span;
 
@@ -18,6 +25,13 @@ use crate::Cpu;
 
 pub(crate) mod sealed {
     use super::Span;
+
+    /// Which kind of device holds some memory.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Place {
+        Host,
+        Gpu,
+    }
 
     /// Says where elements of `T` lie in back end `B`'s memory.
     pub trait Located<B, T> {
@@ -28,6 +42,8 @@ pub(crate) mod sealed {
         fn span_mut(&mut self) -> Span<T> {
             self.span()
         }
+
+        fn place(&self) -> Place;
 
         /// The index of the first element in the whole fill, and that fill's length.
         fn window(&self) -> (u64, u64) {
@@ -47,7 +63,7 @@ impl<B, T, M: sealed::Located<B, T> + ?Sized> Output<B, T> for M {}
 /// |---|---|
 /// | [`Cpu`] | `[T]`, `[T; N]`, `Vec<T>` |
 /// | [`Cuda`](crate::Cuda) | cust's `DeviceSlice<T>` and `DeviceBuffer<T>` |
-/// | either | [`Buffer`], [`View`] |
+/// | those, and [`Device`](crate::Device) | [`Buffer`], [`View`] |
 pub trait Memory<B, T>: Output<B, T> {}
 
 macro_rules! host_memory {
@@ -59,6 +75,10 @@ macro_rules! host_memory {
 
             fn span_mut(&mut self) -> Span<T> {
                 Span { len: self.len() as u64, start: self.as_mut_ptr() }
+            }
+
+            fn place(&self) -> sealed::Place {
+                sealed::Place::Host
             }
         }
 

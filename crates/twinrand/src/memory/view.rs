@@ -6,9 +6,9 @@ use std::ops::{Bound, RangeBounds};
 use twinrand_core::plan::Span;
 
 use super::Memory;
-use super::sealed::Located;
+use super::sealed::{Located, Place};
 use crate::error::require;
-use crate::{Cuda, Element, Result};
+use crate::{Cuda, Device, Element, Result};
 
 /// An exclusive borrow of elements in a back end's memory: `&mut [T]` for either back end.
 ///
@@ -24,6 +24,7 @@ use crate::{Cuda, Element, Result};
 #[derive(Debug)]
 pub struct View<'a, B, T> {
     span: Span<T>,
+    place: Place,
     borrow: PhantomData<(B, &'a mut [T])>,
 }
 
@@ -31,6 +32,7 @@ impl<'a, B, T> View<'a, B, T> {
     /// Borrows all of `memory`.
     pub fn new(memory: &'a mut (impl Memory<B, T> + ?Sized)) -> Self {
         Self {
+            place: memory.place(),
             span: memory.span_mut(),
             borrow: PhantomData,
         }
@@ -41,23 +43,9 @@ impl<'a, B, T> View<'a, B, T> {
     /// # Errors
     /// If the range reaches outside the view.
     pub fn slice(self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let index = |bound: Bound<&usize>, open: u64, inclusive: u128| match bound {
-            Bound::Included(&index) => index as u128 + inclusive,
-            Bound::Excluded(&index) => index as u128 + (1 - inclusive),
-            Bound::Unbounded => open.into(),
-        };
-        let (start, end) = (
-            index(range.start_bound(), 0, 0),
-            index(range.end_bound(), self.span.len, 1),
-        );
-        require(
-            start <= end && end <= self.span.len.into(),
-            "the range",
-            "inside the memory",
-            start..end,
-        )?;
+        let (start, len) = part_of(self.span.len, range)?;
         Ok(Self {
-            span: self.span.part(start as u64, (end - start) as u64),
+            span: self.span.part(start, len),
             ..self
         })
     }
@@ -74,6 +62,26 @@ impl<'a, B, T> View<'a, B, T> {
                 start: self.span.start.cast(),
                 len: self.span.len,
             },
+            place: self.place,
+            borrow: PhantomData,
+        }
+    }
+
+    /// The same memory, for a generator on a [`Device`]. The generator checks that it is the right one.
+    ///
+    /// ```
+    /// use twinrand::{Device, View, curand};
+    ///
+    /// let mut values = vec![0.0f32; 8];
+    /// let mut rng = curand::Generator::philox("cpu".parse::<Device>()?, 1);
+    /// rng.uniform(&mut View::new(&mut values).for_device())?;
+    /// # assert!(values[7] > 0.0);
+    /// # Ok::<(), twinrand::Error>(())
+    /// ```
+    pub fn for_device(self) -> View<'a, Device, T> {
+        View {
+            span: self.span,
+            place: self.place,
             borrow: PhantomData,
         }
     }
@@ -103,6 +111,7 @@ impl<T> View<'_, Cuda, T> {
                 start,
                 len: len as u64,
             },
+            place: Place::Gpu,
             borrow: PhantomData,
         }
     }
@@ -112,6 +121,30 @@ impl<B, T> Located<B, T> for View<'_, B, T> {
     fn span(&self) -> Span<T> {
         self.span
     }
+
+    fn place(&self) -> Place {
+        self.place
+    }
 }
 
 impl<B, T> Memory<B, T> for View<'_, B, T> {}
+
+/// The start and the length of a range of `len` elements.
+pub(super) fn part_of(len: u64, range: impl RangeBounds<usize>) -> Result<(u64, u64)> {
+    let index = |bound: Bound<&usize>, open: u64, inclusive: u128| match bound {
+        Bound::Included(&index) => index as u128 + inclusive,
+        Bound::Excluded(&index) => index as u128 + (1 - inclusive),
+        Bound::Unbounded => open.into(),
+    };
+    let (start, end) = (
+        index(range.start_bound(), 0, 0),
+        index(range.end_bound(), len, 1),
+    );
+    require(
+        start <= end && end <= len.into(),
+        "the range",
+        "inside the memory",
+        start..end,
+    )?;
+    Ok((start as u64, (end - start) as u64))
+}

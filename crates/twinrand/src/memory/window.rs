@@ -2,7 +2,7 @@
 
 use twinrand_core::plan::Span;
 
-use super::sealed::Located;
+use super::sealed::{Located, Place};
 use super::{Memory, View};
 use crate::Result;
 use crate::error::at_most;
@@ -34,6 +34,12 @@ pub struct Window<'a, B, T> {
 /// Far beyond any memory, and low enough that no index or byte count overflows.
 const LONGEST_FILL: u64 = 1 << 48;
 
+pub(super) fn check_window(start: u64, len: u64, total: u64) -> Result<()> {
+    at_most("the length of the whole fill", total, LONGEST_FILL)?;
+    let end = u128::from(start) + u128::from(len);
+    at_most("the end of the window", end, total).map(drop)
+}
+
 impl<'a, B, T> Window<'a, B, T> {
     /// Makes `memory` stand for the elements from `start` on of a fill of `total` elements.
     ///
@@ -45,12 +51,7 @@ impl<'a, B, T> Window<'a, B, T> {
         total: u64,
     ) -> Result<Self> {
         let view = View::new(memory);
-        at_most("the length of the whole fill", total, LONGEST_FILL)?;
-        at_most(
-            "the end of the window",
-            u128::from(start) + view.len() as u128,
-            total,
-        )?;
+        check_window(start, view.len() as u64, total)?;
         Ok(Self { view, start, total })
     }
 }
@@ -58,6 +59,10 @@ impl<'a, B, T> Window<'a, B, T> {
 impl<B, T> Located<B, T> for Window<'_, B, T> {
     fn span(&self) -> Span<T> {
         self.view.span()
+    }
+
+    fn place(&self) -> Place {
+        self.view.place()
     }
 
     fn window(&self) -> (u64, u64) {

@@ -2,20 +2,18 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::grid::GridZip;
-use twinrand_core::plan::torch::bernoulli::AtMost;
-use twinrand_core::plan::torch::bernoulli::CheckProbabilities;
+use twinrand_core::plan::torch::bernoulli::{AtMost, CheckProbabilities};
 use twinrand_core::plan::{Each, Span};
 
-use super::Generator;
-use super::fill::{bits_of_one, with_bits};
-use super::stream::Stream;
-use crate::error::{at_most, require_len};
-use crate::memory::Target;
-use crate::{Backend, DType, Element, Error, Float, Memory, Output, Result, bf16, f16};
+use super::stream::Operation;
+use super::{Generator, Request, bounds};
+use crate::error::{at_most, require, require_floats, require_len};
+use crate::{
+    AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, Storable, bf16, f16,
+};
 
-/// What PyTorch reserves, whatever the length.
+/// What `bernoulli_kernel` in `DistributionTemplates.h` reserves, whatever the length.
 const RESERVED_WORDS: u64 = 10;
 
 impl<B: Backend> Generator<B> {
@@ -28,76 +26,58 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// If a probability is NaN or outside [0, 1], the lengths differ, or there are 2^32 elements or more.
     /// PyTorch has no `u32` or `u64` form.
-    pub fn bernoulli_each<T: Element, P: Float>(
+    pub fn bernoulli_each<T: Storable, P: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
         probabilities: &(impl Memory<B, P> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (target, probabilities) = (device.target(out)?, device.readable(probabilities)?);
-        // SAFETY: both are on this device and borrowed, `out` exclusively.
-        unsafe { self.stream.bernoulli_each(target, probabilities.into()) }
+        let p = AnyInput::new(probabilities);
+        self.fill(Request::BernoulliEach { p }, AnyView::new(out))
     }
 }
 
-impl Stream {
-    /// # Safety
-    /// Both are live memory of this stream's device, and nothing else uses the target.
-    unsafe fn bernoulli_each(&mut self, target: Target, probabilities: AnySpan) -> Result<()> {
-        let (key, dtype) = (self.key()?, target.out.dtype);
-        let one = bits_of_one(dtype)?;
-        require_len(
-            "the tensor of probabilities",
-            probabilities.len,
-            target.out.len,
-        )?;
+impl<'a> Operation<'a> {
+    pub fn bernoulli_each(&mut self, out: AnyView<'a>, p: AnyInput<'a>) -> Result<u64> {
+        const WHAT: &str = "the tensor of probabilities";
+
+        let (target, p) = (self.call.target(out)?, self.call.input_in_place(WHAT, p)?);
+        require_floats(WHAT, p)?;
+        require_len(WHAT, p.len, target.out.len)?;
         at_most("the number of elements", target.total, u32::MAX.into())?;
-        if probabilities.len > 0 {
-            with_dtype!(
-                "bernoulli",
-                probabilities.dtype,
-                [f16, bf16, f32, f64],
-                |P| {
-                    let input = probabilities.span::<P>();
-                    if self.device.refuse_capture().is_ok() {
-                        let check = |status| {
-                            Each(CheckProbabilities {
-                                probabilities: input,
-                                status,
-                            })
-                        };
-                        // SAFETY: the caller's promise.
-                        let failed = unsafe { self.device.raises_flag(&mut self.status, check)? };
-                        if failed {
-                            return Err(Error::Parameter {
-                                name: "every probability",
-                                expected: "from 0 to 1",
-                                value: "NaN or outside that range for one of them".into(),
-                            });
-                        }
-                    }
-                    with_bits!(dtype, |U| {
-                        let plan = GridZip {
-                            key,
-                            // PyTorch launches a thread for every four elements: all are in round 0.
-                            threads: target.total.div_ceil(4).next_multiple_of(256) as u32,
-                            width: 4,
-                            start: target.start,
-                            input,
-                            out: target.out.bits(),
-                            mask: Span::EMPTY,
-                            zip: AtMost {
-                                one: one as U,
-                                keeps_f64: dtype == DType::F64,
-                                probability: PhantomData::<P>,
-                            },
-                        };
-                        // SAFETY: the caller's promise.
-                        unsafe { self.device.run(&plan) }
-                    })
-                }
-            )?;
+        let words = if target.total > 0 { RESERVED_WORDS } else { 0 };
+        if p.len == 0 {
+            return Ok(words);
         }
-        self.advance(if target.total > 0 { RESERVED_WORDS } else { 0 })
+        let dtype = target.out.dtype;
+        with_dtype!("bernoulli", p.dtype, [f16, bf16, f32, f64], |P| {
+            let probabilities = p.span::<P>();
+            if !self.call.device().is_capturing()? {
+                let check = |status| {
+                    Each(CheckProbabilities {
+                        probabilities,
+                        status,
+                    })
+                };
+                let sound = self.call.inspect(1, check)? == [0];
+                let value = format_args!("NaN or outside that range for one of them");
+                require(sound, "every probability", "from 0 to 1", value)?;
+            }
+            with_bits!(dtype, |U| self.call.run(&GridZip {
+                key: self.key,
+                // PyTorch launches a thread for every four elements: all are in round 0.
+                threads: target.total.div_ceil(4).next_multiple_of(256) as u32,
+                width: 4,
+                start: target.start,
+                input: probabilities,
+                out: target.out.bits(),
+                mask: Span::EMPTY,
+                zip: AtMost {
+                    one: bounds::bits_of_one(dtype) as U,
+                    keeps_f64: dtype == DType::F64,
+                    probability: PhantomData::<P>,
+                },
+            }))
+        })?;
+        Ok(words)
     }
 }

@@ -1,6 +1,6 @@
-//! PyTorch's checks and adjustments of a range's bounds, which depend on the element type.
+//! What depends on the element type: its limits, and PyTorch's checks and adjustments of bounds.
 
-use twinrand_core::math::Real;
+use twinrand_core::{Class, FloatType};
 
 use crate::error::require;
 use crate::{DType, Float, Result, bf16, f16};
@@ -9,31 +9,53 @@ const IN_RANGE: &str = "within the range of the element type";
 
 /// The least and the greatest finite value of a type.
 fn limits(dtype: DType) -> (f64, f64) {
-    let greatest = match dtype {
-        DType::F16 => f16::MAX.to_f64(),
-        DType::BF16 => bf16::MAX.to_f64(),
-        DType::F32 => f32::MAX.into(),
-        DType::F64 => f64::MAX,
-        DType::U8 | DType::U32 | DType::U64 => {
-            return (0.0, (1u128 << (8 * dtype.size())) as f64 - 1.0);
-        }
-        _ => {
-            let half = (1u64 << (8 * dtype.size() - 1)) as f64;
-            return (-half, half - 1.0);
-        }
+    let values = (1u128 << (8 * dtype.size())) as f64;
+    let greatest = match dtype.class() {
+        Class::Bool => return (0.0, 1.0),
+        Class::Unsigned => return (0.0, values - 1.0),
+        Class::Signed => return (-values / 2.0, values / 2.0 - 1.0),
+        Class::Float(FloatType::F16) => f16::MAX.to_f64(),
+        Class::Float(FloatType::BF16) => bf16::MAX.to_f64(),
+        Class::Float(FloatType::F32) => f32::MAX.into(),
+        Class::Float(FloatType::F64) => f64::MAX,
     };
     (-greatest, greatest)
 }
 
-/// The bounds of `uniform_`, rounded to `E`.
-pub(super) fn uniform<E: Float>(low: f64, high: f64) -> Result<(E, E)> {
-    let (least, greatest) = limits(E::DTYPE);
+/// How many whole numbers, from 0 on, a type holds without a gap.
+pub(super) fn whole_numbers(dtype: DType) -> u64 {
+    match dtype.class() {
+        Class::Bool | Class::Unsigned | Class::Signed => (limits(dtype).1 + 1.0) as u64,
+        Class::Float(float) => (1 << digits(float)) + 1,
+    }
+}
+
+fn digits(float: FloatType) -> u32 {
+    match float {
+        FloatType::F16 => f16::MANTISSA_DIGITS,
+        FloatType::BF16 => bf16::MANTISSA_DIGITS,
+        FloatType::F32 => f32::MANTISSA_DIGITS,
+        FloatType::F64 => f64::MANTISSA_DIGITS,
+    }
+}
+
+pub(super) fn bits_of_one(dtype: DType) -> u64 {
+    match dtype.class() {
+        Class::Bool | Class::Unsigned | Class::Signed => 1,
+        Class::Float(FloatType::F16) => f16::ONE.to_bits().into(),
+        Class::Float(FloatType::BF16) => bf16::ONE.to_bits().into(),
+        Class::Float(FloatType::F32) => 1f32.to_bits().into(),
+        Class::Float(FloatType::F64) => 1f64.to_bits(),
+    }
+}
+
+/// The checks of `uniform_impl_` in `DistributionTemplates.h`.
+pub(super) fn uniform(dtype: DType, low: f64, high: f64) -> Result<()> {
+    let (least, greatest) = limits(dtype);
     require((least..=greatest).contains(&low), "low", IN_RANGE, low)?;
     require((least..=greatest).contains(&high), "high", IN_RANGE, high)?;
     require(low <= high, "high", "at least low", high)?;
-    require(high - low <= greatest, "high - low", IN_RANGE, high - low)?;
-    let round = |bound| E::narrow(E::Real::from_f64(bound));
-    Ok((round(low), round(high)))
+    require(high - low <= greatest, "high - low", IN_RANGE, high - low)
 }
 
 /// The least value of `randint` and the number of its values.
@@ -47,21 +69,25 @@ pub(super) fn integers(dtype: DType, low: i64, high: i64) -> Result<(i64, u64)> 
         IN_RANGE,
         high - 1,
     )?;
-    let (first, end) = match dtype {
-        DType::F16 => pulled_in(low, high, 11, |x| f16::narrow(x as f32).to_f64()),
-        DType::BF16 => pulled_in(low, high, 8, |x| bf16::narrow(x as f32).to_f64()),
-        DType::F32 => pulled_in(low, high, 24, |x| (x as f32).into()),
-        DType::F64 => pulled_in(low, high, 53, |x| x as f64),
-        _ => (low.into(), high.into()),
+    let (first, end) = match dtype.class() {
+        Class::Float(float) => pulled_in(low, high, float),
+        Class::Bool | Class::Unsigned | Class::Signed => (low.into(), high.into()),
     };
     let apart = "still apart once rounded to the element type";
     require(first < end, "low and high", apart, low..high)?;
     Ok((first as i64, (end - first) as u64))
 }
 
-/// Moves a bound in by one step of a float with `digits` bits, where rounding would overstep it.
-fn pulled_in(low: i64, high: i64, digits: u32, round: fn(i64) -> f64) -> (i128, i128) {
-    let step = |near: i64| 1 << (near.unsigned_abs().ilog2() + 1 - digits);
+/// Moves a bound in by one step of the float, where rounding would overstep it: `update_from` and
+/// `update_to` in `DistributionTemplates.h`.
+fn pulled_in(low: i64, high: i64, float: FloatType) -> (i128, i128) {
+    let round = |whole: i64| match float {
+        FloatType::F16 => f16::narrow(whole as f32).to_f64(),
+        FloatType::BF16 => bf16::narrow(whole as f32).to_f64(),
+        FloatType::F32 => (whole as f32).into(),
+        FloatType::F64 => whole as f64,
+    };
+    let step = |near: i64| 1 << (near.unsigned_abs().ilog2() + 1 - digits(float));
     let (above, below) = (round(low + 1) as i128, round(high - 1) as i128);
     let first = if above < low.into() {
         above + step(low + 1)

@@ -1,19 +1,17 @@
 //! The fused dropout kernel.
 
 use twinrand_core::plan::Span;
-use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::grid::GridZip;
 use twinrand_core::plan::torch::dropout::Dropout;
 
-use super::Generator;
-use super::fill::require_probability;
 use super::pieces::Launches;
-use super::stream::Stream;
-use crate::error::{require, require_len};
+use super::stream::Operation;
+use super::{Generator, Request};
+use crate::error::{require, require_len, require_same_type, require_type};
 use crate::memory::Target;
-use crate::{Backend, Float, Memory, Output, Result, bf16, f16};
+use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, bf16, f16};
 
-/// PyTorch loads at most this many bytes at a time.
+/// PyTorch loads at most this many bytes at a time: `get_vector_size` in `Dropout.cu`.
 const VECTOR_BYTES: usize = 16;
 
 /// How many elements a thread of PyTorch's dropout takes at a time, which decides the mask.
@@ -32,6 +30,10 @@ pub enum VectorWidth {
     Eight = 8,
 }
 
+field!('a, Option<VectorWidth>, Integer, "1, 2, 4 or 8",
+    Integer(1) => Some(Some(VectorWidth::One)), Integer(2) => Some(Some(VectorWidth::Two)),
+    Integer(4) => Some(Some(VectorWidth::Four)), Integer(8) => Some(Some(VectorWidth::Eight)));
+
 impl VectorWidth {
     /// PyTorch's choice for a tensor of `len` elements that has an allocation of its own.
     pub fn aligned<T: Float>(len: u64) -> Self {
@@ -40,9 +42,14 @@ impl VectorWidth {
 
     /// PyTorch's choice for a dense tensor of `len` elements whose `data_ptr()` is `address`.
     pub fn at_address<T: Float>(len: u64, address: u64) -> Self {
+        Self::for_tensor(T::DTYPE, len, address)
+    }
+
+    /// [`at_address`](Self::at_address) for a type that is known only at run time.
+    pub fn for_tensor(dtype: DType, len: u64, address: u64) -> Self {
         let suits = |width: &Self| {
-            width.fits(len, size_of::<T>())
-                && address.is_multiple_of(*width as u64 * size_of::<T>() as u64)
+            width.fits(len, dtype.size())
+                && address.is_multiple_of(*width as u64 * dtype.size() as u64)
         };
         [Self::Eight, Self::Four, Self::Two]
             .into_iter()
@@ -82,10 +89,8 @@ impl<B: Backend> Generator<B> {
         p: f64,
         width: VectorWidth,
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (target, input) = (device.target(out)?, device.readable(input)?);
-        // SAFETY: both are on this device and borrowed, `out` exclusively.
-        unsafe { self.stream.dropout(target, None, input.into(), p, width) }
+        let (input, width) = (AnyInput::new(input), Some(width));
+        self.fill(Request::Dropout { input, p, width }, AnyView::new(out))
     }
 
     /// `torch.native_dropout` in training: [`dropout`](Self::dropout) with its mask, which is 1 where an
@@ -101,70 +106,73 @@ impl<B: Backend> Generator<B> {
         p: f64,
         width: VectorWidth,
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (target, mask) = (device.target(out)?, device.writable(mask)?);
-        let input = device.readable(input)?;
-        // SAFETY: all are on this device and borrowed, `out` and `mask` exclusively.
-        unsafe {
-            self.stream
-                .dropout(target, Some(mask), input.into(), p, width)
-        }
+        let request = Request::NativeDropout {
+            mask: AnyView::new(mask),
+            input: AnyInput::new(input),
+            p,
+            width: Some(width),
+        };
+        self.fill(request, AnyView::new(out))
     }
 }
 
-impl Stream {
+impl<'a> Operation<'a> {
     /// With a mask it is `native_dropout`.
-    ///
-    /// # Safety
-    /// All are live memory of this stream's device, and nothing else uses the target or the mask.
-    unsafe fn dropout(
+    pub fn dropout(
         &mut self,
-        target: Target,
-        mask: Option<Span<u8>>,
-        input: AnySpan,
+        out: AnyView<'a>,
+        mask: Option<AnyView<'a>>,
+        input: AnyInput<'a>,
         p: f64,
-        width: VectorWidth,
-    ) -> Result<()> {
-        let (key, Target { out, start, total }) = (self.key()?, target);
-        require_probability(p)?;
+        width: Option<VectorWidth>,
+    ) -> Result<u64> {
+        let Target { out, start, total } = self.call.target(out)?;
+        let input = self.call.input_in_place("the input", input)?;
+        require_same_type("the input", input.dtype, out.dtype)?;
         require_len("the input", input.len, out.len)?;
-        require_len("the mask", mask.map_or(out.len, |mask| mask.len), out.len)?;
+        let mask = mask.map(|mask| self.mask(mask, out.len)).transpose()?;
+        let width = width.unwrap_or_else(|| VectorWidth::for_tensor(out.dtype, total, 0));
         let expected = "a divisor of the length, and at most 16 bytes";
-        require(
-            width.fits(total, out.dtype.size()),
-            "the vector width",
-            expected,
-            width as u32,
-        )?;
+        let fits = width.fits(total, out.dtype.size());
+        require(fits, "the vector width", expected, width as u32)?;
+
         let copies = p == 0.0 && mask.is_none();
-        with_dtype!("dropout", out.dtype, [f16, bf16, f32, f64], |E| {
-            let plan = GridZip {
-                key,
-                threads: self.card.threads_for(total),
-                width: width as u32,
-                start,
-                input: input.span(),
-                out: out.span(),
-                mask: mask.unwrap_or(Span::EMPTY),
-                zip: if copies {
-                    Dropout::<E>::IDENTITY
-                } else {
-                    Dropout::new(p)
-                },
-            };
-            // SAFETY: the caller's promise.
-            unsafe {
-                match mask {
-                    _ if out.len == 0 => Ok(()),
-                    Some(mask) if p == 1.0 => {
-                        self.device.clear(plan.out).and(self.device.clear(mask))
-                    }
-                    _ => self.device.run(&plan),
-                }
+        match mask {
+            _ if out.len == 0 => {}
+            Some(mask) if p == 1.0 => {
+                self.call.clear(out.bytes())?;
+                self.call.clear(mask)?;
             }
-        })?;
-        // PyTorch reserves as for four values a round whatever the width, so a call can read past it.
+            _ => with_dtype!("dropout", out.dtype, [f16, bf16, f32, f64], |E| {
+                self.call.run(&GridZip {
+                    key: self.key,
+                    threads: self.card.threads_for(total),
+                    width: width as u32,
+                    start,
+                    input: input.span(),
+                    out: out.span(),
+                    mask: mask.unwrap_or(Span::EMPTY),
+                    zip: if copies {
+                        Dropout::<E>::IDENTITY
+                    } else {
+                        Dropout::new(p)
+                    },
+                })
+            })?,
+        }
+        // `dropout_cuda` reserves as for four values a round whatever the width, so a call can read past it.
         let words = Launches::new(self.card, out.dtype.size(), 4).launch_words(total);
-        self.advance(if copies || p == 1.0 { 0 } else { words })
+        Ok(if copies || p == 1.0 { 0 } else { words })
+    }
+
+    fn mask(&mut self, mask: AnyView<'a>, len: u64) -> Result<Span<u8>> {
+        require_type(
+            "the mask",
+            mask.dtype(),
+            "bool or u8",
+            &[DType::Bool, DType::U8],
+        )?;
+        require_len("the mask", mask.len() as u64, len)?;
+        Ok(self.call.output("the mask", mask)?.bits())
     }
 }

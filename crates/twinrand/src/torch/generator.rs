@@ -4,10 +4,11 @@ use std::marker::PhantomData;
 
 use twinrand_core::plan::order::key::Key;
 
+use super::Request;
 use super::stream::Stream;
 use crate::error::require;
 use crate::format::{Format, family};
-use crate::{Backend, Card, Cuda, Result};
+use crate::{AnyView, Backend, Card, Cuda, Result};
 
 /// A `torch.Generator(device="cuda")` on back end `B`.
 ///
@@ -17,7 +18,7 @@ use crate::{Backend, Card, Cuda, Result};
 /// after [`make_capturable`](Self::make_capturable), when they are on the GPU.
 #[derive(Debug)]
 pub struct Generator<B> {
-    pub(super) stream: Stream,
+    stream: Stream,
     backend: PhantomData<B>,
 }
 
@@ -120,6 +121,21 @@ impl<B: Backend> Generator<B> {
         )?;
         self.stream.set(Key { seed, offset })
     }
+}
+
+impl<B: Backend> Generator<B> {
+    /// Runs any operator into memory of any type. The typed methods all come here.
+    ///
+    /// Those whose parameters are numbers serve a window, and so do dropout and `bernoulli_each`.
+    ///
+    /// # Errors
+    /// As the operator's typed method, and if a tensor has a type that the operator does not take.
+    pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.stream.fill(request, out)
+    }
+
+    beside_fill!(Request, stream.workspace);
+    scalar_methods!();
 }
 
 impl Generator<Cuda> {

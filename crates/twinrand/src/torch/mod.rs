@@ -13,16 +13,20 @@
 //! An output stands for a dense tensor in memory order. `docs/torch.md` lists the operators and their
 //! oddities.
 
+#[macro_use]
+mod request;
+
 mod bernoulli;
 mod bounds;
-mod distributions;
 mod dropout;
 mod fill;
 mod generator;
-mod permutation;
+mod multinomial;
 mod pieces;
+mod randperm;
 mod samplers;
 mod stream;
 
 pub use dropout::VectorWidth;
 pub use generator::{Generator, State};
+pub use request::Request;

@@ -1,13 +1,14 @@
 //! The operators that take a tensor of parameters. Neither depends on the card.
 
-use twinrand_core::plan::Each;
-use twinrand_core::plan::any_span::AnySpan;
-use twinrand_core::plan::order::sample::{Poisson, Sample, StandardGamma};
+use twinrand_core::plan::order::sample::{Poisson, StandardGamma};
 
-use super::Generator;
-use super::stream::Stream;
-use crate::backend::Plan;
-use crate::{Backend, DType, Float, Memory, Result, sample};
+use super::stream::Operation;
+use super::{Generator, Request};
+use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Result, sample};
+
+/// What `launch_poisson_cuda_kernel` and `launch_gamma_kernel` in `Distributions.cu` reserve, even for an empty tensor.
+const POISSON_WORDS: u64 = 20;
+const GAMMA_WORDS: u64 = 10;
 
 impl<B: Backend> Generator<B> {
     /// `torch.poisson`: counts, each with its own rate, rounded to `T`.
@@ -22,10 +23,8 @@ impl<B: Backend> Generator<B> {
         out: &mut (impl Memory<B, T> + ?Sized),
         rate: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (out, rate) = (device.writable(out)?, device.readable(rate)?);
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.poisson(out.into(), rate.into()) }
+        let rate = AnyInput::new(rate);
+        self.fill(Request::Poisson { rate }, AnyView::new(out))
     }
 
     /// `torch._standard_gamma`, which is behind `Gamma`, `Beta` and `Dirichlet` in
@@ -42,44 +41,23 @@ impl<B: Backend> Generator<B> {
         out: &mut (impl Memory<B, T> + ?Sized),
         shape: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
-        let device = &self.stream.device;
-        let (out, shape) = (device.writable(out)?, device.readable(shape)?);
-        // SAFETY: the memory is on this device, and borrowed for the call.
-        unsafe { self.stream.standard_gamma(out.into(), shape.into()) }
+        let alpha = AnyInput::new(shape);
+        self.fill(Request::Gamma { alpha }, AnyView::new(out))
     }
 }
 
-/// Each method needs live spans of one float type on the stream's device, and `out` to itself.
-impl Stream {
-    unsafe fn poisson(&mut self, out: AnySpan, rate: AnySpan) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.sample::<Poisson>(out, ("the rate", rate), 20) }
+impl<'a> Operation<'a> {
+    pub fn poisson(&mut self, out: AnyView<'a>, rate: AnyInput<'a>) -> Result<u64> {
+        sample::run::<Poisson>(&mut self.call, self.key, out, &[("the rate", rate)])?;
+        Ok(POISSON_WORDS)
     }
 
-    unsafe fn standard_gamma(&mut self, out: AnySpan, shape: AnySpan) -> Result<()> {
-        let (shape, words) = (("the shape", shape), 10);
-        // SAFETY: the caller's promise.
-        unsafe {
-            match out.dtype {
-                DType::F64 => self.sample::<StandardGamma<f64>>(out, shape, words),
-                _ => self.sample::<StandardGamma<f32>>(out, shape, words),
-            }
-        }
-    }
-
-    /// PyTorch reserves a fixed number of `words`, even for an empty tensor.
-    unsafe fn sample<S>(
-        &mut self,
-        out: AnySpan,
-        parameter: (&'static str, AnySpan),
-        words: u64,
-    ) -> Result<()>
-    where
-        Each<Sample<S>>: Plan,
-    {
-        let plan = sample::plan::<S>(self.key()?, out, &[parameter])?;
-        // SAFETY: the caller's promise, and the lengths agree.
-        unsafe { self.device.run(&plan)? };
-        self.advance(words)
+    pub fn standard_gamma(&mut self, out: AnyView<'a>, shape: AnyInput<'a>) -> Result<u64> {
+        let run = match out.dtype() == DType::F64 {
+            true => sample::run::<StandardGamma<f64>>,
+            false => sample::run::<StandardGamma<f32>>,
+        };
+        run(&mut self.call, self.key, out, &[("the shape", shape)])?;
+        Ok(GAMMA_WORDS)
     }
 }

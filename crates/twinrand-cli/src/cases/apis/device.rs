@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
-use twinrand::Backend;
 use twinrand::probe::{Arguments, Function, Probe};
+use twinrand::{AnyView, Backend};
 
 use crate::cases::json::Object;
 use crate::cases::{Api, Operation, Outcome, Outputs};
 
-pub struct Thread<B>(Probe<B>);
+pub struct Thread(Probe);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,7 +64,7 @@ impl Operation for Call {
     }
 }
 
-impl<B: Backend> Api<B> for Thread<B> {
+impl<B: Backend> Api<B> for Thread {
     type Setup = Setup;
     type Call = Call;
 
@@ -87,8 +87,8 @@ impl<B: Backend> Api<B> for Thread<B> {
     fn call(&mut self, call: &Call, outputs: &Outputs<B>) -> Result<Option<Outcome>> {
         let function = call.function.context("there is no such op")?;
         let size = function.result_size() as u64;
-        let outcome = outputs.fill(call.n.saturating_mul(size), |out| {
-            self.0.call(function, call.arguments, out)
+        let outcome = outputs.fill::<u8>(call.n.saturating_mul(size), |out| {
+            self.0.call(function, call.arguments, AnyView::new(out))
         })?;
         Ok((size > 0).then_some(outcome))
     }

@@ -29,7 +29,7 @@ impl<B: Backend> Interpreter<B> {
             "megengine" => Self::of::<megengine::MegEngine<B>>(),
             "cutlass" => Self::of::<cutlass::Cutlass>(),
             "dgl" => Self::of::<dgl::Dgl<B>>(),
-            "device" => Self::of::<device::Thread<B>>(),
+            "device" => Self::of::<device::Thread>(),
             _ => return None,
         })
     }

@@ -2,7 +2,7 @@
 
 use crate::device::State;
 use crate::engine::{Engine, Xorwow};
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// State `i` is that of subsequence `first + i`, where `origin` is that of `first`.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,12 @@ use crate::plan::{Elementwise, Span};
 pub struct XorwowStates {
     pub origin: Xorwow,
     pub out: Span<State<Xorwow>>,
+}
+
+impl Footprint for XorwowStates {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out)
+    }
 }
 
 impl XorwowStates {

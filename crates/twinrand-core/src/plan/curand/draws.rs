@@ -2,7 +2,9 @@
 //!
 //! Each kind of generator has a module of *draws* with the same five names.
 
-use crate::transform::{Affine, Exp, Rounded, Then};
+use crate::Float;
+use crate::math::Real;
+use crate::transform::{Affine, Exp, Narrow};
 
 /// The draws of Philox and XORWOW.
 pub mod word_draws {
@@ -49,6 +51,17 @@ one_word_draws! {
     wide_draws: u64, Unit<f32>, Unit<f64>;
 }
 
-/// `R` is `E`'s working type, spelled out because a trait cannot be implemented for a projection.
-pub type Scaled<Draw, R, E> = Rounded<Then<Draw, Affine<R>>, E>;
-pub type LogScaled<Draw, R, E> = Rounded<Then<Then<Draw, Affine<R>>, Exp>, E>;
+// `R` is `E`'s working type, spelled out because a trait cannot be implemented for a projection.
+chains! {
+    pub fn rounded<Draw: Default, E: Float>() -> Rounded {
+        Draw, Narrow<E>,
+    }
+
+    pub fn scaled<Draw: Default, R: Real, E: Float<Real = R>>(mean: f64, std: f64) -> Scaled {
+        Draw, Affine<R> = Affine::rounded(mean, std), Narrow<E>,
+    }
+
+    pub fn log_scaled<Draw: Default, R: Real, E: Float<Real = R>>(mean: f64, std: f64) -> LogScaled {
+        Draw, Affine<R> = Affine::rounded(mean, std), Exp, Narrow<E>,
+    }
+}

@@ -6,7 +6,7 @@
 
 use super::runs::{Place, Runs};
 use crate::engine::Linear;
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::{Map, PoissonFromNormal, Transform};
 
 /// The distance between the seeds of neighbouring lanes in the seeded ordering.
@@ -29,6 +29,15 @@ pub struct Lanes<E> {
     /// Other memory than `before` if the fill has a whole row, and otherwise the same.
     pub after: Span<Lane<E>>,
     pub cursor: u32,
+}
+
+impl<E> Footprint for Lanes<E> {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.before)
+            && memory.writes(self.after)
+            && self.after.len == self.before.len
+            && self.cursor < self.count()
+    }
 }
 
 impl<E> Lanes<E> {
@@ -63,6 +72,15 @@ pub struct LaneSetup<E: Linear> {
     pub base: u64,
     pub base_jump: E::Jump,
     pub runs: Runs,
+}
+
+impl<E: Linear> Footprint for LaneSetup<E> {
+    fn fits(&self, memory: &Held) -> bool {
+        self.lanes.fits(memory)
+            && self.runs.fits(memory)
+            && self.first <= self.end
+            && self.end <= self.lanes.count()
+    }
 }
 
 impl<E: Linear> Elementwise for LaneSetup<E> {
@@ -122,6 +140,12 @@ pub struct LaneFill<E, T: Transform> {
     pub transform: T,
 }
 
+impl<E, T: Transform> Footprint for LaneFill<E, T> {
+    fn fits(&self, memory: &Held) -> bool {
+        self.lanes.fits(memory) && memory.writes(self.out)
+    }
+}
+
 impl<E, T: Transform> LaneFill<E, T> {
     /// The units to draw. A last pair is drawn whole even if only its first value is wanted.
     #[inline(always)]
@@ -146,6 +170,12 @@ pub struct LanePoisson<E> {
     pub skip: u64,
     pub tail: u64,
     pub rounding: PoissonFromNormal,
+}
+
+impl<E> Footprint for LanePoisson<E> {
+    fn fits(&self, memory: &Held) -> bool {
+        self.lanes.fits(memory) && memory.writes(self.out)
+    }
 }
 
 impl<E: Linear> LanePoisson<E> {

@@ -4,7 +4,7 @@
 //! one block, or two for f64. The blocks of one turn through the lanes make a *row*.
 
 use super::runs::Runs;
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::Transform;
 
 pub const LANES: u32 = 65_536;
@@ -57,6 +57,16 @@ pub struct PhiloxFill<T: Transform> {
     pub table: Span<u64>,
     pub out: Span<T::Value>,
     pub transform: T,
+}
+
+impl<T: Transform> Footprint for PhiloxFill<T> {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.resident_head)
+            && self.runs.fits(memory)
+            && memory.reads(self.table)
+            && [0, LANES.into()].contains(&self.table.len)
+            && memory.writes(self.out)
+    }
 }
 
 /// The counter of a block in row 0, but for its lane's entry in the table. Each row adds the blocks of
@@ -121,6 +131,16 @@ pub struct PhiloxAdvance {
     pub values: u64,
     pub group_blocks: u32,
     pub moves_head: bool,
+}
+
+impl Footprint for PhiloxAdvance {
+    fn fits(&self, memory: &Held) -> bool {
+        let Resident { head, positions } = self.resident;
+        memory.writes(head)
+            && memory.writes(positions)
+            && head.len == 1
+            && positions.len == u64::from(LANES)
+    }
 }
 
 impl Elementwise for PhiloxAdvance {

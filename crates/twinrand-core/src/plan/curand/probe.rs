@@ -2,7 +2,7 @@
 
 use crate::device::State;
 use crate::engine::{Engine, Mrg32k3a, Philox, Xorwow};
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// The arguments of a device function.
 #[derive(Clone, Copy, Debug, Default)]
@@ -137,6 +137,17 @@ pub struct ProbeCalls<E> {
     pub arguments: Arguments,
     pub count: u64,
     pub out: Span<u8>,
+}
+
+impl<E> Footprint for ProbeCalls<E> {
+    fn fits(&self, memory: &Held) -> bool {
+        let bytes = self.count.checked_mul(self.function.result_size() as u64);
+        memory.writes(self.state)
+            && memory.writes(self.out)
+            && self.state.len == 1
+            && bytes.is_some_and(|bytes| bytes <= self.out.len)
+            && (self.out.len == 0 || self.out.start.addr().is_multiple_of(8))
+    }
 }
 
 impl<E: Probed> Elementwise for ProbeCalls<E> {

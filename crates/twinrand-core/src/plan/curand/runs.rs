@@ -4,7 +4,7 @@
 //! drift apart. A *slot* is a lane counted from the next one to be served. Neighbouring slots mostly
 //! stand at the same place, so places are stored as runs.
 
-use crate::plan::Span;
+use crate::plan::{Footprint, Held, Span};
 
 /// One lane's place in its subsequence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,12 @@ pub struct Runs {
     pub few: [Run; Self::FEW],
     /// All the runs if `few` cannot hold them, otherwise empty.
     pub many: Span<Run>,
+}
+
+impl Footprint for Runs {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.many)
+    }
 }
 
 impl Runs {

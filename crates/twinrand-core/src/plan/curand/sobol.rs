@@ -7,7 +7,7 @@
 use core::num::NonZeroU32;
 
 use crate::engine::sobol::Word;
-use crate::plan::Span;
+use crate::plan::{Footprint, Held, Span};
 use crate::transform::Transform;
 
 /// A Sobol sequence in some number of dimensions.
@@ -47,6 +47,18 @@ pub struct SobolFill<W, T: Transform> {
     pub start: u64,
     pub out: Span<T::Value>,
     pub transform: T,
+}
+
+impl<W: Word, T: Transform> Footprint for SobolFill<W, T> {
+    fn fits(&self, memory: &Held) -> bool {
+        let Directions { table, dimensions } = self.directions;
+        let values = self.points.saturating_mul(dimensions.into());
+        memory.reads(table)
+            && table.len == (W::BITS as u64 + 1) * u64::from(dimensions)
+            && [1, dimensions].contains(&self.width.get())
+            && memory.writes(self.out)
+            && self.start + self.out.len <= values
+    }
 }
 
 /// A fill as a GPU runs it. A thread takes one vector of a row, and then moves on by a power of two

@@ -6,7 +6,7 @@
 
 use crate::engine::gf2::Polynomial;
 use crate::engine::{mt19937, mtgp32};
-use crate::plan::Span;
+use crate::plan::{Footprint, Held, Span};
 use crate::transform::Transform;
 
 /// `out` receives the words from `skip` on, counted from the lanes' round. It is not empty.
@@ -19,6 +19,12 @@ pub struct TwisterFill<Lane, T: Transform> {
     pub advance: u64,
     pub out: Span<T::Value>,
     pub transform: T,
+}
+
+impl<Lane, T: Transform> Footprint for TwisterFill<Lane, T> {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.lanes) && memory.writes(self.out)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,4 +59,14 @@ pub struct Mt19937Jump {
     pub to: Span<Mt19937Lane>,
     /// One element.
     pub jump: Span<Polynomial>,
+}
+
+impl Footprint for Mt19937Jump {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.from)
+            && memory.writes(self.to)
+            && memory.reads(self.jump)
+            && self.to.len == self.from.len
+            && self.jump.len == 1
+    }
 }

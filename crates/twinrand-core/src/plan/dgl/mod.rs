@@ -7,6 +7,7 @@ pub use uniform::{LastSwaps, SwapResults, SwapTargets, UniformPicks};
 pub use weighted::{RaceTimes, SumLevel, SumTree, TreePicks, Winners};
 
 use super::Span;
+use super::any_span::AnySpan;
 use crate::engine::Philox;
 
 /// The random numbers of one call: a Philox block for each item.
@@ -68,12 +69,28 @@ impl<T> From<Span<T>> for EitherWidth {
     }
 }
 
+impl From<AnySpan> for EitherWidth {
+    fn from(span: AnySpan) -> Self {
+        match span.dtype.size() {
+            8 => span.bits::<u64>().into(),
+            _ => span.bits::<u32>().into(),
+        }
+    }
+}
+
 impl EitherWidth {
     #[inline(always)]
     pub fn span<T>(&self) -> Span<T> {
         Span {
             start: self.start.cast(),
             len: self.len,
+        }
+    }
+
+    fn bytes(&self) -> Span<u8> {
+        match self.wide {
+            true => self.span::<u64>().cast(),
+            false => self.span::<u32>().cast(),
         }
     }
 

@@ -7,7 +7,7 @@
 
 use super::{Draws, EitherWidth};
 use crate::plan::sort::Pairs;
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// Equal targets only have to meet, and the sort is fastest on evenly spread keys. This odd factor,
 /// 2^64 over the golden ratio, spreads them, and its inverse modulo 2^64 brings them back.
@@ -22,6 +22,12 @@ pub struct UniformPicks {
     pub draws: Draws,
     pub population: u64,
     pub out: EitherWidth,
+}
+
+impl Footprint for UniformPicks {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out.bytes())
+    }
 }
 
 impl Elementwise for UniformPicks {
@@ -45,6 +51,12 @@ pub struct SwapTargets {
     pub draws: Draws,
     pub population: u64,
     pub keys: Span<u64>,
+}
+
+impl Footprint for SwapTargets {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.keys)
+    }
 }
 
 impl Elementwise for SwapTargets {
@@ -71,6 +83,12 @@ pub struct LastSwaps {
     pub last: Span<u32>,
 }
 
+impl Footprint for LastSwaps {
+    fn fits(&self, memory: &Held) -> bool {
+        self.steps.fits(memory) && memory.writes(self.last) && self.last.len == self.steps.keys.len
+    }
+}
+
 impl Elementwise for LastSwaps {
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -91,7 +109,8 @@ impl Elementwise for LastSwaps {
     }
 }
 
-/// Writes what each step yields.
+/// Writes what each step yields. It follows the indices that the sort and [`LastSwaps`] left, so it has
+/// no [`Footprint`].
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct SwapResults {

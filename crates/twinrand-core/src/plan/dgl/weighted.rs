@@ -8,7 +8,7 @@ use core::hint::select_unpredictable;
 
 use super::{Draws, EitherWidth};
 use crate::math::{log, log_positive};
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// A node has eight children.
 const FAN_BITS: u32 = 3;
@@ -72,6 +72,12 @@ pub struct SumLevel {
     sums: Span<f64>,
 }
 
+impl Footprint for SumLevel {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.children.bytes()) && memory.writes(self.sums)
+    }
+}
+
 impl Elementwise for SumLevel {
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -100,6 +106,16 @@ pub struct TreePicks {
     /// Its total is positive and finite.
     pub tree: SumTree,
     pub out: EitherWidth,
+}
+
+impl Footprint for TreePicks {
+    fn fits(&self, memory: &Held) -> bool {
+        let SumTree { weights, sums, .. } = self.tree;
+        memory.reads(weights.bytes())
+            && memory.reads(sums)
+            && memory.writes(self.out.bytes())
+            && sums.len > 0
+    }
 }
 
 impl Elementwise for TreePicks {
@@ -157,6 +173,12 @@ pub struct RaceTimes {
     pub keys: Span<u64>,
 }
 
+impl Footprint for RaceTimes {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.weights.bytes()) && memory.writes(self.keys)
+    }
+}
+
 impl RaceTimes {
     /// The key of a member of weight 0.
     pub const NEVER: u64 = Self::key(f64::INFINITY);
@@ -192,6 +214,14 @@ impl Elementwise for RaceTimes {
 pub struct Winners {
     pub arrivals: Span<u32>,
     pub out: EitherWidth,
+}
+
+impl Footprint for Winners {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.arrivals)
+            && memory.writes(self.out.bytes())
+            && self.out.len <= self.arrivals.len
+    }
 }
 
 impl Elementwise for Winners {

@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::key::{Key, KeySource};
 use crate::engine::Philox;
-use crate::plan::Span;
+use crate::plan::{Footprint, Held, Span};
 use crate::transform::Transform;
 
 /// The rows that one round fills.
@@ -44,6 +44,12 @@ pub struct GridFill<T: Transform, const ANY_OFFSET: bool = false> {
     pub start: u64,
     pub out: Span<T::Value>,
     pub transform: T,
+}
+
+impl<T: Transform, const ANY_OFFSET: bool> Footprint for GridFill<T, ANY_OFFSET> {
+    fn fits(&self, memory: &Held) -> bool {
+        self.key.fits(memory) && memory.writes(self.out)
+    }
 }
 
 impl<T: Transform, const ANY_OFFSET: bool> GridFill<T, ANY_OFFSET> {
@@ -83,6 +89,18 @@ pub struct GridZip<Z: Zip> {
     /// As long as `input`, or empty.
     pub mask: Span<u8>,
     pub zip: Z,
+}
+
+impl<Z: Zip> Footprint for GridZip<Z> {
+    fn fits(&self, memory: &Held) -> bool {
+        let len = self.input.len;
+        self.key.fits(memory)
+            && memory.reads(self.input)
+            && memory.writes(self.out)
+            && memory.writes(self.mask)
+            && self.out.len == len
+            && [0, len].contains(&self.mask.len)
+    }
 }
 
 impl<Z: Zip> GridZip<Z> {

@@ -1,9 +1,9 @@
 //! The seed and offset of a framework's Philox generator.
 
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// The arguments that every thread of a launch gives `curand_init`, besides its subsequence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Key {
     pub seed: u64,
@@ -35,6 +35,12 @@ pub struct KeySource {
     key: Key,
     /// One element, or none.
     resident: Span<Key>,
+}
+
+impl Footprint for KeySource {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.resident)
+    }
 }
 
 impl KeySource {
@@ -84,6 +90,12 @@ impl KeySource {
 pub struct KeyAdvance {
     pub resident: Span<Key>,
     pub words: u64,
+}
+
+impl Footprint for KeyAdvance {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.resident)
+    }
 }
 
 impl Elementwise for KeyAdvance {

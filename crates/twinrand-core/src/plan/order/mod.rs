@@ -1,5 +1,6 @@
-//! Which Philox draw lands at which index, in the frameworks' kernels.
+//! Which draw lands at which index, in the frameworks' kernels.
 
 pub mod grid;
 pub mod key;
+pub mod round_robin;
 pub mod sample;

@@ -6,19 +6,28 @@ use super::key::KeySource;
 use crate::device::State;
 use crate::engine::Philox;
 use crate::math::Real;
-use crate::plan::Elementwise;
-use crate::plan::any_span::AnySpan;
+use crate::plan::any_span::FloatSpan;
+use crate::plan::{Elementwise, Footprint, Held};
 use crate::sampler;
 
-/// The plan. All its spans are floats of one type and length.
+/// The plan. All its spans have one type and length.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Sample<S> {
     pub key: KeySource,
     /// A sampler with one parameter reads only the first.
-    pub parameters: [AnySpan; 2],
-    pub out: AnySpan,
+    pub parameters: [FloatSpan; 2],
+    pub out: FloatSpan,
     pub sampler: PhantomData<S>,
+}
+
+impl<S> Footprint for Sample<S> {
+    fn fits(&self, memory: &Held) -> bool {
+        let serves = |span: &FloatSpan| memory.reads(span.bytes()) && span.len == self.out.len;
+        self.key.fits(memory)
+            && memory.writes(self.out.bytes())
+            && self.parameters.iter().all(serves)
+    }
 }
 
 /// Reads an element's parameters, draws, and stores.
@@ -77,7 +86,7 @@ impl<R: Real> Sampler for StandardGamma<R> {
         unsafe {
             let shape = plan.parameters[0].read::<R>(index);
             plan.out
-                .write(index, sampler::standard_gamma(rng, shape, plan.out.dtype));
+                .write(index, sampler::standard_gamma(rng, shape, plan.out.float));
         }
     }
 }
@@ -127,7 +136,7 @@ impl Sampler for MegEnginePoisson {
         // SAFETY: the caller's promise.
         unsafe {
             let rate = plan.parameters[0].read(index);
-            let count = sampler::megengine_poisson(rng, rate, index, out.len, out.dtype);
+            let count = sampler::megengine_poisson(rng, rate, index, out.len, out.float);
             out.write_whole(index, count)
         }
     }

@@ -6,7 +6,7 @@
 pub mod permutation;
 pub mod rows;
 
-use super::Span;
+use super::{Footprint, Held, Span};
 
 /// The pairs that a block of GPU threads sorts in shared memory.
 pub const TILE: u32 = 2048;
@@ -76,6 +76,12 @@ pub struct Pairs {
     pub indices: Span<u32>,
 }
 
+impl Footprint for Pairs {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.keys) && memory.writes(self.indices) && self.keys.len == self.indices.len
+    }
+}
+
 impl Pairs {
     /// # Safety
     /// As [`Span::read`].
@@ -119,6 +125,22 @@ pub struct Sort {
     pub tallies: Span<Tally>,
     /// One word, which is set when a bucket overflows.
     pub crowded: Span<u32>,
+}
+
+impl Footprint for Sort {
+    fn fits(&self, memory: &Held) -> bool {
+        let (order, buckets) = (self.order, u64::from(self.order.buckets()));
+        let pairs = order.rows.saturating_mul(order.columns.into());
+        self.pairs.fits(memory)
+            && memory.writes(self.spare)
+            && memory.writes(self.tallies)
+            && memory.writes(self.crowded)
+            && self.pairs.keys.len == pairs
+            && self.spare.len >= pairs.max(buckets * u64::from(TILE))
+            && self.tallies.len == buckets
+            && self.crowded.len == 1
+            && order.keep <= order.columns
+    }
 }
 
 /// GPU step: deals the pairs into buckets by their keys' top bits.

@@ -4,7 +4,7 @@ use super::Pairs;
 use crate::engine::{Engine, Philox};
 use crate::plan::any_span::AnySpan;
 use crate::plan::order::key::{Key, KeySource};
-use crate::plan::{Elementwise, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// Sort keys from the start of each element's own subsequence.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,12 @@ pub struct DrawKeys {
     pub out: Span<u64>,
     /// Two words, the first on top, instead of one.
     pub wide: bool,
+}
+
+impl Footprint for DrawKeys {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out)
+    }
 }
 
 impl Elementwise for DrawKeys {
@@ -47,6 +53,15 @@ pub struct BreakTies {
     pub shuffled: [u64; 2],
     /// The bits of a word that choose a swap.
     pub word_mask: u32,
+}
+
+impl Footprint for BreakTies {
+    fn fits(&self, memory: &Held) -> bool {
+        self.sorted.fits(memory)
+            && self.key.fits(memory)
+            && memory.writes(self.out.bytes())
+            && self.out.len == self.sorted.keys.len
+    }
 }
 
 impl BreakTies {

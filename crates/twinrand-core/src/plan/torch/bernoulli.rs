@@ -6,11 +6,19 @@ use core::sync::atomic::{AtomicU32, Ordering};
 use crate::Float;
 use crate::math::Real;
 use crate::plan::order::grid::Zip;
-use crate::plan::{Elementwise, Span};
-use crate::transform::{Bits, Map, Then, Uniform, unit_f32};
+use crate::plan::{Elementwise, Footprint, Held, Span};
+use crate::transform::{Bits, Map, Uniform, unit_f32};
 
-pub type TorchBernoulli<U> = Then<Bits, Below<u32, U>>;
-pub type TorchBernoulliDouble = Then<Uniform<f64>, Below<f64, u64>>;
+chains! {
+    pub fn bernoulli<U: Copy>(p: f64, one: U) -> TorchBernoulli {
+        Bits, Below<u32, U> = Below { limit: words_below(p as f32), one },
+    }
+
+    /// An `f64` tensor alone compares in `f64`.
+    pub fn bernoulli_double<U: Copy>(p: f64, one: U) -> TorchBernoulliDouble {
+        Uniform<f64>, Below<f64, U> = Below { limit: p, one },
+    }
+}
 
 /// `one` for a draw below `limit`, else zero. `one` is the bits of a 1, so types of a size share a kernel.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +43,7 @@ impl<D: Copy + PartialOrd + Send + Sync, U: Copy + Default + Send + Sync> Map<D>
 
 /// How many words have an `f32` uniform below `p`, which is at most 1. The uniform grows with the word,
 /// so a word can be compared with this and never converted.
-pub fn words_below(p: f32) -> u32 {
+fn words_below(p: f32) -> u32 {
     (0..32).rev().fold(0, |count, bit| {
         let more = count | 1 << bit;
         if unit_f32(more - 1) < p { more } else { count }
@@ -70,6 +78,12 @@ impl<P: Float, U: Copy + Default + Send + Sync> Zip for AtMost<P, U> {
 pub struct CheckProbabilities<P> {
     pub probabilities: Span<P>,
     pub status: Span<u32>,
+}
+
+impl<P> Footprint for CheckProbabilities<P> {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.probabilities) && memory.writes(self.status) && self.status.len == 1
+    }
 }
 
 impl<P: Float> CheckProbabilities<P> {

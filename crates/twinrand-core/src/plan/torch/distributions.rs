@@ -1,15 +1,42 @@
-//! The real-valued transforms of PyTorch's operators. In the aliases, `R` is `E`'s working type.
+//! The real-valued transforms of PyTorch's operators. `R` is `E`'s working type.
 
+use super::integers::Truncate;
 use crate::Float;
 use crate::math::{Intrinsics, Real, ceil};
-use crate::transform::{Affine, Map, Narrow, Normal, Rounded, Then, Uniform};
+use crate::transform::{Affine, Map, Narrow, Normal, Uniform};
 
-pub type TorchUniform<R, E> = Then<Uniform<R>, HalfOpen<E>>;
-pub type TorchNormal<R, E> = Rounded<Then<Normal<R>, Affine<R>>, E>;
-pub type TorchLogNormal<R, E> = Rounded<Then<Then<Normal<R>, Affine<R>>, QuickExp>, E>;
-pub type TorchExponential<R, E> = Rounded<Then<Uniform<R>, PositiveExponential<R>>, E>;
-pub type TorchCauchy<R, E> = Rounded<Then<Then<Uniform<R>, CauchyQuantile>, Affine<R>>, E>;
-pub type TorchTrials<R> = Then<Uniform<R>, Trials<R>>;
+chains! {
+    /// `uniform_kernel` in `DistributionTemplates.h`.
+    pub fn uniform<R: Real, E: Float<Real = R>>(low: f64, high: f64) -> TorchUniform {
+        Uniform<R>, HalfOpen<E> = HalfOpen::new(low, high),
+    }
+
+    /// `transformation::normal` in `TransformationHelper.h`, where the others below are too.
+    pub fn normal<R: Real, E: Float<Real = R>>(mean: f64, std: f64) -> TorchNormal {
+        Normal<R>, Affine<R> = Affine::rounded(mean, std), Narrow<E>,
+    }
+
+    pub fn log_normal<R: Real, E: Float<Real = R>>(mean: f64, std: f64) -> TorchLogNormal {
+        Normal<R>, Affine<R> = Affine::rounded(mean, std), QuickExp, Narrow<E>,
+    }
+
+    pub fn exponential<R: Real, E: Float<Real = R>>(rate: f64) -> TorchExponential {
+        Uniform<R>, PositiveExponential<R> = PositiveExponential::new(rate), Narrow<E>,
+    }
+
+    pub fn cauchy<R: Real, E: Float<Real = R>>(median: f64, sigma: f64) -> TorchCauchy {
+        Uniform<R>, CauchyQuantile, Affine<R> = Affine::rounded(median, sigma), Narrow<E>,
+    }
+
+    pub fn geometric<R: Intrinsics, E: Float<Real = R>>(p: f64) -> TorchGeometric {
+        Uniform<R>, Trials<R> = Trials::new(p), Narrow<E>,
+    }
+
+    /// `geometric_` on a tensor of integers, which is worked out in `f32`.
+    pub fn geometric_integers<U: Copy>(p: f64, signed: bool) -> TorchGeometricIntegers {
+        Uniform<f32>, Trials<f32> = Trials::new(p), Truncate<U> = Truncate::new(signed),
+    }
+}
 
 /// From (0, 1] to [low, high): whatever rounds to `high` in `E` becomes `low`.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +48,9 @@ pub struct HalfOpen<E: Float> {
 }
 
 impl<E: Float> HalfOpen<E> {
-    pub fn new(low: E, high: E) -> Self {
+    /// The bounds are rounded to `E` first.
+    fn new(low: f64, high: f64) -> Self {
+        let [low, high] = [low, high].map(|bound| E::narrow(E::Real::from_f64(bound)));
         let (shift, high) = (low.widen(), high.widen());
         let scale = E::narrow(high - shift).widen();
         Self {
@@ -46,7 +75,7 @@ impl<E: Float> Map<E::Real> for HalfOpen<E> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct QuickExp;
 
@@ -67,9 +96,9 @@ pub struct PositiveExponential<R> {
 }
 
 impl<R: Real> PositiveExponential<R> {
-    pub fn new(rate: R) -> Self {
+    fn new(rate: f64) -> Self {
         Self {
-            factor: -R::ONE / rate,
+            factor: -R::ONE / R::from_f64(rate),
         }
     }
 }
@@ -85,7 +114,7 @@ impl<R: Intrinsics> Map<R> for PositiveExponential<R> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct CauchyQuantile;
 
@@ -106,9 +135,9 @@ pub struct Trials<R> {
 }
 
 impl<R: Intrinsics> Trials<R> {
-    pub fn new(success: R) -> Self {
+    fn new(success: f64) -> Self {
         Self {
-            log_of_failure: success.log_of_complement(),
+            log_of_failure: R::from_f64(success).log_of_complement(),
         }
     }
 }

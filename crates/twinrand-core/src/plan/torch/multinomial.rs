@@ -2,68 +2,26 @@
 //! exponential noise, and the highest scores win (Efraimidis and Spirakis, IPL 97(5), 2006).
 
 use core::num::NonZeroU32;
-use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::Relaxed;
 
-use crate::DType;
+use crate::FloatType;
 use crate::math::Real;
-use crate::plan::any_span::{AnySpan, rounded_to};
-use crate::plan::{Elementwise, Span};
-
-/// Looks at fewer than 2^32 weights. Its words are zero at first.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct CheckWeights {
-    pub weights: AnySpan,
-    /// One word: the complement of the index of the first weight that is negative or not finite.
-    pub first_fault: Span<u32>,
-    /// A word for each row: whether it has a positive weight.
-    pub live_rows: Span<u32>,
-    pub classes: NonZeroU32,
-}
-
-impl Elementwise for CheckWeights {
-    const GRAIN: u64 = 1 << 15;
-
-    #[inline(always)]
-    fn items(&self) -> u64 {
-        self.weights.len
-    }
-
-    #[inline(always)]
-    unsafe fn item(&self, index: u64) {
-        // SAFETY: the caller's promise. The words are only used atomically.
-        unsafe {
-            let weight = self.weights.read::<f64>(index);
-            if !(0.0..f64::INFINITY).contains(&weight) {
-                AtomicU32::from_ptr(self.first_fault.start).fetch_max(!(index as u32), Relaxed);
-            } else if weight > 0.0 && !self.follows_positive(index) {
-                let row = index as u32 / self.classes;
-                AtomicU32::from_ptr(self.live_rows.at(row.into())).store(1, Relaxed);
-            }
-        }
-    }
-}
-
-impl CheckWeights {
-    /// Whether the weight before this one has already marked the row, which spares its word a crowd.
-    ///
-    /// # Safety
-    /// As [`Elementwise::item`].
-    #[inline(always)]
-    unsafe fn follows_positive(&self, index: u64) -> bool {
-        // SAFETY: the caller's promise; a weight that is not first in its row has one before it.
-        index as u32 % self.classes != 0 && unsafe { self.weights.read::<f64>(index - 1) } > 0.0
-    }
-}
+use crate::plan::any_span::{FloatSpan, rounded_to};
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// Turns weights and noise of one float type into sort keys that grow with the score.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Score {
-    pub weights: AnySpan,
-    pub noise: AnySpan,
+    pub weights: FloatSpan,
+    pub noise: FloatSpan,
     pub keys: Span<u64>,
+}
+
+impl Footprint for Score {
+    fn fits(&self, memory: &Held) -> bool {
+        let serves = |span: FloatSpan| memory.reads(span.bytes()) && span.len == self.keys.len;
+        serves(self.weights) && serves(self.noise) && memory.writes(self.keys)
+    }
 }
 
 impl Score {
@@ -73,7 +31,7 @@ impl Score {
     unsafe fn score<R: Real>(&self, index: u64) -> f64 {
         // SAFETY: the caller's promise.
         let score = unsafe { self.weights.read::<R>(index) / self.noise.read::<R>(index) };
-        rounded_to(self.weights.dtype, score).to_f64()
+        rounded_to(self.weights.float, score).to_f64()
     }
 }
 
@@ -87,9 +45,9 @@ impl Elementwise for Score {
     unsafe fn item(&self, index: u64) {
         // SAFETY: the caller's promise.
         unsafe {
-            let score = match self.weights.dtype {
-                DType::F64 => self.score::<f64>(index),
-                _ => self.score::<f32>(index),
+            let score = match self.weights.float {
+                FloatType::F64 => self.score::<f64>(index),
+                FloatType::F16 | FloatType::BF16 | FloatType::F32 => self.score::<f32>(index),
             };
             // As in PyTorch, NaN beats every number, and the two zeros tie.
             let key = if score.is_nan() {
@@ -112,6 +70,16 @@ pub struct Winners {
     pub out: Span<i64>,
     pub classes: u32,
     pub samples: NonZeroU32,
+}
+
+impl Footprint for Winners {
+    fn fits(&self, memory: &Held) -> bool {
+        let rows = self.out.len.div_ceil(self.samples.get().into());
+        memory.reads(self.sorted)
+            && memory.writes(self.out)
+            && self.samples.get() <= self.classes
+            && self.sorted.len == rows * u64::from(self.classes)
+    }
 }
 
 impl Elementwise for Winners {

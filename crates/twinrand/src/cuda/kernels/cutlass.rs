@@ -1,7 +1,6 @@
 use twinrand_core::plan::Each;
-use twinrand_core::plan::cutlass::{
-    Combine, Constant, Convert, Differs, HasZero, InChunks, Linear, ManyGaps,
-};
+use twinrand_core::plan::cutlass::{Combine, Constant, Convert, Differs, HasZero, Linear};
+use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps};
 use twinrand_core::transform::{Normal, Uniform};
 
 family!("cutlass");

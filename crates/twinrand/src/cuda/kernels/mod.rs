@@ -7,8 +7,7 @@
 macro_rules! curand_kernels {
     ($prefix:literal, $layout:ident, $draws:ident) => {
         const _: () = {
-            use twinrand_core::plan::curand::draws::{LogScaled, Scaled};
-            use twinrand_core::transform::Rounded;
+            use twinrand_core::plan::curand::draws::{LogScaled, Rounded, Scaled};
             use twinrand_core::{bf16, f16};
 
             kernel!(concat!($prefix, "_bits"), $layout<$draws::Bits>);

@@ -1,7 +1,8 @@
 use twinrand_core::plan::Each;
 use twinrand_core::plan::sort::permutation::{BreakTies, DrawKeys};
 use twinrand_core::plan::sort::rows::{GatherRows, Invert, Wide};
-use twinrand_core::plan::torch::multinomial::{CheckWeights, Score, Winners};
+use twinrand_core::plan::torch::multinomial::{Score, Winners};
+use twinrand_core::plan::weights::CheckWeights;
 
 family!("permutation");
 

@@ -4,12 +4,9 @@ use twinrand_core::plan::order::key::KeyAdvance;
 use twinrand_core::plan::torch::bernoulli::{
     AtMost, CheckProbabilities, TorchBernoulli, TorchBernoulliDouble,
 };
-use twinrand_core::plan::torch::distributions::{
-    TorchCauchy, TorchExponential, TorchLogNormal, TorchNormal, TorchTrials, TorchUniform,
-};
+use twinrand_core::plan::torch::distributions::*;
 use twinrand_core::plan::torch::dropout::Dropout;
-use twinrand_core::plan::torch::integers::{Integers, Truncate};
-use twinrand_core::transform::{Rounded, Then};
+use twinrand_core::plan::torch::integers::Integers;
 use twinrand_core::{bf16, f16};
 
 family!("torch");
@@ -28,7 +25,7 @@ macro_rules! float_kernels {
             "log_normal" $type: TorchLogNormal<$real, $type>;
             "exponential" $type: TorchExponential<$real, $type>;
             "cauchy" $type: TorchCauchy<$real, $type>;
-            "geometric" $type: Rounded<TorchTrials<$real>, $type>;
+            "geometric" $type: TorchGeometric<$real, $type>;
             "randint" $type: Integers<$type, 1>;
         }
         typed! { GridZip,
@@ -46,7 +43,7 @@ macro_rules! float_kernels {
 macro_rules! sized_kernels {
     ($($type:ident),+) => {$(
         typed! { GridFill,
-            "geometric" $type: Then<TorchTrials<f32>, Truncate<$type>>;
+            "geometric" $type: TorchGeometricIntegers<$type>;
             "randint" $type: Integers<$type, 1>;
             "bernoulli" $type: TorchBernoulli<$type>;
         }
@@ -56,7 +53,7 @@ macro_rules! sized_kernels {
 float_kernels!(f32 f16, f32 bf16, f32 f32, f64 f64);
 sized_kernels!(u8, u16, u32, u64);
 typed! { GridFill,
-    "bernoulli" f64: TorchBernoulliDouble;
+    "bernoulli" f64: TorchBernoulliDouble<u64>;
     "randint_wide" bf16: Integers<bf16, 2>;
     "randint_wide" f32: Integers<f32, 2>;
     "randint_wide" f64: Integers<f64, 2>;

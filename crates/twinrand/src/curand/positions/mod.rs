@@ -14,8 +14,7 @@ use std::sync::Arc;
 use twinrand_core::plan::Span;
 use twinrand_core::plan::curand::runs::{Place, Run, Runs};
 
-use crate::backend::Device;
-use crate::memory::Scratch;
+use crate::memory::{Call, Scratch};
 use crate::{Error, Result};
 
 /// A call may go through every stretch, and this many take a few microseconds.
@@ -289,7 +288,7 @@ impl Positions {
     pub fn for_plan(
         &self,
         runs: impl Iterator<Item = Run> + Clone,
-        device: &Device,
+        call: &mut Call,
         scratch: &mut Scratch,
     ) -> Result<Runs> {
         let mut few = Runs::NONE.few;
@@ -303,10 +302,10 @@ impl Positions {
             });
         }
         // Room for the most that there can be, so that it is allocated once.
-        scratch.reserve::<Run>(device, self.lanes.into())?;
+        scratch.reserve::<Run>(call, self.lanes.into())?;
         Ok(Runs {
             few,
-            many: scratch.hold(device, &runs.collect::<Vec<_>>())?,
+            many: scratch.hold(call, &runs.collect::<Vec<_>>())?,
         })
     }
 }

@@ -1,11 +1,11 @@
-//! The operations that draw nothing. The tensors of a plan have the same extents.
+//! CUTLASS's operations that draw nothing. The tensors of a plan have the same extents.
 
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use super::Strided;
 use crate::math::fma;
 use crate::plan::index_map::Divisor;
-use crate::plan::{Elementwise, Span};
+use crate::plan::strided::Strided;
+use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// Makes a plan [`Elementwise`] over the elements of one of its tensors.
 macro_rules! over_elements {
@@ -35,6 +35,12 @@ pub struct Constant {
     pub bits: u64,
 }
 
+impl Footprint for Constant {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out.reach())
+    }
+}
+
 over_elements!(Constant.out, |plan, index| plan
     .out
     .set_bits(index, plan.bits));
@@ -51,6 +57,12 @@ pub struct Linear {
     pub delta_column: f64,
 }
 
+impl Footprint for Linear {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out.reach())
+    }
+}
+
 over_elements!(Linear.out, |plan, index| {
     let (line, column) = plan.columns.divide(index);
     let (_, row) = plan.rows.divide(line);
@@ -64,6 +76,14 @@ over_elements!(Linear.out, |plan, index| {
 pub struct Convert {
     pub out: Strided,
     pub source: Strided,
+}
+
+impl Footprint for Convert {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out.reach())
+            && memory.reads(self.source.reach())
+            && self.source.map.count == self.out.map.count
+    }
 }
 
 over_elements!(Convert.out, |plan, index| {
@@ -117,6 +137,14 @@ pub struct Combine {
     pub operation: Operation,
 }
 
+impl Footprint for Combine {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out.reach())
+            && memory.reads(self.operand.reach())
+            && self.operand.map.count == self.out.map.count
+    }
+}
+
 over_elements!(Combine.out, |plan, index| {
     let (a, b) = (plan.out.value(index), plan.operand.value(index));
     if plan.out.is_integer() {
@@ -148,6 +176,16 @@ pub struct Differs {
     pub flag: Span<u32>,
 }
 
+impl Footprint for Differs {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.left.reach())
+            && memory.reads(self.right.reach())
+            && memory.writes(self.flag)
+            && self.left.map.count == self.right.map.count
+            && self.flag.len == 1
+    }
+}
+
 over_elements!(Differs.left, |plan, index| {
     raise_if(plan.left.bits(index) != plan.right.bits(index), plan.flag)
 });
@@ -158,6 +196,12 @@ over_elements!(Differs.left, |plan, index| {
 pub struct HasZero {
     pub tensor: Strided,
     pub flag: Span<u32>,
+}
+
+impl Footprint for HasZero {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.tensor.reach()) && memory.writes(self.flag) && self.flag.len == 1
+    }
 }
 
 over_elements!(HasZero.tensor, |plan, index| {

@@ -1,10 +1,11 @@
-//! The uniform and Gaussian fills.
+//! The round-robin order of CUTLASS's uniform and Gaussian fills.
 //!
-//! With `T` streams, element `i` takes draw `i / T` of XORWOW subsequence `i % T`. One draw from
-//! every stream makes a *row*.
+//! With `T` lanes, element `i` takes draw `i / T` of XORWOW subsequence `i % T`. One draw from every
+//! lane makes a row.
 
-use super::Strided;
 use crate::math::{f64_to_i32, fma};
+use crate::plan::strided::Strided;
+use crate::plan::{Footprint, Held};
 
 /// From an `f32` draw to an element's value.
 #[derive(Clone, Copy, Debug)]
@@ -42,20 +43,26 @@ impl Scale {
 /// `D` is the transform from words to `f32` draws.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct RandomFill<D> {
+pub struct RoundRobinFill<D> {
     pub out: Strided,
     pub seed: u64,
-    pub streams: u64,
+    pub lanes: u64,
     pub scale: Scale,
     pub draw: D,
 }
 
+impl<D> Footprint for RoundRobinFill<D> {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.writes(self.out.reach())
+    }
+}
+
 /// A fill cut into chunks of an even number of rows, so that a GPU has more threads than there are
-/// streams.
+/// lanes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct InChunks<D> {
-    pub fill: RandomFill<D>,
+    pub fill: RoundRobinFill<D>,
     pub chunk_rows: u64,
 }
 

@@ -1,20 +1,21 @@
-//! CUTLASS's random fills on the CPU. Threads share out the streams, a tile of neighbours at a time.
+//! The round-robin order on the CPU. Threads share out the lanes, a tile of neighbours at a time.
 
 use std::array::from_fn;
 use std::sync::LazyLock;
 
 use twinrand_core::engine::{Engine, Linear, Xorwow};
-use twinrand_core::plan::cutlass::{RandomFill, Scalar, Scale, Strided};
+use twinrand_core::plan::order::round_robin::{RoundRobinFill, Scale};
+use twinrand_core::plan::strided::{Scalar, Strided};
 use twinrand_core::transform::Transform;
-use twinrand_core::with_cutlass_scalar;
+use twinrand_core::with_scalar;
 
 use super::lanes::{TILE_LANES, Tile};
-use super::{Cpu, RunOnCpu, in_parallel};
+use super::{Cpu, RunOnCpu};
 use crate::Result;
 
 /// What each value of each hex digit of a state adds to the state one subsequence on. That jump is
 /// linear, so 40 look-ups do the work of its 160 steps.
-static NEXT_STREAM: LazyLock<Vec<[[u32; 5]; 16]>> = LazyLock::new(|| {
+static NEXT_LANE: LazyLock<Vec<[[u32; 5]; 16]>> = LazyLock::new(|| {
     let terms = |place: usize| {
         from_fn(|digit| {
             let mut words = [0; 6];
@@ -29,10 +30,10 @@ static NEXT_STREAM: LazyLock<Vec<[[u32; 5]; 16]>> = LazyLock::new(|| {
     (0..40).map(terms).collect()
 });
 
-fn next_stream(engine: &Xorwow) -> Xorwow {
+fn next_lane(engine: &Xorwow) -> Xorwow {
     let [weyl, shift @ ..] = engine.to_words();
     let mut sum = [0; 5];
-    for (word, places) in shift.into_iter().zip(NEXT_STREAM.as_chunks::<8>().0) {
+    for (word, places) in shift.into_iter().zip(NEXT_LANE.as_chunks::<8>().0) {
         for (place, terms) in places.iter().enumerate() {
             let term = terms[(word >> (4 * place)) as usize % 16];
             sum = from_fn(|i| sum[i] ^ term[i]);
@@ -73,30 +74,30 @@ unsafe fn store<T: Scalar>(cpu: Cpu, out: &Strided, scale: Scale, first: u64, dr
     }
 }
 
-impl<D: Transform<Value = f32>> RunOnCpu for RandomFill<D> {
+impl<D: Transform<Value = f32>> RunOnCpu for RoundRobinFill<D> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
         let count = self.out.map.count;
-        let store = with_cutlass_scalar!(self.out.kind, |T| store::<T>);
-        in_parallel(self.streams.min(count), TILE_LANES as u64, &|streams| {
-            let width_at = |first| (streams.end - streams.start).min(count - first) as usize;
+        let store = with_scalar!(self.out.kind, |T| store::<T>);
+        cpu.in_parallel(self.lanes.min(count), TILE_LANES as u64, &|lanes| {
+            let width_at = |first| (lanes.end - lanes.start).min(count - first) as usize;
             let mut tile = Tile::new();
-            let mut engine = Xorwow::new(self.seed, streams.start, 0);
-            for lane in 0..width_at(streams.start) {
+            let mut engine = Xorwow::new(self.seed, lanes.start, 0);
+            for lane in 0..width_at(lanes.start) {
                 tile.set(lane, engine);
-                engine = next_stream(&engine);
+                engine = next_lane(&engine);
             }
             // Two rows to a turn, as normals come in pairs.
             let (mut pairs, mut draws) = ([[0.0; 2]; TILE_LANES], [0.0; TILE_LANES]);
-            for upper in (streams.start..count).step_by(2 * self.streams as usize) {
+            for upper in (lanes.start..count).step_by(2 * self.lanes as usize) {
                 let words = tile.draw::<Xorwow, 2>(cpu, width_at(upper));
                 cpu.transform(&self.draw, words, pairs.as_flattened_mut());
-                let rows = [upper, upper + self.streams];
+                let rows = [upper, upper + self.lanes];
                 for (member, first) in rows.into_iter().enumerate().filter(|row| row.1 < count) {
                     let draws = &mut draws[..width_at(first)];
                     for (draw, pair) in draws.iter_mut().zip(&pairs) {
                         *draw = pair[member];
                     }
-                    // SAFETY: the caller's promise; these elements belong to this task's streams.
+                    // SAFETY: the caller's promise; these elements belong to this task's lanes.
                     unsafe { store(cpu, &self.out, self.scale, first, draws) };
                 }
             }

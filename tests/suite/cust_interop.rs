@@ -1,10 +1,9 @@
-//! Other people's memory and streams, and CUDA graphs.
+//! cust's memory, streams and contexts.
 
 use twinrand::curand::Generator;
 use twinrand::cust::context::legacy;
 use twinrand::cust::prelude::*;
-use twinrand::{Backend, Card, Cpu, Cuda, Error, View, bf16, torch};
-use twinrand_tests::graph;
+use twinrand::{Backend, Cpu, Cuda, Error, View, bf16, megengine};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, register};
 
@@ -16,7 +15,7 @@ pub fn register(suite: &mut Suite) {
             custs_reads_come_after_a_fill,
             a_buffer_may_be_dropped_right_after_a_fill,
             a_back_end_may_be_dropped_right_after_a_fill,
-            bad_addresses_are_refused,
+            one_slice_is_not_two_outputs,
             another_context_is_filled_only_on_its_own_stream,
             threads_with_their_own_streams_give_their_solo_results,
         ]
@@ -24,11 +23,7 @@ pub fn register(suite: &mut Suite) {
     register!(
         suite.alone_on_gpu,
         Nothing,
-        [
-            each_replay_gives_the_next_numbers,
-            a_fill_that_would_repeat_is_not_captured,
-            a_capture_survives_another_threads_back_end,
-        ]
+        [a_new_context_at_an_old_address_gets_its_own_kernels]
     );
 }
 
@@ -79,7 +74,7 @@ fn a_back_end_may_be_dropped_right_after_a_fill(_: Cuda) {
     let mut out = unsafe { DeviceBuffer::<f64>::uninitialized(LEN) }.unwrap();
     // SAFETY: the stream is dropped last, and the buffer is read after the wait.
     let gpu = unsafe { Cuda::new(0).unwrap().on_stream(&stream) }.unwrap();
-    // Philox owns no memory, so nothing but its kernel is given back while the fills are queued.
+    // Philox owns no memory, so dropping it waits for nothing while the fills are queued.
     let mut rng = Generator::philox(gpu, 1);
     for _ in 0..100 {
         rng.normal(&mut out, 0.0, 1.0).unwrap();
@@ -92,24 +87,6 @@ fn a_back_end_may_be_dropped_right_after_a_fill(_: Cuda) {
     let mut twin = Generator::resume(Cpu::new(), &last).unwrap();
     let expected = filled(&Cpu::new(), LEN, 0, |out| twin.normal(out, 0.0, 1.0));
     assert_same_bits(&out.as_host_vec().unwrap(), &expected, "the last fill");
-}
-
-fn bad_addresses_are_refused(gpu: Cuda) {
-    let (mut rng, buffer, host) = (
-        Generator::philox(gpu.clone(), 1),
-        gpu.zeros::<u32>(8).unwrap(),
-        vec![0u32; 4],
-    );
-    // SAFETY: neither view is written, since both calls are refused.
-    let mut fill = |address| rng.bits::<u32>(&mut unsafe { View::from_raw_parts(address, 4) });
-    assert!(matches!(
-        fill(buffer.address() + 1),
-        Err(Error::Parameter { .. })
-    ));
-    assert!(matches!(
-        fill(host.as_ptr().addr() as u64),
-        Err(Error::NotGpuMemory { .. })
-    ));
 }
 
 fn another_context_is_filled_only_on_its_own_stream(gpu: Cuda) {
@@ -159,82 +136,27 @@ fn threads_with_their_own_streams_give_their_solo_results(_: Cuda) {
     });
 }
 
-fn each_replay_gives_the_next_numbers(gpu: Cuda) {
-    let stream = graph::Stream::new(&gpu);
-    let gpu = stream.backend();
-    let (mut rng, mut eager) = (
-        Generator::philox(gpu.clone(), 42),
-        Generator::philox(Cpu::new(), 42),
-    );
-    let (mut singles, mut doubles) = (
-        gpu.zeros::<f32>(300_001).unwrap(),
-        gpu.zeros::<f64>(70_002).unwrap(),
-    );
-    rng.make_capturable().unwrap();
-    let graph = stream.capture(|| {
-        rng.normal(&mut singles, 0.0, 1.0).unwrap();
-        rng.uniform(&mut doubles).unwrap();
-    });
-    for replay in 0..4 {
-        if replay == 3 {
-            rng.seed(7).unwrap();
-            eager.seed(7).unwrap();
-        }
-        graph.launch();
-        let expected = filled(&Cpu::new(), singles.len(), 0, |out| {
-            eager.normal(out, 0.0, 1.0)
-        });
-        assert_same_bits(&gpu.download(&singles).unwrap(), &expected, replay);
-        let expected = filled(&Cpu::new(), doubles.len(), 0, |out| eager.uniform(out));
-        assert_same_bits(&gpu.download(&doubles).unwrap(), &expected, replay);
-        assert_eq!(rng.state().unwrap(), eager.state().unwrap());
-    }
+fn one_slice_is_not_two_outputs(_: Cuda) {
+    let mut shuffle = megengine::Shuffle::new(Cuda::new(0).unwrap(), 1);
+    let [buffer, input] = [(); 2].map(|()| DeviceBuffer::<i32>::zeroed(100).unwrap());
+    let (mut out, mut indices) = (*buffer.as_slice(), *buffer.as_slice());
+    let refusal = shuffle.forward(&mut out, &mut indices, &input);
+    assert!(matches!(refusal, Err(Error::Overlap { .. })));
 }
 
-fn a_fill_that_would_repeat_is_not_captured(gpu: Cuda) {
-    let stream = graph::Stream::new(&gpu);
-    let gpu = stream.backend();
-    let (mut rng, mut out) = (
-        Generator::xorwow(gpu.clone(), 42),
-        gpu.zeros::<f32>(8).unwrap(),
-    );
-    assert!(matches!(
-        rng.make_capturable(),
-        Err(Error::Unsupported { .. })
-    ));
-    stream.capture(|| assert_eq!(rng.uniform(&mut out), Err(Error::NotCapturable)));
-}
-
-fn a_capture_survives_another_threads_back_end(gpu: Cuda) {
-    /// Loads kernels, allocates, clears, copies both ways, waits, and gives it all back.
-    fn whole_life<B: Backend>(backend: B) -> Vec<i64> {
-        let weights: Vec<f32> = filled(&backend, 300_000, 0, |out| {
-            Generator::xorwow(backend.clone(), 1).uniform(out)
+fn a_new_context_at_an_old_address_gets_its_own_kernels(gpu: Cuda) {
+    let expected: Vec<f32> = filled(&Cpu::new(), 300_000, 0, |out| {
+        Generator::xorwow(Cpu::new(), 1).uniform(out)
+    });
+    for round in 0..4 {
+        let device = Device::get_device(0).unwrap();
+        let _context =
+            legacy::Context::create_and_push(legacy::ContextFlags::empty(), device).unwrap();
+        // SAFETY: the context is dropped last.
+        let theirs = unsafe { gpu.on_raw_stream(std::ptr::null_mut()) }.unwrap();
+        let found = filled(&theirs, 300_000, 0, |out| {
+            Generator::xorwow(theirs.clone(), 1).uniform(out)
         });
-        let (weights, mut classes) = (
-            backend.upload(&weights).unwrap(),
-            backend.zeros(1000).unwrap(),
-        );
-        torch::Generator::new(backend.clone(), 1, Card::A100)
-            .multinomial(&mut classes, &weights, 1)
-            .unwrap();
-        backend.download(&classes).unwrap()
+        assert_same_bits(&found, &expected, round);
     }
-    let stream = graph::Stream::new(&gpu);
-    let gpu = stream.backend();
-    let (mut rng, mut out) = (
-        Generator::philox(gpu.clone(), 42),
-        gpu.zeros::<f32>(1000).unwrap(),
-    );
-    rng.make_capturable().unwrap();
-    let graph = stream.capture(|| {
-        let other = std::thread::spawn(|| whole_life(Cuda::new(0).unwrap()));
-        assert_same_bits(&other.join().unwrap(), &whole_life(Cpu::new()), "theirs");
-        rng.uniform(&mut out).unwrap();
-    });
-    graph.launch();
-    let expected = filled(&Cpu::new(), out.len(), 0, |out| {
-        Generator::philox(Cpu::new(), 42).uniform(out)
-    });
-    assert_same_bits(&gpu.download(&out).unwrap(), &expected, "the replay");
 }

@@ -3,7 +3,8 @@
 
 use half::f16;
 
-use crate::plan::index_map::IndexMap;
+use super::Span;
+use super::index_map::IndexMap;
 use crate::{Element, math};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,13 +20,13 @@ pub enum Kind {
 /// Evaluates the body with `$alias` naming the [`Scalar`] that `$kind` stands for.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! with_cutlass_scalar {
+macro_rules! with_scalar {
     ($kind:expr, |$alias:ident| $body:expr) => {
-        $crate::with_cutlass_scalar!($kind, $alias, $body, F16: $crate::f16, F32: f32, F64: f64, I32: i32, I8: i8)
+        $crate::with_scalar!($kind, $alias, $body, F16: $crate::f16, F32: f32, F64: f64, I32: i32, I8: i8)
     };
     ($kind:expr, $alias:ident, $body:expr, $($variant:ident: $type:ty),*) => {
         match $kind {
-            $($crate::plan::cutlass::Kind::$variant => {
+            $($crate::plan::strided::Kind::$variant => {
                 type $alias = $type;
                 $body
             })*
@@ -99,6 +100,14 @@ impl Strided {
         matches!(self.kind, Kind::I32 | Kind::I8)
     }
 
+    /// The bytes from the first element to the end of the last.
+    pub fn reach(&self) -> Span<u8> {
+        Span {
+            start: self.start,
+            len: self.map.reach() * with_scalar!(self.kind, |T| size_of::<T>() as u64),
+        }
+    }
+
     /// The address at an offset, where `T` has the size of an element.
     #[inline(always)]
     pub fn at<T>(&self, offset: u64) -> *mut T {
@@ -109,7 +118,7 @@ impl Strided {
     pub(super) unsafe fn value(&self, index: u64) -> f64 {
         let offset = self.map.offset(index);
         // SAFETY: the caller's promise.
-        with_cutlass_scalar!(self.kind, |T| unsafe { self.at::<T>(offset).read() }
+        with_scalar!(self.kind, |T| unsafe { self.at::<T>(offset).read() }
             .exact())
     }
 
@@ -120,7 +129,7 @@ impl Strided {
     #[inline(always)]
     pub unsafe fn set_value(&self, index: u64, value: f64) {
         let offset = self.map.offset(index);
-        with_cutlass_scalar!(self.kind, |T| {
+        with_scalar!(self.kind, |T| {
             let cast = T::cast_from(value);
             let settled = if value.is_nan() { T::SETTLED_NAN } else { cast };
             // SAFETY: the caller's promise.

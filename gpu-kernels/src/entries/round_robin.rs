@@ -1,16 +1,17 @@
-//! CUTLASS's random fills: a thread along x for each stream in use, and a block along y for each chunk.
+//! The round-robin order: a thread along x for each lane in use, and a block along y for each chunk.
 
 use twinrand_core::engine::{Engine, Xorwow};
-use twinrand_core::plan::cutlass::{InChunks, ManyGaps, RandomFill, Scalar};
+use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps, RoundRobinFill};
+use twinrand_core::plan::strided::Scalar;
 use twinrand_core::transform::Transform;
-use twinrand_core::with_cutlass_scalar;
+use twinrand_core::with_scalar;
 
 use super::Entry;
 use crate::device::thread;
 
-/// One stream's elements in one chunk.
+/// One lane's elements in one chunk.
 struct Share<'a, D> {
-    fill: &'a RandomFill<D>,
+    fill: &'a RoundRobinFill<D>,
     engine: Xorwow,
     first: u64,
     end: u64,
@@ -20,13 +21,13 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
     /// This thread's share, which may be empty.
     #[inline(always)]
     fn of(InChunks { fill, chunk_rows }: &'a InChunks<D>) -> Self {
-        let stream = u64::from(thread::index_1d());
+        let lane = u64::from(thread::index_1d());
         let first_row = u64::from(thread::block_idx_y()) * chunk_rows;
-        let first = first_row * fill.streams + stream;
-        let end = ((first_row + chunk_rows) * fill.streams).min(fill.out.map.count);
-        let end = if stream < fill.streams { end } else { 0 };
+        let first = first_row * fill.lanes + lane;
+        let end = ((first_row + chunk_rows) * fill.lanes).min(fill.out.map.count);
+        let end = if lane < fill.lanes { end } else { 0 };
         // Either distribution takes one word for each draw.
-        let engine = Xorwow::new(fill.seed, stream, first_row);
+        let engine = Xorwow::new(fill.seed, lane, first_row);
         Self {
             fill,
             engine,
@@ -38,22 +39,19 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
     /// Hands each element's index and value to `store`, two rows to a turn as normals come in pairs.
     #[inline(always)]
     fn for_each(mut self, store: impl Fn(u64, f64)) {
-        let RandomFill {
-            streams,
-            scale,
-            draw,
-            ..
+        let RoundRobinFill {
+            lanes, scale, draw, ..
         } = self.fill;
         let mut index = self.first;
         while index < self.end {
             let [first, second] = self.engine.draw(draw);
             store(index, scale.apply(first));
-            index += streams;
+            index += lanes;
             if index >= self.end {
                 break;
             }
             store(index, scale.apply(second));
-            index += streams;
+            index += lanes;
         }
     }
 
@@ -83,8 +81,8 @@ impl<D: Transform<Value = f32>> Entry for InChunks<D> {
         // SAFETY: the caller's promise, and the type and the number of gaps just matched.
         unsafe {
             match out.map.gap_count {
-                0 => with_cutlass_scalar!(out.kind, |T| share.store_as::<T>(0)),
-                _ => with_cutlass_scalar!(out.kind, |T| share.store_as::<T>(1)),
+                0 => with_scalar!(out.kind, |T| share.store_as::<T>(0)),
+                _ => with_scalar!(out.kind, |T| share.store_as::<T>(1)),
             }
         }
     }

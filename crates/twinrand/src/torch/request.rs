@@ -1,0 +1,202 @@
+//! PyTorch's operators: what each takes, what it refuses, and what serves it.
+
+use twinrand_core::Class;
+use twinrand_core::plan::torch::bernoulli::{bernoulli, bernoulli_double};
+use twinrand_core::plan::torch::distributions::*;
+
+use super::stream::Operation;
+use super::{VectorWidth, bounds};
+use crate::error::{require, require_output_type};
+use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
+
+requests! {
+    /// An operator and its arguments, for [`Generator::fill`](super::Generator::fill). The generator's
+    /// typed method of the same name has the details and the errors.
+    #[derive(Debug)]
+    pub enum Request<'a> {
+        /// Values in [low, high).
+        Uniform = uniform -> F32 { low: f64 = 0.0, high: f64 = 1.0 },
+        /// Normal values.
+        Normal = normal -> F32 { mean: f64 = 0.0, std: f64 = 1.0 },
+        /// The exponential of a normal.
+        LogNormal = log_normal -> F32 { mean: f64 = 0.0, std: f64 = 1.0 },
+        /// Exponential values with mean 1 / rate.
+        Exponential = exponential -> F32 { rate: f64 = 1.0 },
+        /// Cauchy values.
+        Cauchy = cauchy -> F32 { median: f64 = 0.0, sigma: f64 = 1.0 },
+        /// The number of trials up to the first success.
+        Geometric = geometric -> F32 { p: f64 = 0.5 },
+        /// 1 with probability p, else 0.
+        Bernoulli = bernoulli -> U8 { p: f64 = 0.5 },
+        /// Integers from low up to, but not including, high.
+        Randint = randint -> I64 { low: i64 = 0, high: i64 },
+        /// The numbers below the output's length, in a random order.
+        Randperm = randperm -> I64,
+        /// 1 or 0, each element with its own probability.
+        BernoulliEach = bernoulli_each -> U8 { p: AnyInput<'a> },
+        /// Poisson counts, each with its own rate.
+        Poisson = poisson -> F32 { rate: AnyInput<'a> },
+        /// Gamma variates of scale 1, each with its own shape.
+        ///
+        /// Its typed method is `standard_gamma`.
+        Gamma = gamma -> F32 { alpha: AnyInput<'a> },
+        /// The input with each element zeroed with probability p, and the others divided by 1 - p.
+        ///
+        /// With no `width` it is that of a tensor with an allocation of its own.
+        Dropout = dropout -> F32 { input: AnyInput<'a>, p: f64 = 0.5, width: Option<VectorWidth> = None },
+        /// Dropout that also writes its mask, of `bool` or `u8`.
+        NativeDropout = native_dropout -> F32 {
+            mask: AnyView<'a>, input: AnyInput<'a>, p: f64 = 0.5, width: Option<VectorWidth> = None,
+        },
+        /// Distinct classes from each row of weights.
+        Multinomial = multinomial -> I64 { weights: AnyInput<'a>, rows: u64 = 1 },
+    }
+}
+
+impl Request<'_> {
+    /// PyTorch's checks of the numbers and of the output's type, which are the same for all its generators.
+    pub(super) fn check(&self, dtype: DType) -> Result<()> {
+        use DType::{BF16, Bool, F16, F32, F64, I8, I16, I32, I64, U8};
+
+        let accepted = match self {
+            Self::Randint { .. } => DType::ALL,
+            Self::Bernoulli { .. } | Self::BernoulliEach { .. } => {
+                &[Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64]
+            }
+            Self::Geometric { .. } => &[U8, I8, I16, I32, I64, F16, BF16, F32, F64],
+            Self::Randperm => &[U8, I8, I16, I32, I64, F16, F32, F64],
+            Self::Multinomial { .. } => &[I64],
+            _ => &[F16, BF16, F32, F64],
+        };
+        require_output_type(self.name(), dtype, accepted)?;
+        match *self {
+            Self::Uniform { low, high } => bounds::uniform(dtype, low, high),
+            Self::Normal { std, .. } => require(std >= 0.0, "std", "at least 0", std),
+            Self::LogNormal { std, .. } => require(std > 0.0, "std", "above 0", std),
+            Self::Exponential { rate } => require(rate > 0.0, "the rate", "above 0", rate),
+            Self::Cauchy { sigma, .. } => require(sigma > 0.0, "sigma", "above 0", sigma),
+            Self::Geometric { p } => require(0.0 < p && p < 1.0, "p", "above 0 and below 1", p),
+            Self::Bernoulli { p } | Self::Dropout { p, .. } | Self::NativeDropout { p, .. } => {
+                require((0.0..=1.0).contains(&p), "p", "from 0 to 1", p)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<'a> Operation<'a> {
+    /// Serves a request from the CUDA stream, and returns the words that it reserves.
+    pub fn serve(&mut self, request: Request<'a>, out: AnyView<'a>) -> Result<u64> {
+        let (name, dtype) = (request.name(), out.dtype());
+        request.check(dtype)?;
+        macro_rules! floats {
+            ($transform:ident($($argument:ident),+)) => {
+                with_dtype!(name, dtype, [f16, bf16, f32, f64], |E| {
+                    self.fill(out, $transform::<<E as Float>::Real, E>($($argument),+))
+                })
+            };
+        }
+        match request {
+            Request::Uniform { low, high } => floats!(uniform(low, high)),
+            Request::Normal { mean, std } => floats!(normal(mean, std)),
+            Request::LogNormal { mean, std } => floats!(log_normal(mean, std)),
+            Request::Exponential { rate } => floats!(exponential(rate)),
+            Request::Cauchy { median, sigma } => floats!(cauchy(median, sigma)),
+            Request::Geometric { p } => match dtype.class() {
+                Class::Float(_) => floats!(geometric(p)),
+                Class::Signed | Class::Unsigned | Class::Bool => with_bits!(dtype, |U| {
+                    self.fill(
+                        out,
+                        geometric_integers::<U>(p, dtype.class() == Class::Signed),
+                    )
+                }),
+            },
+            Request::Bernoulli { p } => match bounds::bits_of_one(dtype) {
+                one if dtype == DType::F64 => self.fill(out, bernoulli_double(p, one)),
+                one => with_bits!(dtype, |U| self.fill(out, bernoulli(p, one as U))),
+            },
+            Request::Randint { low, high } => {
+                let target = self.call.target(out)?;
+                self.integers(target, low, high)
+            }
+            Request::Randperm => self.randperm(out),
+            Request::BernoulliEach { p } => self.bernoulli_each(out, p),
+            Request::Poisson { rate } => self.poisson(out, rate),
+            Request::Gamma { alpha } => self.standard_gamma(out, alpha),
+            Request::Dropout { input, p, width } => self.dropout(out, None, input, p, width),
+            Request::NativeDropout {
+                mask,
+                input,
+                p,
+                width,
+            } => self.dropout(out, Some(mask), input, p, width),
+            Request::Multinomial { weights, rows } => self.multinomial(out, weights, rows),
+        }
+    }
+}
+
+/// The typed methods of the operators whose parameters are numbers, for each of PyTorch's generators.
+macro_rules! scalar_methods {
+    () => {
+        scalar_methods! {
+            /// `torch.rand`: values in [0, 1).
+            rand<Float>() => Uniform { low: 0.0, high: 1.0 };
+            /// `torch.randn`: standard normals.
+            randn<Float>() => Normal { mean: 0.0, std: 1.0 };
+            /// `uniform_`: `low + (high - low) u`, in [`low`, `high`).
+            ///
+            /// # Errors
+            /// If `low` is above `high`, or either or their difference is beyond `T`'s finite range.
+            uniform<Float>(low: f64, high: f64) => Uniform;
+            /// `normal_`: `mean + std z`, for a standard normal `z` from Box and Muller's transform.
+            ///
+            /// # Errors
+            /// Unless `std` is at least 0.
+            normal<Float>(mean: f64, std: f64) => Normal;
+            /// `log_normal_`: the exponential of a normal with this `mean` and `std`.
+            ///
+            /// # Errors
+            /// Unless `std` is above 0.
+            log_normal<Float>(mean: f64, std: f64) => LogNormal;
+            /// `exponential_`: `-ln(u) / rate` for a uniform `u`.
+            ///
+            /// # Errors
+            /// Unless `rate` is above 0.
+            exponential<Float>(rate: f64) => Exponential;
+            /// `cauchy_`: `median + sigma tan(π (u - 1/2))` for a uniform `u`.
+            ///
+            /// # Errors
+            /// Unless `sigma` is above 0.
+            cauchy<Float>(median: f64, sigma: f64) => Cauchy;
+            /// `geometric_`: the number of trials up to the first success, `⌈ln(u) / ln(1 - p)⌉`.
+            ///
+            /// # Errors
+            /// Unless `p` is above 0 and below 1. PyTorch has no `u32` or `u64` form.
+            geometric<Element>(p: f64) => Geometric;
+            /// `bernoulli_` with a number: 1 or `true` with probability `p`, else 0 or `false`.
+            ///
+            /// # Errors
+            /// Unless `p` is from 0 to 1. PyTorch has no `u32` or `u64` form.
+            bernoulli<Storable>(p: f64) => Bernoulli;
+            /// `torch.randint` and `random_(low, high)`: integers in [`low`, `high`).
+            ///
+            /// # Errors
+            /// If there are none, or `low` or `high - 1` is outside `T`'s range.
+            randint<Storable>(low: i64, high: i64) => Randint;
+        }
+    };
+    ($(
+        $(#[$doc:meta])*
+        $name:ident<$bound:ident>($($parameter:ident: $type:ty),*) => $variant:ident $({ $($fixed:tt)* })?;
+    )+) => {$(
+        $(#[$doc])*
+        pub fn $name<T: $crate::$bound>(
+            &mut self,
+            out: &mut (impl $crate::Output<B, T> + ?Sized),
+            $($parameter: $type),*
+        ) -> $crate::Result<()> {
+            let request = $crate::torch::Request::$variant { $($parameter),* $($($fixed)*)? };
+            self.fill(request, $crate::AnyView::new(out))
+        }
+    )+};
+}
