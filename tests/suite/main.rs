@@ -27,6 +27,7 @@ mod sobol;
 mod states;
 mod threads;
 mod torch;
+mod torch_cpu;
 mod torch_sampling;
 mod twisters;
 
@@ -59,6 +60,7 @@ fn main() -> std::process::ExitCode {
     cust_interop::register(&mut suite);
     threads::register(&mut suite);
     torch::register(&mut suite);
+    torch_cpu::register(&mut suite);
     torch_sampling::register(&mut suite);
     twisters::register(&mut suite);
     suite.run()

@@ -98,10 +98,13 @@ fn samples() -> Vec<Sample> {
     scattered.poisson(&mut [0; 99], 9000.0).unwrap();
     let pcg32 = dgl::Generator::new(cpu, dgl::Engine::Pcg32, 42);
     let torch = torch::Generator::new(cpu, LARGE, Card::T4);
+    let mut twister = torch::MtGenerator::new(cpu, LARGE, torch::Platform::Linux);
+    twister.randn(&mut [0f64; 3]).unwrap();
     let mut all = vec![
         sample("curand", after_mixed_calls(scattered, 300)),
         sample("torch", torch.state().unwrap()),
         sample("torch", enlarged::<torch::State>("torch", "")),
+        sample("torch-cpu", twister.state()),
         sample("paddle", enlarged::<paddle::State>("paddle", "")),
         sample("dgl", pcg32.state()),
         sample("dgl-parallel", enlarged::<dgl::ParallelState>("dgl", "/1")),

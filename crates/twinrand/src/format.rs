@@ -9,6 +9,7 @@ pub(crate) mod family {
     pub const DGL: u8 = 4;
     pub const DGL_PARALLEL: u8 = 5;
     pub const FOG: u8 = 6;
+    pub const TORCH_CPU: u8 = 7;
 
     #[cfg(feature = "serde")]
     pub(super) const NAMES: &[&str] = &[
@@ -19,6 +20,7 @@ pub(crate) mod family {
         "dgl",
         "dgl-parallel",
         "fog",
+        "torch-cpu",
     ];
 }
 

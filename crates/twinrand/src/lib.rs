@@ -41,6 +41,7 @@ mod format;
 mod memory;
 mod permutation;
 mod sample;
+mod sequence;
 mod sort;
 mod weights;
 

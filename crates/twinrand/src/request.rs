@@ -112,6 +112,7 @@ field!('a, f64, Real, "a number", Real(value) => Some(value), Integer(value) => 
 // A decimal is read as f64 and then rounded, as in the originals' own front ends.
 field!('a, f32, Real, "a number", Real(value) => Some(value as f32), Integer(value) => Some(value as f64 as f32));
 field!('a, i64, Integer, "an integer from -2^63 to 2^63 - 1", Integer(value) => value.try_into().ok());
+field!('a, Option<i64>, Integer, "an integer from -2^63 to 2^63 - 1", Integer(value) => value.try_into().ok().map(Some));
 field!('a, u64, Integer, "an integer from 0 to 2^64 - 1", Integer(value) => value.try_into().ok());
 field!('a, Option<u32>, Integer, "an integer below 2^32, or a negative one for none",
     Integer(..0) => Some(None), Integer(value) => value.try_into().ok().map(Some));

@@ -6,6 +6,7 @@ mod mt19937;
 mod mtgp32;
 mod philox;
 mod round_robin;
+mod sequence;
 mod sobol;
 mod sort;
 

@@ -1,9 +1,12 @@
 //! MT19937. A lane stays in shared memory for all the rounds of a fill, so memory sees only the output.
 
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
+
 use twinrand_core::engine::mt19937::{
     self, BAND, BANDS, band_index, first_row_index, state_index, step, temper,
 };
-use twinrand_core::plan::curand::twister::{self, Mt19937Fill, Mt19937Jump};
+use twinrand_core::plan::curand::twister::{self, JUMP_STAGES, Mt19937Fill, Mt19937Jump};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
@@ -139,7 +142,9 @@ impl<T: Transform> Entry for Mt19937Fill<T> {
     }
 }
 
-/// A block of `JUMP_THREADS` for each lane. Shared memory holds two states' worth of its sequence.
+/// A block of `JUMP_THREADS` for each lane along x, whose shared memory holds two states' worth of its
+/// sequence. The blocks along y, whose number divides `JUMP_STAGES`, share the polynomial's terms out, and
+/// add their sums to lanes that were zero.
 impl Entry for Mt19937Jump {
     #[inline(always)]
     unsafe fn enter(&self) {
@@ -147,13 +152,18 @@ impl Entry for Mt19937Jump {
         let own = |i: usize| thread::thread_idx_x() + i as u32 * JUMP_THREADS;
         let [from, to] =
             [self.from, self.to].map(|lanes| lanes.at(thread::block_idx_x().into()).cast::<u32>());
-        let (x, mut terms) = (SharedWord::first(), self.jump.start.cast::<u16>());
+        let share = JUMP_STAGES / thread::grid_dim_y();
+        let (x, first_stage) = (SharedWord::first(), thread::block_idx_y() * share);
         let (mut state, mut sums) = ([0; OWN], [0; OWN]);
         // SAFETY: the caller's promise. Barriers part every write from other threads' reads.
         unsafe {
             unrolled(OWN, |i| state[i] = *from.add(own(i) as usize));
-            // The polynomial has a term for each bit of a state.
-            for _ in 0..u32::BITS {
+            let mut terms = self
+                .jump
+                .start
+                .cast::<u16>()
+                .add((first_stage * STATE / 16) as usize);
+            for stage in 0..first_stage + share {
                 thread::sync_threads();
                 unrolled(OWN, |i| x.add(own(i)).write(state[i]));
                 thread::sync_threads();
@@ -167,6 +177,9 @@ impl Entry for Mt19937Jump {
                     oldest.add(STATE).write(state[i]);
                     thread::sync_threads();
                 });
+                if stage < first_stage {
+                    continue;
+                }
                 for group in 0..STATE / 16 {
                     let mut bits = u32::from(*terms);
                     while bits != 0 {
@@ -177,7 +190,9 @@ impl Entry for Mt19937Jump {
                     terms = terms.add(1);
                 }
             }
-            unrolled(OWN, |i| *to.add(own(i) as usize) = sums[i]);
+            unrolled(OWN, |i| {
+                AtomicU32::from_ptr(to.add(own(i) as usize)).fetch_xor(sums[i], Relaxed);
+            });
         }
     }
 }

@@ -16,6 +16,8 @@ mod mrg32k3a;
 #[doc(hidden)]
 pub mod mt19937;
 #[doc(hidden)]
+pub mod mt19937_polynomial;
+#[doc(hidden)]
 pub mod mtgp32;
 mod philox;
 mod rand;

@@ -25,9 +25,11 @@ pub const ROUND: usize = LANES * STATE;
 /// Its state is 2.5 kB, so in a kernel it lives in local memory.
 #[derive(Clone, Debug)]
 pub struct Mt19937 {
-    state: [u32; STATE],
+    #[doc(hidden)]
+    pub state: [u32; STATE],
     /// How many words of `state` are spent.
-    used: usize,
+    #[doc(hidden)]
+    pub used: usize,
 }
 
 impl Mt19937 {
@@ -61,13 +63,20 @@ pub(super) fn seed_word(previous: u32, index: usize) -> u32 {
         .wrapping_add(index as u32)
 }
 
-/// The state of lane 0 in round 0.
+/// The words that a seed becomes. None is given out: a twist comes first.
 #[inline]
-pub fn seeded(seed: u32) -> [u32; STATE] {
+pub fn spread_seed(seed: u32) -> [u32; STATE] {
     let mut x = [seed; STATE];
     for k in 1..STATE {
         x[k] = seed_word(x[k - 1], k);
     }
+    x
+}
+
+/// The state of lane 0 in round 0.
+#[inline]
+pub fn seeded(seed: u32) -> [u32; STATE] {
+    let mut x = spread_seed(seed);
     twist(&mut x);
     x
 }

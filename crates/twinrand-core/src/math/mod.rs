@@ -20,10 +20,14 @@ macro_rules! either {
 }
 
 mod box_muller;
+#[doc(hidden)]
+pub mod cephes;
 mod convert;
 mod erfcinv;
 mod exp;
 mod fast;
+#[doc(hidden)]
+pub mod glibc;
 mod intrinsics;
 mod log;
 mod log1p;
@@ -34,6 +38,7 @@ mod refine;
 pub mod sfu;
 mod sincospi;
 mod tan;
+mod wide;
 mod words;
 
 #[cfg(not(target_arch = "nvptx64"))]

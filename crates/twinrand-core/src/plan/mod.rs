@@ -22,6 +22,7 @@ pub mod sort;
 pub mod span;
 pub mod strided;
 pub mod torch;
+pub mod torch_cpu;
 pub mod weights;
 
 pub use each::{Each, Elementwise};

@@ -130,10 +130,14 @@ impl Device {
         grain: u64,
         work: &(dyn Fn(std::ops::Range<u64>) + Sync),
     ) {
-        let cpu = match self {
+        self.host().in_parallel(count, grain, work);
+    }
+
+    /// The processor that does this device's share of the work on the host.
+    pub(crate) fn host(&self) -> crate::Cpu {
+        match self {
             Self::Cpu(cpu) => *cpu,
             Self::Cuda(_) => crate::Cpu::new(),
-        };
-        cpu.in_parallel(count, grain, work);
+        }
     }
 }

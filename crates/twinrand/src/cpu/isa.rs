@@ -72,6 +72,17 @@ impl Pace {
 }
 
 impl Cpu {
+    /// Runs serial code where a fused multiply-add is an instruction, not a call. `body` and all it calls
+    /// must be `#[inline(always)]`.
+    #[inline(always)]
+    pub(crate) fn with_fma<W>(self, written: &mut W, body: impl Fn(&mut W) + Copy) {
+        self.vectorized(
+            written,
+            #[inline(always)]
+            move |written, _| body(written),
+        );
+    }
+
     /// Runs `body` compiled for this back end's instruction set.
     ///
     /// `body` and all it calls must be `#[inline(always)]`. What its loop writes goes in `written`:

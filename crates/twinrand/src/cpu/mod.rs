@@ -13,6 +13,7 @@ mod philox;
 #[cfg(target_arch = "x86_64")]
 mod philox_x86;
 mod round_robin;
+mod sequence;
 mod sobol;
 mod sort;
 mod threads;

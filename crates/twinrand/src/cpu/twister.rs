@@ -178,6 +178,13 @@ fn windows(jump: &Polynomial) -> Vec<u32> {
 }
 
 impl Cpu {
+    /// One lane after a jump.
+    pub(super) fn mt19937_jumped(self, from: &Mt19937Lane, jump: &Polynomial) -> Mt19937Lane {
+        let (mut tables, mut to) = (vec![0; REACH << (WINDOW - 1)], [0; STATE]);
+        self.mt19937_jump(from, &windows(jump), tables.as_chunks_mut().0, &mut to);
+        to
+    }
+
     fn mt19937_jump(
         self,
         from: &Mt19937Lane,

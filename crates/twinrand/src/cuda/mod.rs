@@ -16,6 +16,7 @@ mod launch;
 mod philox;
 mod pointer;
 mod round_robin;
+mod sequence;
 mod sobol;
 mod sort;
 mod stream;
@@ -30,6 +31,7 @@ use driver::{Handle, returned};
 pub use info::GpuInfo;
 pub(crate) use launch::RunOnGpu;
 pub(crate) use ptx::{Kernel, Source};
+pub(crate) use sequence::Cut;
 
 use crate::Result;
 

@@ -2,7 +2,8 @@
 
 use twinrand_core::engine::{mt19937, mtgp32};
 use twinrand_core::plan::curand::twister::{
-    JUMP_THREADS, MTGP32_RING, Mt19937Fill, Mt19937Jump, Mtgp32Fill, PADDED_LANE, TILE_LANES,
+    JUMP_STAGES, JUMP_THREADS, MTGP32_RING, Mt19937Fill, Mt19937Jump, Mtgp32Fill, PADDED_LANE,
+    TILE_LANES,
 };
 use twinrand_core::transform::Transform;
 
@@ -51,7 +52,14 @@ where
 
 impl RunOnGpu for Mt19937Jump {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
-        // SAFETY: the caller's promise, and the shape that the kernel documents.
-        unsafe { gpu.launch(self, shape(self.to.len, JUMP_THREADS, 2 * mt19937::STATE)) }
+        // A few jumps are each shared among blocks, so that they too keep the whole GPU busy.
+        let wanted = 4 * u64::from(gpu.info().sm_count) / self.to.len.max(1);
+        let shares = (wanted as u32).next_power_of_two().min(JUMP_STAGES);
+        let shape = shape(self.to.len, JUMP_THREADS, 2 * mt19937::STATE).rows(shares);
+        // SAFETY: the caller's promise, and the zeros and the shape that the kernel documents.
+        unsafe {
+            gpu.clear(self.to)?;
+            gpu.launch(self, shape)
+        }
     }
 }

@@ -9,6 +9,7 @@ use twinrand_core::plan::{Each, Span};
 use super::stream::Operation;
 use super::{Generator, Request, bounds};
 use crate::error::{at_most, require, require_floats, require_len};
+use crate::memory::{Call, Runnable};
 use crate::{
     AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, Storable, bf16, f16,
 };
@@ -36,6 +37,22 @@ impl<B: Backend> Generator<B> {
     }
 }
 
+/// Refuses a tensor with an element that is NaN or outside [0, 1]. On a GPU it waits for the verdict.
+pub(super) fn require_probabilities<P>(call: &mut Call, probabilities: Span<P>) -> Result<()>
+where
+    Each<CheckProbabilities<P>>: Runnable,
+{
+    let check = |status| {
+        Each(CheckProbabilities {
+            probabilities,
+            status,
+        })
+    };
+    let sound = call.inspect(1, check)? == [0];
+    let value = format_args!("NaN or outside that range for one of them");
+    require(sound, "every probability", "from 0 to 1", value)
+}
+
 impl<'a> Operation<'a> {
     pub fn bernoulli_each(&mut self, out: AnyView<'a>, p: AnyInput<'a>) -> Result<u64> {
         const WHAT: &str = "the tensor of probabilities";
@@ -52,15 +69,7 @@ impl<'a> Operation<'a> {
         with_dtype!("bernoulli", p.dtype, [f16, bf16, f32, f64], |P| {
             let probabilities = p.span::<P>();
             if !self.call.device().is_capturing()? {
-                let check = |status| {
-                    Each(CheckProbabilities {
-                        probabilities,
-                        status,
-                    })
-                };
-                let sound = self.call.inspect(1, check)? == [0];
-                let value = format_args!("NaN or outside that range for one of them");
-                require(sound, "every probability", "from 0 to 1", value)?;
+                require_probabilities(&mut self.call, probabilities)?;
             }
             with_bits!(dtype, |U| self.call.run(&GridZip {
                 key: self.key,

@@ -30,7 +30,7 @@ pub(super) fn whole_numbers(dtype: DType) -> u64 {
     }
 }
 
-fn digits(float: FloatType) -> u32 {
+pub(super) fn digits(float: FloatType) -> u32 {
     match float {
         FloatType::F16 => f16::MANTISSA_DIGITS,
         FloatType::BF16 => bf16::MANTISSA_DIGITS,

@@ -8,7 +8,7 @@ use super::pieces::Launches;
 use super::stream::Operation;
 use super::{Generator, Request};
 use crate::error::{require, require_len, require_same_type, require_type};
-use crate::memory::Target;
+use crate::memory::{Call, Target};
 use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, bf16, f16};
 
 /// PyTorch loads at most this many bytes at a time: `get_vector_size` in `Dropout.cu`.
@@ -130,7 +130,9 @@ impl<'a> Operation<'a> {
         let input = self.call.input_in_place("the input", input)?;
         require_same_type("the input", input.dtype, out.dtype)?;
         require_len("the input", input.len, out.len)?;
-        let mask = mask.map(|mask| self.mask(mask, out.len)).transpose()?;
+        let mask = mask
+            .map(|mask| lend_mask(&mut self.call, mask, out.len))
+            .transpose()?;
         let width = width.unwrap_or_else(|| VectorWidth::for_tensor(out.dtype, total, 0));
         let expected = "a divisor of the length, and at most 16 bytes";
         let fits = width.fits(total, out.dtype.size());
@@ -164,15 +166,16 @@ impl<'a> Operation<'a> {
         let words = Launches::new(self.card, out.dtype.size(), 4).launch_words(total);
         Ok(if copies || p == 1.0 { 0 } else { words })
     }
+}
 
-    fn mask(&mut self, mask: AnyView<'a>, len: u64) -> Result<Span<u8>> {
-        require_type(
-            "the mask",
-            mask.dtype(),
-            "bool or u8",
-            &[DType::Bool, DType::U8],
-        )?;
-        require_len("the mask", mask.len() as u64, len)?;
-        Ok(self.call.output("the mask", mask)?.bits())
-    }
+/// Lends `native_dropout`'s mask of `len` elements to the call.
+pub(super) fn lend_mask<'a>(call: &mut Call<'a>, mask: AnyView<'a>, len: u64) -> Result<Span<u8>> {
+    require_type(
+        "the mask",
+        mask.dtype(),
+        "bool or u8",
+        &[DType::Bool, DType::U8],
+    )?;
+    require_len("the mask", mask.len() as u64, len)?;
+    Ok(call.output("the mask", mask)?.bits())
 }

@@ -14,7 +14,7 @@ use crate::{AnyView, Result, bf16, f16};
 
 /// From this many values on, `randint` takes two words for each element: `random_from_to_kernel` in
 /// `DistributionTemplates.h`.
-const WIDE_RANGE: u64 = 1 << 28;
+pub(super) const WIDE_RANGE: u64 = 1 << 28;
 
 /// Each method returns the words that its fill reserves.
 impl<'a> Operation<'a> {

@@ -1,4 +1,5 @@
-//! PyTorch's CUDA random numbers, as of 2.11, on any machine and for any card.
+//! PyTorch's random numbers, as of 2.11, on any machine. [`Generator`] is its CUDA generator, for any card,
+//! and [`MtGenerator`] its CPU generator.
 //!
 //! ```
 //! use twinrand::{Card, Cpu, torch};
@@ -10,8 +11,8 @@
 //! # Ok::<(), twinrand::Error>(())
 //! ```
 //!
-//! An output stands for a dense tensor in memory order. `docs/torch.md` lists the operators and their
-//! oddities.
+//! An output stands for a dense tensor in memory order. `docs/torch.md` and `docs/torch-cpu.md` list the
+//! operators and their oddities.
 
 #[macro_use]
 mod request;
@@ -21,6 +22,7 @@ mod bounds;
 mod dropout;
 mod fill;
 mod generator;
+mod mt;
 mod multinomial;
 mod pieces;
 mod randperm;
@@ -29,4 +31,5 @@ mod stream;
 
 pub use dropout::VectorWidth;
 pub use generator::{Generator, State};
+pub use mt::{MtGenerator, MtState, Platform};
 pub use request::Request;

@@ -2,15 +2,16 @@
 
 use std::num::NonZeroU32;
 
-use twinrand_core::plan::Each;
-use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
 use twinrand_core::plan::sort::Order;
 use twinrand_core::plan::torch::distributions::exponential;
 use twinrand_core::plan::torch::multinomial::{Score, Winners};
+use twinrand_core::plan::{Each, Span};
 
 use super::stream::Operation;
 use super::{Generator, Request};
 use crate::error::{at_most, require, require_floats};
+use crate::memory::Call;
 use crate::weights::live_rows;
 use crate::{AnyInput, AnyView, Backend, Float, Memory, Result, bf16, f16, sort};
 
@@ -68,6 +69,48 @@ fn row_length(
     Ok(NonZeroU32::new(length).expect("the rows are not empty"))
 }
 
+/// The tensors of a `multinomial`, whose shapes and weights are sound.
+pub(super) struct Checked {
+    pub out: Span<i64>,
+    pub weights: FloatSpan,
+    pub classes: NonZeroU32,
+    pub samples: NonZeroU32,
+}
+
+impl Checked {
+    /// Lends both to the call. On a GPU it waits for the verdict on the weights.
+    pub fn new<'a>(
+        call: &mut Call<'a>,
+        out: AnyView<'a>,
+        weights: AnyInput<'a>,
+        rows: u64,
+        replaces: bool,
+    ) -> Result<Self> {
+        let out = call.output("the output", out)?.span::<i64>();
+        let weights = require_floats("the weights", call.input("the weights", weights)?)?;
+        require(rows > 0, "the number of rows", "at least 1", rows)?;
+        at_most("the number of weights", weights.len, u32::MAX.into())?;
+        let names = ["the number of weights", "the number of classes"];
+        let classes = row_length(weights.len, rows, names, MOST_CLASSES)?;
+        let (row, most) = match replaces {
+            true => ("the number of samples", u32::MAX),
+            false => ("the number of samples without replacement", classes.get()),
+        };
+        let samples = row_length(out.len, rows, ["the output's length", row], most.into())?;
+
+        if let Some(row) = live_rows(call, weights, 0, classes)?.position(|live| !live) {
+            let value = format_args!("0 in row {row}");
+            require(false, "each row's sum of weights", "above 0", value)?;
+        }
+        Ok(Self {
+            out,
+            weights,
+            classes,
+            samples,
+        })
+    }
+}
+
 impl<'a> Operation<'a> {
     pub fn multinomial(
         &mut self,
@@ -77,25 +120,13 @@ impl<'a> Operation<'a> {
     ) -> Result<u64> {
         // A graph would outlive the scratch memory, which moves when it grows.
         self.call.device().refuse_capture()?;
-        let (out, dtype) = (
-            self.call.output("the output", out)?.span::<i64>(),
-            weights.dtype(),
-        );
-        let weights = require_floats("the weights", self.call.input("the weights", weights)?)?;
-        require(rows > 0, "the number of rows", "at least 1", rows)?;
-        at_most("the number of weights", weights.len, u32::MAX.into())?;
-        let names = ["the number of weights", "the number of classes"];
-        let classes = row_length(weights.len, rows, names, MOST_CLASSES)?;
-        let names = [
-            "the output's length",
-            "the number of samples without replacement",
-        ];
-        let samples = row_length(out.len, rows, names, classes.get().into())?;
-
-        if let Some(row) = live_rows(&mut self.call, weights, 0, classes)?.position(|live| !live) {
-            let value = format_args!("0 in row {row}");
-            require(false, "each row's sum of weights", "above 0", value)?;
-        }
+        let dtype = weights.dtype();
+        let Checked {
+            out,
+            weights,
+            classes,
+            samples,
+        } = Checked::new(&mut self.call, out, weights, rows, false)?;
 
         let descending = Order {
             rows,

@@ -7,7 +7,7 @@ use twinrand_core::plan::torch::distributions::*;
 use super::stream::Operation;
 use super::{VectorWidth, bounds};
 use crate::error::{require, require_output_type};
-use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
+use crate::{AnyInput, AnyView, DType, Error, Float, Result, bf16, f16};
 
 requests! {
     /// An operator and its arguments, for [`Generator::fill`](super::Generator::fill). The generator's
@@ -50,6 +50,16 @@ requests! {
         },
         /// Distinct classes from each row of weights.
         Multinomial = multinomial -> I64 { weights: AnyInput<'a>, rows: u64 = 1 },
+        /// Normal values for a tensor that is not contiguous, which the CPU generator draws differently.
+        NormalNonContiguous = normal_non_contiguous -> F32 { mean: f64 = 0.0, std: f64 = 1.0 },
+        /// Normal values, each with its own mean and std. Only the CPU generator serves it.
+        NormalEach = normal_each -> F32 { mean: AnyInput<'a>, std: AnyInput<'a> },
+        /// Integers from 0 or low up to the type's greatest. Only the CPU generator serves it.
+        Random = random -> I64 { low: Option<i64> = None },
+        /// Dropout of whole channels of neighbouring elements. Only the CPU generator serves it.
+        FeatureDropout = feature_dropout -> F32 { input: AnyInput<'a>, p: f64 = 0.5, channel_len: u64 },
+        /// Classes from each row of weights, which may repeat. Only the CPU generator serves it.
+        MultinomialWithReplacement = multinomial_with_replacement -> I64 { weights: AnyInput<'a>, rows: u64 = 1 },
     }
 }
 
@@ -60,23 +70,28 @@ impl Request<'_> {
 
         let accepted = match self {
             Self::Randint { .. } => DType::ALL,
-            Self::Bernoulli { .. } | Self::BernoulliEach { .. } => {
+            Self::Bernoulli { .. } | Self::BernoulliEach { .. } | Self::Random { .. } => {
                 &[Bool, U8, I8, I16, I32, I64, F16, BF16, F32, F64]
             }
             Self::Geometric { .. } => &[U8, I8, I16, I32, I64, F16, BF16, F32, F64],
             Self::Randperm => &[U8, I8, I16, I32, I64, F16, F32, F64],
-            Self::Multinomial { .. } => &[I64],
+            Self::Multinomial { .. } | Self::MultinomialWithReplacement { .. } => &[I64],
             _ => &[F16, BF16, F32, F64],
         };
         require_output_type(self.name(), dtype, accepted)?;
         match *self {
             Self::Uniform { low, high } => bounds::uniform(dtype, low, high),
-            Self::Normal { std, .. } => require(std >= 0.0, "std", "at least 0", std),
+            Self::Normal { std, .. } | Self::NormalNonContiguous { std, .. } => {
+                require(std >= 0.0, "std", "at least 0", std)
+            }
             Self::LogNormal { std, .. } => require(std > 0.0, "std", "above 0", std),
             Self::Exponential { rate } => require(rate > 0.0, "the rate", "above 0", rate),
             Self::Cauchy { sigma, .. } => require(sigma > 0.0, "sigma", "above 0", sigma),
             Self::Geometric { p } => require(0.0 < p && p < 1.0, "p", "above 0 and below 1", p),
-            Self::Bernoulli { p } | Self::Dropout { p, .. } | Self::NativeDropout { p, .. } => {
+            Self::Bernoulli { p }
+            | Self::Dropout { p, .. }
+            | Self::NativeDropout { p, .. }
+            | Self::FeatureDropout { p, .. } => {
                 require((0.0..=1.0).contains(&p), "p", "from 0 to 1", p)
             }
             _ => Ok(()),
@@ -98,7 +113,9 @@ impl<'a> Operation<'a> {
         }
         match request {
             Request::Uniform { low, high } => floats!(uniform(low, high)),
-            Request::Normal { mean, std } => floats!(normal(mean, std)),
+            Request::Normal { mean, std } | Request::NormalNonContiguous { mean, std } => {
+                floats!(normal(mean, std))
+            }
             Request::LogNormal { mean, std } => floats!(log_normal(mean, std)),
             Request::Exponential { rate } => floats!(exponential(rate)),
             Request::Cauchy { median, sigma } => floats!(cauchy(median, sigma)),
@@ -131,6 +148,14 @@ impl<'a> Operation<'a> {
                 width,
             } => self.dropout(out, Some(mask), input, p, width),
             Request::Multinomial { weights, rows } => self.multinomial(out, weights, rows),
+            Request::NormalEach { .. }
+            | Request::Random { .. }
+            | Request::FeatureDropout { .. }
+            | Request::MultinomialWithReplacement { .. } => Err(Error::Parameter {
+                name: "the operator",
+                expected: "one that the CUDA generator serves",
+                value: format!("`{name}`, which only the CPU generator does"),
+            }),
         }
     }
 }
@@ -143,7 +168,7 @@ macro_rules! scalar_methods {
             rand<Float>() => Uniform { low: 0.0, high: 1.0 };
             /// `torch.randn`: standard normals.
             randn<Float>() => Normal { mean: 0.0, std: 1.0 };
-            /// `uniform_`: `low + (high - low) u`, in [`low`, `high`).
+            /// `uniform_`: `low + (high - low) u`, in [`low`, `high`). The CPU generator's can round to `high`.
             ///
             /// # Errors
             /// If `low` is above `high`, or either or their difference is beyond `T`'s finite range.

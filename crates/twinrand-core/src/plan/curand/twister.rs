@@ -50,6 +50,8 @@ pub const TILE_LANES: usize = 16;
 pub const PADDED_LANE: usize = mt19937::STATE + 8;
 /// The threads that share one jump. The recurrence lets so many words be made at once.
 pub const JUMP_THREADS: usize = mt19937::STATE / 3;
+/// A jump's polynomial has a term for each bit of a state. A GPU takes them a state's length at a time.
+pub const JUMP_STAGES: u32 = u32::BITS;
 
 /// Sets each lane of `to` to the same lane of `from`, after a jump.
 #[derive(Clone, Copy, Debug)]

@@ -4,3 +4,4 @@ pub mod grid;
 pub mod key;
 pub mod round_robin;
 pub mod sample;
+pub mod sequence;

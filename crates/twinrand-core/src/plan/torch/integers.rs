@@ -37,12 +37,12 @@ pub struct Integers<E, const WORDS: usize> {
 }
 
 impl<E, const WORDS: usize> Integers<E, WORDS> {
-    /// `range` is not zero, and fits in `WORDS` words.
+    /// `range` fits in `WORDS` words. Zero stands for every value of so many words.
     pub fn new(low: i64, range: u64) -> Self {
         Self {
             low,
             range,
-            reciprocal: (u64::MAX >> (64 - 32 * WORDS)) / range,
+            reciprocal: (u64::MAX >> (64 - 32 * WORDS)) / range.max(1),
             element: PhantomData,
         }
     }

@@ -55,4 +55,5 @@ mod sobol32;
 mod sobol64;
 mod sort;
 mod torch;
+mod torchcpu;
 mod xorwow;

@@ -1,0 +1,84 @@
+//! The draws of PyTorch's CPU generator, from `ATen/core/DistributionsHelper.h`, `TransformationHelper.h`
+//! and `ATen/native/cpu/DistributionTemplates.h`.
+
+pub mod distributions;
+pub mod normal;
+pub mod samplers;
+pub mod tensors;
+
+use crate::engine::Mt19937;
+use crate::math::{Real, fma};
+use crate::plan::order::sequence::Words;
+
+/// A uniform in [0, 1) from the *low* `digits` bits of a word, at most 24.
+#[inline(always)]
+pub fn unit(word: u32, digits: u32) -> f32 {
+    let step = f32::from_bits(1f32.to_bits() - (digits << 23));
+    (word & ((1 << digits) - 1)) as i32 as f32 * step
+}
+
+/// A uniform in [0, 1) from the low 53 bits of two words, the high one first. Nothing is rounded.
+#[inline(always)]
+pub fn unit_f64([high, low]: Words) -> f64 {
+    let low = f64::from(low) * (1.0 / (1u64 << 53) as f64);
+    f64::from(unit(high, 21)) + low
+}
+
+/// `value * scale + shift`, which the compiler of a PyTorch build may have fused.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Scaling<R> {
+    pub scale: R,
+    pub shift: R,
+    pub fused: bool,
+}
+
+impl<R: Real> Scaling<R> {
+    #[inline(always)]
+    pub fn apply(&self, value: R) -> R {
+        if self.fused {
+            fma(value, self.scale, self.shift)
+        } else {
+            value * self.scale + self.shift
+        }
+    }
+}
+
+/// All that a draw can change in the generator, and the draws that are taken one at a time.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub engine: Mt19937,
+    /// The second of a pair of standard normals, until something takes it.
+    pub spare_normal: Option<f64>,
+}
+
+impl Source {
+    #[inline(always)]
+    fn words(&mut self) -> Words {
+        [self.engine.word(), self.engine.word()]
+    }
+
+    /// `random64`.
+    #[inline(always)]
+    pub fn wide_word(&mut self) -> u64 {
+        let [high, low] = self.words();
+        u64::from(high) << 32 | u64::from(low)
+    }
+
+    /// A uniform in [0, 1).
+    #[inline(always)]
+    pub fn uniform(&mut self) -> f64 {
+        unit_f64(self.words())
+    }
+
+    /// A standard normal of the pair form.
+    #[inline(always)]
+    pub fn normal(&mut self) -> f64 {
+        if let Some(spare) = self.spare_normal.take() {
+            return spare;
+        }
+        let [first, second] = normal::standard_pair([self.words(), self.words()]);
+        self.spare_normal = Some(second);
+        first
+    }
+}

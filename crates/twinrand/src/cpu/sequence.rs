@@ -1,0 +1,265 @@
+//! One MT19937 sequence, read in order. Each thread moves a copy of the engine to the start of its lane.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use twinrand_core::engine::gf2::Polynomial;
+use twinrand_core::engine::mt19937::{STATE, temper, twist};
+use twinrand_core::engine::{Mt19937, mt19937_polynomial};
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::sequence::{Draw, SequenceFill, Value};
+
+use super::{Cpu, RunOnCpu, overlap};
+use crate::sequence::InOrder;
+use crate::{DType, Result};
+
+/// The elements of a tile: a multiple of every group.
+const TILE: usize = 512;
+/// A jump costs about as much as twisting this many times.
+const LONGEST_WALK: u64 = 4096;
+/// A lane of fewer words is not worth a thread.
+const SHORTEST_LANE: u64 = 1 << 17;
+/// A lane of this many words hides its jump, so longer ones are split to let fast threads take more.
+const LONG_LANE: u64 = 1 << 23;
+
+impl Cpu {
+    /// The jump over `words` words of MT19937.
+    pub(crate) fn mt19937_polynomial(self, words: u64) -> Polynomial {
+        let mut jump = [0; _];
+        self.vectorized(
+            &mut jump,
+            #[inline(always)]
+            |jump, _| *jump = mt19937_polynomial::power(words),
+        );
+        jump
+    }
+
+    /// Moves `engine` on as `words` calls of [`Mt19937::word`] would, in logarithmic time.
+    pub(crate) fn skip_words(self, engine: &mut Mt19937, words: u64) {
+        // The engine twists only when it needs another word.
+        let spent = engine.used as u64 + words;
+        let mut twists = spent.saturating_sub(1) / STATE as u64;
+        engine.used = (spent - twists * STATE as u64) as usize;
+        if twists > LONGEST_WALK {
+            // The low bits of the first word are no part of the recurrence, so a jump may get them wrong.
+            // The last twist does not read them.
+            let jump = self.mt19937_polynomial((twists - 1) * STATE as u64);
+            engine.state = self.mt19937_jumped(&engine.state, &jump);
+            twists = 1;
+        }
+        self.vectorized(
+            &mut engine.state,
+            #[inline(always)]
+            |state, _| {
+                for _ in 0..twists {
+                    twist(state);
+                }
+            },
+        );
+    }
+
+    /// Fills `words` with the engine's next ones.
+    fn read_words(self, engine: &mut Mt19937, mut words: &mut [u32]) {
+        while !words.is_empty() {
+            let first = engine.used % STATE;
+            let (now, later) = words.split_at_mut(words.len().min(STATE - first));
+            self.skip_words(engine, now.len() as u64);
+            let state = &engine.state[first..][..now.len()];
+            self.vectorized(
+                now,
+                #[inline(always)]
+                |words, pace| {
+                    for i in pace.up_to(words.len().min(state.len())) {
+                        words[i] = temper(state[i]);
+                    }
+                },
+            );
+            words = later;
+        }
+    }
+
+    /// Converts `values` to the type of `out`.
+    ///
+    /// # Safety
+    /// As [`Value::store`], for as many elements as there are values.
+    #[inline(never)]
+    unsafe fn store<V: Value>(self, values: &[V], out: AnySpan) {
+        // With the type a constant, the loop has no branch and vectorises.
+        macro_rules! typed {
+            ($($dtype:ident)+) => {$(
+                if out.dtype == DType::$dtype {
+                    return self.vectorized(
+                        // SAFETY: the caller's promise.
+                        unsafe { out.bytes().as_mut_slice() },
+                        #[inline(always)]
+                        |bytes, pace| {
+                            let out = AnySpan::new(bytes.as_mut_ptr(), out.len, DType::$dtype);
+                            for i in pace.up_to(values.len()) {
+                                // SAFETY: the caller's promise.
+                                unsafe { values[i].store(out, i as u64) };
+                            }
+                        },
+                    );
+                }
+            )+};
+        }
+        typed!(F32 BF16 F16 F64 I64 I32 U8 Bool);
+        for (index, value) in (0..).zip(values) {
+            // SAFETY: the caller's promise.
+            unsafe { value.store(out, index) };
+        }
+    }
+
+    /// Makes these `elements` of the fill, which are whole groups, from an engine that stands at the first.
+    ///
+    /// # Safety
+    /// The plan's memory is live, and nothing else uses these elements.
+    unsafe fn run_lane<D: Draw>(
+        self,
+        fill: &SequenceFill<D>,
+        engine: &mut Mt19937,
+        elements: Range<u64>,
+    ) {
+        let (mut words, mut values) = ([0; 2 * TILE], [D::Value::default(); TILE]);
+        let (mut parted_words, mut parted_values) = (words, values);
+        for first in elements.clone().step_by(TILE) {
+            let len = (elements.end - first).min(TILE as u64) as usize;
+            let (words, values) = (&mut words[..len * D::WORDS], &mut values[..len]);
+            self.read_words(engine, words);
+            if D::PARTNER == 0 {
+                // SAFETY: the caller's promise. Without groups, nothing is skipped.
+                unsafe { self.draw(fill.draw, words, first, values) };
+            } else {
+                // Vector code wants the pairs' first members together, and their second members.
+                let parted_words = &mut parted_words[..words.len()];
+                let parted_values = &mut parted_values[..len];
+                self.part_pairs::<D>(words, parted_words);
+                // SAFETY: a draw of pairs reads no memory.
+                unsafe { self.draw(fill.draw, parted_words, first, parted_values) };
+                self.join_pairs::<D>(parted_values, values);
+            }
+            let wanted = overlap(&(fill.skip..fill.skip + fill.out.len), first, len);
+            let out = fill
+                .out
+                .part(first.saturating_sub(fill.skip), wanted.len() as u64);
+            // SAFETY: the caller's promise.
+            unsafe { self.store(&values[wanted], out) };
+        }
+    }
+
+    /// The values of the elements from `first` on. Of pairs, both slices hold the first members first.
+    ///
+    /// # Safety
+    /// As [`Draw::values`], for each of these elements.
+    #[inline(never)]
+    unsafe fn draw<D: Draw>(self, draw: D, words: &[u32], first: u64, values: &mut [D::Value]) {
+        assert_eq!(words.len(), values.len() * D::WORDS);
+        self.vectorized(
+            values,
+            #[inline(always)]
+            move |values, pace| {
+                let partner = if D::PARTNER == 0 { 0 } else { values.len() / 2 };
+                for i in pace.up_to(values.len() - partner) {
+                    // SAFETY: the caller's promise, and both elements are inside both slices. A bounds
+                    // check would stop the vectoriser.
+                    unsafe {
+                        let words_of = |i: usize| {
+                            let words = words.get_unchecked(i * D::WORDS..(i + 1) * D::WORDS);
+                            [*words.get_unchecked(0), *words.get_unchecked(D::WORDS - 1)]
+                        };
+                        let both = [words_of(i), words_of(i + partner)];
+                        let [own, other] = draw.values(both, first + i as u64);
+                        *values.get_unchecked_mut(i) = own;
+                        if D::PARTNER != 0 {
+                            *values.get_unchecked_mut(i + partner) = other;
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// Deals the halves of each group's words to the halves of `parted`.
+    fn part_pairs<D: Draw>(self, words: &[u32], parted: &mut [u32]) {
+        self.vectorized(
+            parted,
+            #[inline(always)]
+            |parted, _| {
+                let half = D::PARTNER * D::WORDS;
+                let (firsts, seconds) = parted.split_at_mut(words.len() / 2);
+                let halves = firsts
+                    .chunks_exact_mut(half)
+                    .zip(seconds.chunks_exact_mut(half));
+                for (group, (first, second)) in words.chunks_exact(2 * half).zip(halves) {
+                    first.copy_from_slice(&group[..half]);
+                    second.copy_from_slice(&group[half..]);
+                }
+            },
+        );
+    }
+
+    /// The reverse of [`part_pairs`](Self::part_pairs), for values.
+    fn join_pairs<D: Draw>(self, parted: &[D::Value], values: &mut [D::Value]) {
+        self.vectorized(
+            values,
+            #[inline(always)]
+            |values, _| {
+                let half = D::PARTNER;
+                let (firsts, seconds) = parted.split_at(parted.len() / 2);
+                let halves = firsts.chunks_exact(half).zip(seconds.chunks_exact(half));
+                for (group, (first, second)) in values.chunks_exact_mut(2 * half).zip(halves) {
+                    group[..half].copy_from_slice(first);
+                    group[half..].copy_from_slice(second);
+                }
+            },
+        );
+    }
+
+    /// Cuts `words` words into lanes, calls `work` on each with an engine that stands at its start, and
+    /// leaves `engine` after them all. `work` leaves its engine at the lane's end.
+    fn in_lanes(
+        self,
+        engine: &mut Mt19937,
+        words: u64,
+        work: &(dyn Fn(&mut Mt19937, Range<u64>) + Sync),
+    ) {
+        if words <= SHORTEST_LANE {
+            return work(engine, 0..words);
+        }
+        let share = words.div_ceil(self.threads() as u64);
+        let lane = (share.div_ceil((share / LONG_LANE).clamp(1, 4)))
+            .max(SHORTEST_LANE)
+            .next_multiple_of(2 * TILE as u64);
+        // The furthest end of a finished lane. A thread that takes lanes in order never has to jump.
+        let furthest = Mutex::new((0, engine.clone()));
+        let lock = || furthest.lock().expect("nothing panics under this lock");
+        self.in_parallel(words, lane, &|lane| {
+            let (position, mut own) = match &*lock() {
+                (position, ahead) if *position <= lane.start => (*position, ahead.clone()),
+                _ => (0, engine.clone()),
+            };
+            self.skip_words(&mut own, lane.start - position);
+            work(&mut own, lane.clone());
+            let mut furthest = lock();
+            if lane.end > furthest.0 {
+                *furthest = (lane.end, own);
+            }
+        });
+        engine.clone_from(&lock().1);
+    }
+}
+
+impl<D: Draw> RunOnCpu for InOrder<'_, D> {
+    unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
+        let (fill, width) = (&self.fill, D::WORDS as u64);
+        cpu.in_lanes(
+            &mut self.engine.borrow_mut(),
+            fill.words(),
+            &|engine, words| {
+                // SAFETY: the caller's promise, and the lanes do not overlap.
+                unsafe { cpu.run_lane(fill, engine, words.start / width..words.end / width) }
+            },
+        );
+        Ok(())
+    }
+}

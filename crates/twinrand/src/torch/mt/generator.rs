@@ -1,0 +1,165 @@
+//! The generator that users hold.
+
+use std::marker::PhantomData;
+
+use super::operation::{Operation, Scratches};
+use super::state::BYTES;
+use super::{MtState, Platform};
+use crate::memory::Workspace;
+use crate::torch::Request;
+use crate::{AnyView, Backend, Memory, Result};
+
+/// A `torch.Generator(device="cpu")`, which is a Mersenne Twister, on back end `B`.
+///
+/// This is the stream of every tensor that PyTorch makes on the CPU, whether or not it is then moved to a
+/// GPU. `B` only says where the values are made: both back ends give the same bytes.
+///
+/// ```
+/// use twinrand::Cpu;
+/// use twinrand::torch::{MtGenerator, Platform};
+///
+/// let mut rng = MtGenerator::new(Cpu::new(), 42, Platform::Linux); // torch.manual_seed(42)
+/// let mut noise = [0.0f32; 3];
+/// rng.randn(&mut noise)?; // torch.randn(3)
+/// assert_eq!(format!("{noise:.4?}"), "[0.3367, 0.1288, 0.2345]");
+/// # Ok::<(), twinrand::Error>(())
+/// ```
+///
+/// # Errors
+/// Besides what each method lists, any call on a GPU fails if its memory is on another GPU, if memory runs
+/// out, if the driver reports an error, or during the capture of a CUDA graph.
+#[derive(Debug)]
+pub struct MtGenerator<B> {
+    stream: Stream,
+    backend: PhantomData<B>,
+}
+
+/// A generator without its back end's type.
+#[derive(Debug)]
+struct Stream {
+    workspace: Workspace,
+    scratch: Scratches,
+    state: MtState,
+}
+
+impl Stream {
+    /// Runs `work` on a copy of the state, which takes the state's place only if it succeeds.
+    fn operate<'a, T>(
+        &'a mut self,
+        work: impl FnOnce(&mut Operation<'a>) -> Result<T>,
+    ) -> Result<T> {
+        // The state is on the host, so every replay of a graph would give the same numbers.
+        self.workspace.device().refuse_capture()?;
+        let mut operation = Operation {
+            call: self.workspace.call(),
+            scratch: &mut self.scratch,
+            platform: self.state.platform,
+            source: self.state.source(),
+        };
+        let result = work(&mut operation)?;
+        self.state.follow(&operation.source);
+        Ok(result)
+    }
+
+    fn fill<'a>(&'a mut self, request: Request<'a>, out: AnyView<'a>) -> Result<()> {
+        self.operate(|operation| operation.serve(request, out))
+    }
+
+    fn data_loader_order<'a>(&'a mut self, out: AnyView<'a>) -> Result<u64> {
+        self.operate(|operation| operation.data_loader_order(out))
+    }
+}
+
+impl<B: Backend> MtGenerator<B> {
+    /// The generator that `torch.manual_seed(seed)` leaves on this platform. Only the low 32 bits of the
+    /// seed decide its numbers.
+    pub fn new(backend: B, seed: u64, platform: Platform) -> Self {
+        Self::at(backend, MtState::seeded(seed, platform))
+    }
+
+    /// A generator that goes on from `state`.
+    ///
+    /// # Errors
+    /// If the state was loaded from a damaged file.
+    pub fn resume(backend: B, state: &MtState) -> Result<Self> {
+        state.check()?;
+        Ok(Self::at(backend, state.clone()))
+    }
+
+    fn at(backend: B, state: MtState) -> Self {
+        Self {
+            stream: Stream {
+                workspace: Workspace::new(backend.into()),
+                scratch: Scratches::default(),
+                state,
+            },
+            backend: PhantomData,
+        }
+    }
+
+    /// The current position, with the platform. It never waits for a GPU.
+    pub fn state(&self) -> MtState {
+        self.stream.state.clone()
+    }
+
+    /// The platform whose stream this is.
+    pub fn platform(&self) -> Platform {
+        self.stream.state.platform
+    }
+
+    /// `manual_seed`: sets the seed and rewinds. Python's negative seeds are `seed as u64`.
+    pub fn manual_seed(&mut self, seed: u64) {
+        self.stream.state = MtState::seeded(seed, self.platform());
+    }
+
+    /// `initial_seed`, with all its 64 bits.
+    pub fn initial_seed(&self) -> u64 {
+        self.stream.state.seed
+    }
+
+    /// The 5056 bytes of `torch.get_rng_state()`.
+    pub fn rng_state(&self) -> [u8; BYTES] {
+        self.stream.state.to_bytes()
+    }
+
+    /// `torch.set_rng_state`: takes the bytes of [`rng_state`](Self::rng_state), or PyTorch's own.
+    ///
+    /// # Errors
+    /// For any other length, and for bytes that no generator leaves.
+    pub fn set_rng_state(&mut self, bytes: &[u8]) -> Result<()> {
+        self.stream.state = MtState::from_bytes(bytes, self.platform())?;
+        Ok(())
+    }
+
+    /// Runs any operator into memory of any type. The typed methods all come here.
+    ///
+    /// All serve a window but `randperm`, `multinomial`, `poisson` and `gamma`, which run on the host.
+    /// Dropout's `width` concerns only the CUDA generator, and is ignored.
+    ///
+    /// # Errors
+    /// As the operator's typed method, and if a tensor has a type that the operator does not take.
+    pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.stream.fill(request, out)
+    }
+
+    /// One epoch of `DataLoader(dataset, shuffle=True)` without a generator of its own: the indices of a
+    /// dataset as long as `out`, in the order visited. Returns the base seed of the loader's workers.
+    ///
+    /// ```
+    /// use twinrand::Cpu;
+    /// use twinrand::torch::{MtGenerator, Platform};
+    ///
+    /// let mut order = [0; 6];
+    /// MtGenerator::new(Cpu::new(), 42, Platform::Linux).data_loader_order(&mut order)?;
+    /// assert_eq!(order, [4, 5, 1, 0, 3, 2]);
+    /// # Ok::<(), twinrand::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there are 2^32 indices or more.
+    pub fn data_loader_order(&mut self, out: &mut (impl Memory<B, i64> + ?Sized)) -> Result<u64> {
+        self.stream.data_loader_order(AnyView::new(out))
+    }
+
+    beside_fill!(Request, stream.workspace);
+}

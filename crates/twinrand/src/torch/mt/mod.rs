@@ -1,0 +1,16 @@
+//! PyTorch's CPU generator: one MT19937 sequence, in which each element takes the next words.
+
+mod dropout;
+mod generator;
+mod methods;
+mod multinomial;
+mod normal;
+mod operation;
+mod platform;
+mod serial;
+mod state;
+mod top;
+
+pub use generator::MtGenerator;
+pub use platform::Platform;
+pub use state::MtState;

@@ -1,0 +1,177 @@
+//! One call: from a request to the draw that serves it.
+
+use twinrand_core::FloatType;
+use twinrand_core::plan::any_span::{AnySpan, FloatSpan, rounded_to};
+use twinrand_core::plan::order::sequence::Draw;
+use twinrand_core::plan::torch::integers::Integers;
+use twinrand_core::plan::torch_cpu::Source;
+use twinrand_core::plan::torch_cpu::distributions::{
+    Bernoulli, BernoulliEach, Cauchy, Exponential, Geometric, Uniform, UniformDouble,
+};
+use twinrand_core::plan::torch_cpu::normal::PairNormal;
+
+use super::Platform;
+use crate::error::{require_floats, require_len, require_output_type, require_same_type};
+use crate::memory::{Call, Runnable, Scratch, Target, with_room};
+use crate::sequence::{self, InOrder};
+use crate::torch::bernoulli::require_probabilities;
+use crate::torch::fill::WIDE_RANGE;
+use crate::torch::{Request, bounds};
+use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
+
+/// What a generator keeps on its device between calls.
+#[derive(Debug, Default)]
+pub(super) struct Scratches {
+    lanes: Scratch,
+    /// Draws that an operator needs on the way to its result.
+    pub noise: Scratch,
+}
+
+pub(super) struct Operation<'a> {
+    pub call: Call<'a>,
+    pub scratch: &'a mut Scratches,
+    pub platform: Platform,
+    pub source: Source,
+}
+
+impl<'a> Operation<'a> {
+    pub fn serve(&mut self, request: Request<'a>, out: AnyView<'a>) -> Result<()> {
+        // `randperm_out_cpu` has a bf16 form, which the CUDA operator lacks.
+        if !matches!((&request, out.dtype()), (Request::Randperm, DType::BF16)) {
+            request.check(out.dtype())?;
+        }
+        let platform = self.platform;
+        let scaling = |shift, scale| platform.scaling::<f64>(shift, scale);
+        macro_rules! with_target {
+            ($method:ident($($argument:expr),+)) => {{
+                let target = self.call.target(out)?;
+                self.$method(target, $($argument),+)
+            }};
+        }
+        match request {
+            Request::Uniform { low, high } => with_target!(uniform(low, high)),
+            Request::Normal { mean, std } => with_target!(normal(mean, std)),
+            Request::NormalNonContiguous { mean, std } => {
+                with_target!(pairs(PairNormal::<false>(scaling(mean, std))))
+            }
+            Request::NormalEach { mean, std } => with_target!(normal_each(mean, std)),
+            Request::LogNormal { mean, std } => {
+                with_target!(pairs(PairNormal::<true>(scaling(mean, std))))
+            }
+            Request::Exponential { rate } => with_target!(draw(Exponential::new(rate))),
+            Request::Cauchy { median, sigma } => with_target!(draw(Cauchy(scaling(median, sigma)))),
+            Request::Geometric { p } => with_target!(draw(Geometric::new(p))),
+            Request::Bernoulli { p } => with_target!(draw(Bernoulli { p })),
+            Request::BernoulliEach { p } => with_target!(bernoulli_each(p)),
+            Request::Randint { low, high } => {
+                let (low, range) = bounds::integers(out.dtype(), low, high)?;
+                with_target!(integers(low, range, range >= WIDE_RANGE))
+            }
+            Request::Random { low } => with_target!(random(low)),
+            Request::Dropout { input, p, .. } => with_target!(dropout(input, p)),
+            Request::NativeDropout { mask, input, p, .. } => {
+                with_target!(native_dropout(mask, input, p))
+            }
+            Request::FeatureDropout {
+                input,
+                p,
+                channel_len,
+            } => with_target!(feature_dropout(input, p, channel_len)),
+            Request::Randperm => self.randperm(out),
+            Request::Poisson { rate } => self.poisson(out, rate),
+            Request::Gamma { alpha } => self.gamma(out, alpha),
+            Request::Multinomial { weights, rows } => self.multinomial(out, weights, rows, false),
+            Request::MultinomialWithReplacement { weights, rows } => {
+                self.multinomial(out, weights, rows, true)
+            }
+        }
+    }
+
+    /// Makes the target's window, and moves on as for the whole.
+    pub fn draw<D: Draw>(&mut self, target: Target, draw: D) -> Result<()>
+    where
+        for<'e> InOrder<'e, D>: Runnable,
+    {
+        let (engine, lanes) = (&mut self.source.engine, &mut self.scratch.lanes);
+        sequence::fill(&mut self.call, engine, lanes, target, draw)
+    }
+
+    /// `uniform_real_distribution`, whose bounds and their difference are in the tensor's type.
+    fn uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()> {
+        let float = require_floats("the output", target.out)?.float;
+        if float == FloatType::F64 {
+            return self.draw(
+                target,
+                UniformDouble(self.platform.scaling(low, high - low)),
+            );
+        }
+        let [low, high] = [low, high].map(|bound| rounded_to(float, bound as f32));
+        let onto = self.platform.scaling(low, rounded_to(float, high - low));
+        let digits = bounds::digits(float);
+        self.draw(target, Uniform { digits, onto })
+    }
+
+    /// `low` plus a remainder by `range`, of two words if `wide`. A range of 0 stands for 2^64.
+    fn integers(&mut self, target: Target, low: i64, range: u64, wide: bool) -> Result<()> {
+        match wide {
+            true => self.draw(target, Integers::<u64, 2>::new(low, range)),
+            false => self.draw(target, Integers::<u64, 1>::new(low, range)),
+        }
+    }
+
+    /// `random_kernel`, and the branches of `random_from_to_impl` that have no upper bound.
+    fn random(&mut self, target: Target, low: Option<i64>) -> Result<()> {
+        let dtype = target.out.dtype;
+        let count = bounds::whole_numbers(dtype);
+        let (low, range) = match low {
+            // Here the type decides the number of words, not the range.
+            None => return self.integers(target, 0, count, dtype.size() == 8),
+            Some(i64::MIN) => {
+                let wide_enough = [DType::I64, DType::BF16, DType::F32, DType::F64];
+                require_output_type("random from -2^63", dtype, &wide_enough)?;
+                return self.integers(target, 0, 0, true);
+            }
+            Some(low) if dtype == DType::I64 => (low, count.wrapping_sub(low as u64)),
+            Some(low) => bounds::integers(dtype, low, count as i64)?,
+        };
+        self.integers(target, low, range, range >= WIDE_RANGE)
+    }
+
+    fn bernoulli_each(&mut self, target: Target, p: AnyInput<'a>) -> Result<()> {
+        const WHAT: &str = "the tensor of probabilities";
+
+        let p = self.call.input_in_place(WHAT, p)?;
+        require_floats(WHAT, p)?;
+        require_len(WHAT, p.len, target.out.len)?;
+        with_dtype!("bernoulli", p.dtype, [f16, bf16, f32, f64], |P| {
+            require_probabilities(&mut self.call, p.span::<P>())?;
+            self.draw(target, BernoulliEach(p.span::<P>()))
+        })
+    }
+
+    /// Waits for earlier plans, then copies a tensor to the host.
+    pub fn download(&self, tensor: FloatSpan) -> Result<Vec<f64>> {
+        fn widened<T: Float + Into<f64>>(call: &Call, tensor: FloatSpan) -> Result<Vec<f64>> {
+            let mut values = with_room(tensor.len as usize)?;
+            values.extend(
+                call.download::<T>(tensor.bytes().cast())?
+                    .into_iter()
+                    .map(T::into),
+            );
+            Ok(values)
+        }
+        match tensor.float {
+            FloatType::F16 => widened::<f16>(&self.call, tensor),
+            FloatType::BF16 => widened::<bf16>(&self.call, tensor),
+            FloatType::F32 => widened::<f32>(&self.call, tensor),
+            FloatType::F64 => self.call.download(tensor.bytes().cast()),
+        }
+    }
+}
+
+/// Refuses a tensor that does not have the type and the length of the output.
+pub(super) fn like_output(what: &'static str, tensor: AnySpan, out: AnySpan) -> Result<FloatSpan> {
+    require_same_type(what, tensor.dtype, out.dtype)?;
+    require_len(what, tensor.len, out.len)?;
+    require_floats(what, tensor)
+}

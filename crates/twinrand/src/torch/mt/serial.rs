@@ -1,0 +1,112 @@
+//! The operators in which each step depends on the one before. They run on the host, and are copied.
+
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::order::sequence::truncate;
+use twinrand_core::plan::torch_cpu::{Source, samplers};
+
+use super::MtState;
+use super::operation::{Operation, like_output};
+use crate::error::{at_most, require, require_output_type};
+use crate::memory::with_room;
+use crate::torch::bounds;
+use crate::{AnyInput, AnyView, DType, Result, sequence};
+
+/// From this length on, a word's remainder would be too uneven: `randperm_cpu` in `TensorFactories.cpp`.
+const LONG_PERMUTATION: u32 = u32::MAX / 20;
+
+/// Fisher and Yates's shuffle: forwards with one word a step, or if it is long, inside out with two.
+fn permutation(source: &mut Source, len: u64) -> Result<Vec<u32>> {
+    let len = at_most("the length of a permutation", len, u32::MAX.into())? as u32;
+    let mut order = with_room(len as usize)?;
+    order.extend(0..len);
+    if len < LONG_PERMUTATION {
+        for i in 0..len.saturating_sub(1) {
+            order.swap(i as usize, (i + source.engine.word() % (len - i)) as usize);
+        }
+    } else {
+        for i in 0..u64::from(len) {
+            order.swap(i as usize, (source.wide_word() % (i + 1)) as usize);
+        }
+    }
+    Ok(order)
+}
+
+impl<'a> Operation<'a> {
+    pub fn randperm(&mut self, out: AnyView<'a>) -> Result<()> {
+        let out = self.call.output("the output", out)?;
+        // `check_supported_max_int_with_precision` has no case for bf16.
+        if out.dtype != DType::BF16 {
+            at_most(
+                "the length of a permutation of this type",
+                out.len,
+                bounds::whole_numbers(out.dtype),
+            )?;
+        }
+        let order = permutation(&mut self.source, out.len)?;
+        sequence::put(&mut self.call, out, order.into_iter().map(i64::from))
+    }
+
+    /// `_BaseDataLoaderIter` draws the workers' seed. Then `RandomSampler` draws the seed of a new
+    /// generator, and takes its `randperm`. Each is an `i64` from `random_()`.
+    pub fn data_loader_order(&mut self, out: AnyView<'a>) -> Result<u64> {
+        let out = self.call.output("the output", out)?;
+        let [base_seed, seed] = [(); 2].map(|()| self.source.wide_word() & i64::MAX as u64);
+        let order = permutation(&mut MtState::seeded(seed, self.platform).source(), out.len)?;
+        sequence::put(&mut self.call, out, order.into_iter().map(i64::from))?;
+        Ok(base_seed)
+    }
+
+    /// The output, and what `sampler` gives for each parameter in turn.
+    fn sample(
+        &mut self,
+        out: AnyView<'a>,
+        (what, parameters): (&'static str, AnyInput<'a>),
+        sampler: impl Fn(&mut Source, f64) -> f64 + Copy,
+    ) -> Result<(AnySpan, Vec<f64>)> {
+        let out = self.call.output("the output", out)?;
+        let parameters = self.call.input_in_place(what, parameters)?;
+        let mut values = self.download(like_output(what, parameters, out)?)?;
+        for (index, &value) in values.iter().enumerate() {
+            require(
+                value >= 0.0,
+                what,
+                "at least 0",
+                format_args!("{value} at index {index}"),
+            )?;
+        }
+        self.call.device().host().with_fma(
+            &mut (&mut self.source, &mut values),
+            #[inline(always)]
+            move |(source, values)| {
+                for value in values.iter_mut() {
+                    *value = sampler(source, *value);
+                }
+            },
+        );
+        Ok((out, values))
+    }
+
+    pub fn poisson(&mut self, out: AnyView<'a>, rate: AnyInput<'a>) -> Result<()> {
+        let (out, counts) = self.sample(out, ("the rate", rate), samplers::poisson)?;
+        sequence::put(
+            &mut self.call,
+            out,
+            counts.into_iter().map(|count| truncate(count, i64::BITS)),
+        )
+    }
+
+    pub fn gamma(&mut self, out: AnyView<'a>, shape: AnyInput<'a>) -> Result<()> {
+        require_output_type("gamma", out.dtype(), &[DType::F32, DType::F64])?;
+        let is_single = out.dtype() == DType::F32;
+        let (out, values) = self.sample(
+            out,
+            ("the shape", shape),
+            #[inline(always)]
+            move |source, shape| match is_single {
+                true => samplers::gamma(source, shape as f32).max(f32::MIN_POSITIVE.into()),
+                false => samplers::gamma(source, shape).max(f64::MIN_POSITIVE),
+            },
+        )?;
+        sequence::put(&mut self.call, out, values)
+    }
+}
