@@ -11,7 +11,6 @@ use std::fmt::Debug;
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use twinrand::{Backend, Element, View};
-use twinrand_cli::cases::Outputs;
 
 /// Runs `test` on `cases` inputs, the same ones in every run. A panic is a failure.
 /// `TWINRAND_MOST_CASES` lowers the number, for a run under a sanitizer.
@@ -41,12 +40,26 @@ pub fn filled<B: Backend, T: Element>(
     misalignment: usize,
     call: impl FnOnce(&mut View<B, T>) -> twinrand::Result<()>,
 ) -> Vec<T> {
-    Outputs {
-        backend: backend.clone(),
-        misalignment,
-    }
-    .values(n as u64, call)
-    .unwrap()
+    const GUARD_BYTES: usize = 64;
+    const UNWRITTEN: u8 = 0xA5;
+
+    let guard = GUARD_BYTES / size_of::<T>();
+    let output = guard + misalignment..guard + misalignment + n;
+    let unwritten: T = bytemuck::pod_read_unaligned(&[UNWRITTEN; 8][..size_of::<T>()]);
+    let mut buffer = backend
+        .upload(&vec![unwritten; output.end + guard])
+        .unwrap();
+    call(&mut buffer.view(output.clone()).unwrap()).unwrap();
+
+    let mut values = backend.download(&buffer).unwrap();
+    let mut guards = values.split_off(output.end);
+    guards.extend(values.drain(..output.start));
+    let guards: &[u8] = bytemuck::cast_slice(&guards);
+    assert!(
+        guards.iter().all(|&byte| byte == UNWRITTEN),
+        "the call wrote outside its output"
+    );
+    values
 }
 
 /// Compares bits, and names the first element that differs.

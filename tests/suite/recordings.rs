@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use twinrand::Backend;
-use twinrand_cli::cases::{Outputs, Recording};
+use twinrand_cli::cases::Recording;
 use twinrand_tests::harness::{Needs, Suite};
 
 pub fn register(suite: &mut Suite) {
@@ -27,9 +27,7 @@ pub fn register(suite: &mut Suite) {
 }
 
 fn matches<B: Backend>(path: &Path, backend: B) {
-    let tally = Recording::read(path)
-        .unwrap()
-        .verify(&Outputs::new(backend));
+    let tally = Recording::read(path).unwrap().verify(&backend.into());
     let first: Vec<_> = tally
         .findings
         .iter()

@@ -5,14 +5,14 @@ use std::io::{self, ErrorKind, Write, stderr, stdout};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use twinrand::Backend;
-use twinrand_cli::cases::{CaseFile, Outputs, Recording};
+use twinrand::Device;
+use twinrand_cli::cases::{CaseFile, Recording};
 
-pub fn replay<B: Backend>(file: &Path, backend: B) -> Result<bool> {
-    let (outputs, mut all_ran) = (Outputs::new(backend), true);
+pub fn replay(file: &Path, device: &Device) -> Result<bool> {
+    let mut all_ran = true;
     for case in CaseFile::read(file)?.cases() {
         let id = &case.id;
-        for (index, step) in case.run(&outputs).enumerate() {
+        for (index, step) in case.run(device).enumerate() {
             match step {
                 Ok(None) => {}
                 Ok(Some(outcome)) => {
@@ -29,14 +29,14 @@ pub fn replay<B: Backend>(file: &Path, backend: B) -> Result<bool> {
     Ok(all_ran)
 }
 
-pub fn verify<B: Backend>(files: &[PathBuf], backend: B) -> Result<bool> {
+pub fn verify(files: &[PathBuf], device: &Device) -> Result<bool> {
     // A slip in the last file should not wait for the first to run.
     let recordings = files.iter().map(|file| Recording::read(file));
     let recordings: Vec<_> = recordings.collect::<Result<_, _>>()?;
-    let (outputs, mut all_matched) = (Outputs::new(backend), true);
+    let mut all_matched = true;
     for (file, recording) in files.iter().zip(recordings) {
         let (name, mut matched, mut differed) = (file.display(), 0, 0);
-        for verdict in recording.verdicts(&outputs) {
+        for verdict in recording.verdicts(device) {
             match verdict {
                 Ok(()) => matched += 1,
                 Err(finding) => {

@@ -2,7 +2,10 @@
 #![doc(hidden)]
 #![allow(missing_docs)]
 
-#[macro_use]
-mod dtype;
-
 pub mod cases;
+pub mod tensors;
+
+use twinrand::request::Argument;
+
+/// What a family's `Request::from_arguments` takes.
+pub type Arguments<'a> = Vec<(&'static str, Argument<'a>)>;

@@ -5,12 +5,13 @@ mod generate;
 mod info;
 
 use std::io::{ErrorKind, Write, stderr};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, Subcommand, ValueEnum};
-use twinrand::{Backend, Cpu, Cuda};
+use anyhow::{Result, bail};
+use clap::{Args, Parser, Subcommand};
+use twinrand::{Cuda, Device};
 
 /// cuRAND's and PyTorch's exact random numbers, on a GPU or on any CPU.
 #[derive(Parser)]
@@ -18,18 +19,35 @@ use twinrand::{Backend, Cpu, Cuda};
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Where to run. Both give the same bytes, and neither falls back to the other.
-    #[arg(long, global = true, value_enum, default_value_t = Device::Cpu)]
-    device: Device,
-    /// Which GPU `--device cuda` means.
-    #[arg(long, global = true, default_value_t = 0, value_name = "ORDINAL")]
-    gpu: u32,
+    #[command(flatten)]
+    place: Place,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Device {
-    Cpu,
-    Cuda,
+#[derive(Args)]
+struct Place {
+    /// Where to run: cpu, cuda, cuda:N, or best for a GPU if there is one. All give the same bytes.
+    #[arg(long, global = true, default_value = "cpu")]
+    device: String,
+    /// Which GPU `--device cuda` means [default: 0]
+    #[arg(long, global = true, value_name = "ORDINAL")]
+    gpu: Option<u32>,
+    /// The most threads that the CPU uses. The bytes are the same for any number [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl Place {
+    fn open(&self) -> Result<Device> {
+        let device = match (&self.device.trim().to_lowercase()[..], self.gpu) {
+            ("cuda", Some(ordinal)) => Cuda::new(ordinal)?.into(),
+            (name @ "cpu", _) | (name, None) => name.parse()?,
+            (name, Some(_)) => bail!("--gpu goes with --device cuda, but the device is {name:?}"),
+        };
+        Ok(match (device, self.threads) {
+            (Device::Cpu(cpu), Some(threads)) => cpu.with_threads(threads.get()).into(),
+            (device, _) => device,
+        })
+    }
 }
 
 #[derive(Subcommand)]
@@ -48,29 +66,17 @@ enum Command {
 }
 
 /// Whether everything that was asked for worked.
-fn run<B: Backend>(
-    command: &Command,
-    backend: impl FnOnce() -> twinrand::Result<B>,
-) -> Result<bool> {
+fn run(Arguments { command, place }: &Arguments) -> Result<bool> {
     match command {
-        Command::Gen(options) => generate::run(&backend()?, options).map(|()| true),
-        Command::Replay { file } => check::replay(file, backend()?),
-        Command::Verify { files } => check::verify(files, backend()?),
+        Command::Gen(options) => generate::run(&place.open()?, options).map(|()| true),
+        Command::Replay { file } => check::replay(file, &place.open()?),
+        Command::Verify { files } => check::verify(files, &place.open()?),
         Command::Info => info::print().map(|()| true),
     }
 }
 
 fn main() -> ExitCode {
-    let Arguments {
-        command,
-        device,
-        gpu,
-    } = Arguments::parse();
-    let result = match device {
-        Device::Cpu => run(&command, || Ok(Cpu::new())),
-        Device::Cuda => run(&command, || Cuda::new(gpu)),
-    };
-    match result {
+    match run(&Arguments::parse()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         // The reader has all that it wants.

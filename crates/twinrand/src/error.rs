@@ -178,6 +178,12 @@ pub enum Error {
         expected: &'static str,
         found: DType,
     },
+
+    /// The operator cannot make a part of its output alone. Make the whole, and take the part from that.
+    #[error(
+        "this operator's output must be a whole tensor, but is a window of {len} elements out of {total}"
+    )]
+    NotWhole { len: u64, total: u64 },
 }
 
 /// An [`Error::Parameter`] unless `holds`.

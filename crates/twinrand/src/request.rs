@@ -15,6 +15,10 @@
 //! # Ok::<(), twinrand::Error>(())
 //! ```
 
+mod dtype_names;
+
+pub use dtype_names::dtype_named;
+
 use crate::{AnyInput, AnyView, DType, Error, Result};
 
 /// One variant of a family's `Request`.

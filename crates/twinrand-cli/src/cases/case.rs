@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::value::RawValue;
-use twinrand::Backend;
+use twinrand::{DType, Device};
 
 use super::json::{List, Object};
-use super::outputs::MOST_BYTES;
-use super::{Outcome, Outputs, apis};
+use super::{Outcome, apis};
+use crate::tensors;
 
 pub struct Case<'a> {
     pub id: String,
@@ -60,11 +60,11 @@ impl<'a> Case<'a> {
     }
 
     /// The outcome of each call, if it has an output. A call that cannot run is the last.
-    pub fn run<B: Backend>(
+    pub fn run(
         &self,
-        outputs: &'a Outputs<B>,
-    ) -> impl Iterator<Item = Result<Option<Outcome>>> + use<'a, B> {
-        let steps = apis::start(self, outputs);
+        device: &'a Device,
+    ) -> impl Iterator<Item = Result<Option<Outcome>>> + use<'a> {
+        let steps = apis::start(self, device);
         let mut steps = Some(steps.unwrap_or_else(|error| Box::new([Err(error)].into_iter())));
         std::iter::from_fn(move || {
             let step = steps.as_mut()?.next()?;
@@ -77,13 +77,9 @@ impl<'a> Case<'a> {
 impl<'a> Call<'a> {
     fn parse(value: &'a RawValue) -> Result<Self> {
         let mut arguments = Object::new(value)?;
-        let length = arguments.fields().find(|&(name, _)| name == "n");
-        if let Some(n) = length.and_then(|(_, n)| n.get().parse::<u64>().ok()) {
-            ensure!(
-                n <= MOST_BYTES,
-                "{n} elements are past the limit of {} GiB for a tensor",
-                MOST_BYTES >> 30
-            );
+        if let Some(n) = arguments.get("n").and_then(|n| n.get().parse().ok()) {
+            // It is too long even for the smallest type.
+            tensors::length(DType::U8, n)?;
         }
         Ok(Self {
             op: arguments.take("op")?,

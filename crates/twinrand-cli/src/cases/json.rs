@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, btree_map};
 use std::fmt;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
-use serde::de::{self, DeserializeSeed, Error as _, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Error as _, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Error;
 use serde_json::value::RawValue;
@@ -76,30 +76,45 @@ impl<'a> Object<'a> {
         self.0.remove(name)
     }
 
+    /// A field, unread.
+    pub fn get(&self, name: &str) -> Option<&'a RawValue> {
+        self.0.get(name).copied()
+    }
+
     /// Takes out a field that must be there.
-    pub fn take<T: Deserialize<'a>>(&mut self, name: &'static str) -> Result<T> {
-        let value = self
-            .remove(name)
-            .ok_or_else(|| Error::missing_field(name))?;
+    pub fn take<T: Deserialize<'a>>(&mut self, name: &str) -> Result<T> {
+        let value = self.remove(name);
+        let value = value.with_context(|| format!("missing field `{name}`"))?;
         Ok(T::deserialize(value).map_err(|error| in_field(name, error))?)
+    }
+
+    /// Takes out a field that may be absent, or null.
+    pub fn optional<T: Deserialize<'a>>(&mut self, name: &str) -> Result<Option<T>> {
+        self.get(name).map_or(Ok(None), |_| self.take(name))
+    }
+
+    /// Takes out an integer of 64 bits, with or without a sign.
+    pub fn take_integer(&mut self, name: &str) -> Result<i128> {
+        match self.get(name) {
+            Some(value) if value.get().starts_with('-') => self.take::<i64>(name).map(i128::from),
+            _ => self.take::<u64>(name).map(i128::from),
+        }
+    }
+
+    /// Refuses a field that has not been taken, which would otherwise be ignored.
+    pub fn finish(self) -> Result<()> {
+        match self.0.keys().next() {
+            Some(name) => bail!("unknown field `{}`", name.escape_debug()),
+            None => Ok(()),
+        }
     }
 
     /// Reads the fields as those of a struct.
     pub fn into_struct<T: Deserialize<'a>>(self) -> Result<T> {
-        Ok(T::deserialize(MapAccessDeserializer::new(self.reader()))?)
-    }
-
-    /// Reads the fields as those of an enum's variant of this name.
-    pub fn into_variant<T: Deserialize<'a>>(self, name: &str) -> Result<T> {
-        let fields = self.reader();
-        Ok(T::deserialize(Variant { name, fields })?)
-    }
-
-    fn reader(self) -> Fields<'a> {
-        Fields {
+        Ok(T::deserialize(MapAccessDeserializer::new(Fields {
             rest: self.0.into_iter(),
             current: None,
-        }
+        }))?)
     }
 }
 
@@ -169,40 +184,25 @@ impl<'a> List<'a> {
 }
 
 /// A list of numbers. It stays text, which can be a quarter of the size of its `f64`s.
-pub struct Numbers(Box<RawValue>);
+pub struct Numbers<'a>(List<'a>);
 
-impl Numbers {
-    fn new(value: &RawValue) -> Result<Self> {
-        if let Some(index) = List::new(value)?.numbers().position(|x| x.is_none()) {
+impl<'a> Numbers<'a> {
+    fn new(value: &'a RawValue) -> Result<Self> {
+        let list = List::new(value)?;
+        if let Some(index) = list.numbers().position(|x| x.is_none()) {
             bail!("element {index} is not a finite number");
         }
-        Ok(Self(value.to_owned()))
+        Ok(Self(list))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = f64> {
-        List(&self.0).numbers().flatten()
+        self.0.numbers().flatten()
     }
 }
 
-impl<'a> Deserialize<'a> for Numbers {
+impl<'a> Deserialize<'a> for Numbers<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         Self::new(Deserialize::deserialize(deserializer)?).map_err(D::Error::custom)
-    }
-}
-
-pub enum NumberOrList {
-    Number(f64),
-    List(Numbers),
-}
-
-impl<'a> Deserialize<'a> for NumberOrList {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = Deserialize::deserialize(deserializer)?;
-        match List::new(value) {
-            Ok(_) => Numbers::deserialize(value).map(Self::List),
-            Err(_) => f64::deserialize(value).map(Self::Number),
-        }
-        .map_err(D::Error::custom)
     }
 }
 
@@ -228,61 +228,5 @@ impl<'a> MapAccess<'a> for Fields<'a> {
         let (name, value) = self.current.take().expect("serde reads the key first");
         seed.deserialize(value)
             .map_err(|error| in_field(&name, error))
-    }
-}
-
-/// Hands serde an enum's variant.
-struct Variant<'n, 'a> {
-    name: &'n str,
-    fields: Fields<'a>,
-}
-
-impl<'a> Deserializer<'a> for Variant<'_, 'a> {
-    type Error = Error;
-
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_enum(self)
-    }
-
-    serde::forward_to_deserialize_any! {
-        <V: Visitor<'a>>
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
-        unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
-    }
-}
-
-impl<'a> de::EnumAccess<'a> for Variant<'_, 'a> {
-    type Error = Error;
-    type Variant = Fields<'a>;
-
-    fn variant_seed<N: DeserializeSeed<'a>>(
-        self,
-        name: N,
-    ) -> Result<(N::Value, Fields<'a>), Error> {
-        Ok((
-            name.deserialize(StrDeserializer::<Error>::new(self.name))?,
-            self.fields,
-        ))
-    }
-}
-
-impl<'a> de::VariantAccess<'a> for Fields<'a> {
-    type Error = Error;
-
-    /// This is the `#[serde(other)]` variant: nobody knows what fields it takes.
-    fn unit_variant(self) -> Result<(), Error> {
-        Ok(())
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Error> {
-        seed.deserialize(MapAccessDeserializer::new(self))
-    }
-
-    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_map(self)
-    }
-
-    fn struct_variant<V: Visitor<'a>>(self, _: &[&str], visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_map(self)
     }
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use twinrand::Backend;
+use twinrand::Device;
 
 use super::case::Call;
 use super::json::Object;
 use super::outputs::HEAD_BYTES;
-use super::{Case, CaseError, CaseFile, Outcome, Outputs};
+use super::{Case, CaseError, CaseFile, Outcome};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -91,12 +91,9 @@ impl Recording {
 
     /// Runs every case, and gives a verdict for each call that has an output or an `expect`. To have only
     /// one of the two is a finding.
-    pub fn verdicts<'a, B: Backend>(
-        &'a self,
-        outputs: &'a Outputs<B>,
-    ) -> impl Iterator<Item = Result<(), Finding>> {
+    pub fn verdicts<'a>(&'a self, device: &'a Device) -> impl Iterator<Item = Result<(), Finding>> {
         self.0.cases().flat_map(|case| {
-            let steps = case.run(outputs).zip(case.calls()).enumerate();
+            let steps = case.run(device).zip(case.calls()).enumerate();
             steps.filter_map(move |(index, (step, call))| {
                 let expected = call.and_then(|call| Expectation::of(&call));
                 let cause = match (step, expected.expect("the file has been checked")) {
@@ -115,9 +112,9 @@ impl Recording {
     }
 
     /// All the [`verdicts`](Self::verdicts) at once.
-    pub fn verify<B: Backend>(&self, outputs: &Outputs<B>) -> Tally {
+    pub fn verify(&self, device: &Device) -> Tally {
         let mut tally = Tally::default();
-        for verdict in self.verdicts(outputs) {
+        for verdict in self.verdicts(device) {
             match verdict {
                 Ok(()) => tally.matched += 1,
                 Err(finding) => tally.findings.push(finding),

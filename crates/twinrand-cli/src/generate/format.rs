@@ -1,16 +1,14 @@
 //! The formats that `gen` writes.
 
-use std::fmt::{Display, LowerExp, Write};
+use std::fmt::{self, LowerExp, Write};
 use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use bytemuck::cast_slice;
 use clap::ValueEnum;
 use serde_json::json;
-use twinrand::{DType, Element, Float, bf16, f16};
-
-use super::element::ElementType;
+use twinrand::{DType, Float, bf16, f16};
+use twinrand_core::{Class, FloatType};
 
 /// Extensions that promise a format which is none of ours. Any other name may hold text.
 const FOREIGN_EXTENSIONS: &[&str] = &[
@@ -96,25 +94,27 @@ impl Format {
     }
 
     /// What comes before the values of a tensor called `name`.
-    pub fn header(self, name: &str, element: ElementType, shape: &[u64]) -> Result<Vec<u8>> {
+    pub fn header(self, name: &str, dtype: DType, shape: &[u64]) -> Result<Vec<u8>> {
         match self {
             Self::Text | Self::Raw => Ok(Vec::new()),
-            Self::Npy => npy_header(element, shape),
-            Self::Safetensors => safetensors_header(name, element, shape),
+            Self::Npy => npy_header(dtype, shape),
+            Self::Safetensors => safetensors_header(name, dtype, shape),
         }
     }
 }
 
 /// Version 1.0 of the format. The values start at a multiple of 64 bytes.
-fn npy_header(element: ElementType, shape: &[u64]) -> Result<Vec<u8>> {
+fn npy_header(dtype: DType, shape: &[u64]) -> Result<Vec<u8>> {
     const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
     const PREFIX_BYTES: usize = MAGIC.len() + size_of::<u16>();
-    let descr = match element {
-        ElementType::Bool => "|b1".into(),
-        ElementType::Number(DType::BF16) => {
+    let descr = match dtype.class() {
+        Class::Bool => "|b1".into(),
+        Class::Float(FloatType::BF16) => {
             bail!("NumPy has no bf16: use --format safetensors or raw, or another --dtype")
         }
-        ElementType::Number(dtype) => format!("<{}{}", &dtype.name()[..1], dtype.size()),
+        Class::Float(_) | Class::Signed | Class::Unsigned => {
+            format!("<{}{}", &dtype.name()[..1], dtype.size())
+        }
     };
     let axes: Vec<_> = shape.iter().map(|axis| format!("{axis},")).collect();
     let fields = format!(
@@ -133,47 +133,51 @@ fn npy_header(element: ElementType, shape: &[u64]) -> Result<Vec<u8>> {
 
 /// The `safetensors` crate writes only tensors that are whole in memory. The values start at a multiple
 /// of 8 bytes, as its do.
-fn safetensors_header(name: &str, element: ElementType, shape: &[u64]) -> Result<Vec<u8>> {
+fn safetensors_header(name: &str, dtype: DType, shape: &[u64]) -> Result<Vec<u8>> {
     ensure!(
         name != "__metadata__",
         "safetensors reserves the name {name}"
     );
-    let dtype = match element {
-        ElementType::Bool => "BOOL".into(),
-        ElementType::Number(dtype) => dtype.name().to_uppercase(),
-    };
-    let bytes = shape.iter().product::<u64>() * element.storage().size() as u64;
+    let bytes = shape.iter().product::<u64>() * dtype.size() as u64;
+    let dtype = dtype.name().to_uppercase();
     let fields = json!({name: {"dtype": dtype, "shape": shape, "data_offsets": [0, bytes]}});
     let mut fields = serde_json::to_vec(&fields)?;
     fields.resize(fields.len().next_multiple_of(8), b' ');
     Ok([&(fields.len() as u64).to_le_bytes(), &fields[..]].concat())
 }
 
-pub fn text<T: Element>(values: &[T]) -> String {
-    match T::DTYPE {
-        DType::F16 => float_lines::<f16>(cast_slice(values)),
-        DType::BF16 => float_lines::<bf16>(cast_slice(values)),
-        DType::F32 => float_lines::<f32>(cast_slice(values)),
-        DType::F64 => float_lines::<f64>(cast_slice(values)),
-        _ => lines(values, |text, value| writeln!(text, "{value}")),
-    }
-}
-
-fn float_lines<T: Float<Real: Display + LowerExp + Into<f64>>>(values: &[T]) -> String {
-    lines(values, |text, value| {
-        let value = value.widen();
-        let magnitude = Into::<f64>::into(value).abs();
-        if magnitude == 0.0 || PLAIN.contains(&magnitude) {
-            writeln!(text, "{value}")
-        } else {
-            writeln!(text, "{value:e}")
+/// The values that `bytes` spell, one a line.
+pub fn text(dtype: DType, bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for element in bytes.chunks_exact(dtype.size()) {
+        let integer = || {
+            let mut wide = [0; 8];
+            wide[..element.len()].copy_from_slice(element);
+            u64::from_le_bytes(wide)
+        };
+        let spare_bits = 64 - 8 * element.len();
+        match dtype.class() {
+            Class::Float(FloatType::F16) => float_line::<f16>(&mut text, element),
+            Class::Float(FloatType::BF16) => float_line::<bf16>(&mut text, element),
+            Class::Float(FloatType::F32) => float_line::<f32>(&mut text, element),
+            Class::Float(FloatType::F64) => float_line::<f64>(&mut text, element),
+            Class::Signed => writeln!(text, "{}", (integer() << spare_bits) as i64 >> spare_bits),
+            Class::Unsigned | Class::Bool => writeln!(text, "{}", integer()),
         }
-    })
+        .expect("a string takes any text");
+    }
+    text
 }
 
-fn lines<T>(values: &[T], line: impl Fn(&mut String, &T) -> std::fmt::Result) -> String {
-    values.iter().fold(String::new(), |mut text, value| {
-        line(&mut text, value).expect("a string takes any text");
-        text
-    })
+fn float_line<T: Float<Real: LowerExp + Into<f64>>>(
+    text: &mut String,
+    bytes: &[u8],
+) -> fmt::Result {
+    let value = bytemuck::pod_read_unaligned::<T>(bytes).widen();
+    let magnitude = Into::<f64>::into(value).abs();
+    if magnitude == 0.0 || PLAIN.contains(&magnitude) {
+        writeln!(text, "{value}")
+    } else {
+        writeln!(text, "{value:e}")
+    }
 }

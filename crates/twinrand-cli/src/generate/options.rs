@@ -5,15 +5,17 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use anyhow::{Result, anyhow, bail, ensure};
-use clap::{Args, Subcommand};
-use twinrand::Card;
-use twinrand::curand::{Kind, Ordering};
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use twinrand::curand::Ordering;
+use twinrand::request::dtype_named;
+use twinrand::{Card, DType};
 
-use super::element::ElementType;
+use super::distribution::Distribution;
 use super::extent::{Extent, Shape, Slice};
 use super::format::Format;
 use super::integer;
+use super::source::Source;
 
 const USUAL_COUNT: u64 = 10;
 
@@ -45,8 +47,8 @@ pub struct Options {
     pub offset: Option<u64>,
     /// f16, bf16, f32, f64, an integer type or bool, or a name from PyTorch or NumPy such as float16.
     /// As in PyTorch, float and int have 32 bits [default: the distribution's usual one]
-    #[arg(long, global = true)]
-    pub dtype: Option<ElementType>,
+    #[arg(long, global = true, value_parser = dtype_named)]
+    pub dtype: Option<DType>,
     /// For cuRAND's generators: default, best, legacy or seeded; for Sobol: default or interleaved.
     #[arg(long, global = true)]
     pub ordering: Option<Ordering>,
@@ -80,11 +82,6 @@ impl Options {
         let usual = Shape::new(vec![USUAL_COUNT])?;
         let whole = self.shape.as_ref().or(self.count.as_ref());
         Extent::new(whole.unwrap_or(&usual), self.window)
-    }
-
-    /// The Rust name of the type that holds the values.
-    pub(super) fn dtype_or(&self, usual: &'static str) -> &'static str {
-        self.dtype.map_or(usual, |dtype| dtype.storage().name())
     }
 }
 
@@ -123,105 +120,5 @@ impl FromStr for Seed {
         } else {
             integer::parse(text).map(Self::Unsigned)
         }
-    }
-}
-
-#[derive(Clone, Copy, Subcommand)]
-#[command(
-    subcommand_value_name = "DISTRIBUTION",
-    subcommand_help_heading = "Distributions"
-)]
-pub enum Distribution {
-    /// The default. In (0, 1] from cuRAND's generators; torch takes bounds.
-    #[command(visible_alias = "rand")]
-    Uniform {
-        #[arg(long, default_value_t = 0.0, allow_hyphen_values = true)]
-        low: f64,
-        #[arg(long, default_value_t = 1.0, allow_hyphen_values = true)]
-        high: f64,
-    },
-    /// Normal values.
-    #[command(visible_alias = "randn")]
-    Normal(Moments),
-    /// The exponential of a normal.
-    #[command(aliases = ["log_normal", "lognormal"])]
-    LogNormal(Moments),
-    /// The words of one of cuRAND's generators.
-    Bits,
-    /// Poisson counts. From torch, the whole is made in memory.
-    Poisson(Rate),
-    /// From torch.
-    Exponential(Rate),
-    /// From torch.
-    Cauchy {
-        #[arg(long, default_value_t = 0.0, allow_hyphen_values = true)]
-        median: f64,
-        #[arg(long, default_value_t = 1.0, allow_hyphen_values = true)]
-        sigma: f64,
-    },
-    /// From torch.
-    Geometric(Probability),
-    /// From torch.
-    Bernoulli(Probability),
-    /// Integers from LOW up to, but not including, HIGH, from torch.
-    Randint {
-        #[arg(long, default_value_t = 0, allow_hyphen_values = true, value_parser = integer::parse::<i64>)]
-        low: i64,
-        #[arg(long, allow_hyphen_values = true, value_parser = integer::parse::<i64>)]
-        high: i64,
-    },
-    /// The numbers below the count in a random order, from torch. The whole is made in memory.
-    Randperm,
-}
-
-#[derive(Clone, Copy, Args)]
-pub struct Moments {
-    #[arg(long, default_value_t = 0.0, allow_hyphen_values = true)]
-    pub mean: f64,
-    #[arg(long, default_value_t = 1.0, allow_hyphen_values = true)]
-    pub std: f64,
-}
-
-#[derive(Clone, Copy, Args)]
-pub struct Rate {
-    #[arg(
-        long,
-        alias = "lambda",
-        default_value_t = 1.0,
-        allow_hyphen_values = true
-    )]
-    pub rate: f64,
-}
-
-#[derive(Clone, Copy, Args)]
-pub struct Probability {
-    #[arg(short, long, default_value_t = 0.5, allow_hyphen_values = true)]
-    pub p: f64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Source {
-    Curand(Kind),
-    Torch,
-}
-
-impl Source {
-    fn names() -> String {
-        let curand: Vec<_> = Kind::ALL.iter().map(Kind::to_string).collect();
-        format!("One of {}, torch", curand.join(", "))
-    }
-}
-
-impl FromStr for Source {
-    type Err = anyhow::Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Ok(match &name.to_lowercase().replace('-', "_")[..] {
-            "torch" => Self::Torch,
-            name => Self::Curand(
-                name.parse()
-                    .map_err(|_| anyhow!("there is no such generator. {}", Self::names()))?,
-            ),
-        })
     }
 }

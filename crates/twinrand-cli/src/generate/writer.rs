@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use twinrand::{Backend, Buffer, Element, View};
+use twinrand::DType;
 
 use super::destination::Target;
-use super::element::ElementType;
 use super::extent::Extent;
 use super::format::{self, Format};
 use super::options::Options;
@@ -17,9 +16,6 @@ use super::options::Options;
 pub const PIECE_VALUES: u64 = 1 << 22;
 const TEXT_LINES_AT_ONCE: usize = 1 << 12;
 const PROGRESS_AFTER: Duration = Duration::from_millis(500);
-
-/// Fills a piece with the whole's values from an index on.
-pub type Fill<'a, B, T> = &'a mut dyn FnMut(u64, &mut View<B, T>) -> twinrand::Result<()>;
 
 /// What to write and where. Nothing is opened until the first values are ready.
 pub struct Writer<'a> {
@@ -53,34 +49,15 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Writes values that can be made a piece at a time.
-    pub fn stream<B: Backend, T: Element>(&self, backend: &B, fill: Fill<B, T>) -> Result<()> {
-        let part = &self.extent.part;
-        let mut buffer = backend.zeros::<T>((part.end - part.start).min(PIECE_VALUES) as usize)?;
-        self.write(&mut |piece| {
-            let mut view = buffer.view(..(piece.end - piece.start) as usize)?;
-            fill(piece.start, &mut view)?;
-            backend.download(&view)
-        })
-    }
-
-    /// Writes values that can only be made all at once.
-    pub fn copy<B: Backend, T: Element>(&self, backend: &B, mut whole: Buffer<B, T>) -> Result<()> {
-        self.write(&mut |piece| {
-            backend.download(&whole.view(piece.start as usize..piece.end as usize)?)
-        })
-    }
-
-    fn write<T: Element>(
+    /// Writes the part, given the bytes of each of its pieces in turn.
+    pub fn write(
         &self,
-        values_of: &mut dyn FnMut(Range<u64>) -> twinrand::Result<Vec<T>>,
+        dtype: DType,
+        mut values_of: impl FnMut(Range<u64>) -> Result<Vec<u8>>,
     ) -> Result<()> {
         let (options, Range { start, end }) = (self.options, self.extent.part.clone());
-        let header = self.format.header(
-            options.name.as_deref().unwrap_or("values"),
-            options.dtype.unwrap_or(ElementType::Number(T::DTYPE)),
-            &self.extent.shape,
-        )?;
+        let name = options.name.as_deref().unwrap_or("values");
+        let header = self.format.header(name, dtype, &self.extent.shape)?;
         let piece_from = |start: u64| start..end.min((start + 1).next_multiple_of(PIECE_VALUES));
         let mut piece = piece_from(start);
         // A bad argument shows here, before anything is written.
@@ -92,10 +69,11 @@ impl<'a> Writer<'a> {
         destination.write(&header).with_context(failure)?;
         loop {
             if self.format == Format::Text {
-                let mut batches = values.chunks(TEXT_LINES_AT_ONCE);
-                batches.try_for_each(|lines| destination.write(format::text(lines).as_bytes()))
+                let mut batches = values.chunks(TEXT_LINES_AT_ONCE * dtype.size());
+                batches
+                    .try_for_each(|lines| destination.write(format::text(dtype, lines).as_bytes()))
             } else {
-                destination.write(bytemuck::cast_slice(&values))
+                destination.write(&values)
             }
             .with_context(failure)?;
             if piece.end == end {

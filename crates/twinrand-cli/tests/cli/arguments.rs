@@ -1,5 +1,8 @@
 //! How `gen` reads its arguments.
 
+use twinrand::request::Kind;
+use twinrand::{curand, torch};
+
 use crate::{raw, run};
 
 fn assert_same(typed: &str, plain: &str) {
@@ -67,6 +70,43 @@ fn pytorchs_and_numpys_names_are_taken() {
 }
 
 #[test]
+fn other_spellings_are_taken() {
+    assert_same("log_normal", "log-normal");
+    assert_same("lognormal", "log-normal");
+    assert_same("poisson --lambda 7", "poisson --rate 7");
+    assert_same("uniform --low 0 --high 1", "uniform");
+    assert_same("bits -g sobol64", "bits -g sobol64 --dtype u64");
+    let torch = |arguments| format!("{arguments} -g torch --card a100");
+    assert_same(&torch("geometric -p 0.1"), &torch("geometric --p 0.1"));
+    assert_same(&torch("poisson"), &torch("poisson --rate 1"));
+}
+
+#[test]
+fn the_device_and_the_threads_change_no_byte() {
+    for place in ["--threads 1", "--threads 3", "--device best", "--gpu 7"] {
+        assert_same(&format!("normal -n 1e6 {place}"), "normal -n 1e6");
+    }
+}
+
+/// A parameter that had the name of one of `gen`'s own flags would fail here.
+#[test]
+fn every_operator_of_numbers_is_a_subcommand() {
+    let operators = [curand::Request::OPERATORS, torch::Request::OPERATORS].concat();
+    for operator in operators {
+        let mut kinds = operator.parameters.iter().map(|parameter| parameter.kind);
+        if kinds.any(|kind| matches!(kind, Kind::Input | Kind::Output)) {
+            continue;
+        }
+        let (status, help, errors) = run(&format!("gen {} --help", operator.name));
+        assert!(status == 0 && help.contains(operator.summary), "{errors}");
+        for parameter in operator.parameters {
+            let flag = format!("--{}", parameter.name.replace('_', "-"));
+            assert!(help.contains(&flag), "{help}");
+        }
+    }
+}
+
+#[test]
 fn bad_arguments_name_their_cause_and_write_nothing() {
     for (arguments, cause) in [
         (
@@ -113,6 +153,19 @@ fn bad_arguments_name_their_cause_and_write_nothing() {
         ("gen -o x --shape () --window :1", "scalar"),
         ("gen -o x --dtype np.float", "the types are"),
         ("gen -o x --dtype bool", "bernoulli"),
+        ("gen -o x --device tpu", "`cuda:N`"),
+        ("gen -o x --device cuda:99", "GPU"),
+        ("gen -o x --device cuda:1 --gpu 2", "--gpu goes with"),
+        ("gen -o x --threads 0", "--threads"),
+        ("gen -o x uniform --high 2", "takes no --high"),
+        ("gen -o x bits --dtype f32", "writes u32, but not f32"),
+        ("gen -o x bits -g torch --card a100", "--generator philox"),
+        ("gen -o x randint -g torch --card a100", "--high"),
+        ("gen -o x randint --high 1e19 -g torch --card a100", "2^63"),
+        (
+            "gen -o x randint --high 3 --dtype bool -g torch --card a100",
+            "high",
+        ),
         ("gen -o x randperm", "--generator torch"),
         ("gen -o x randperm -g torch --card a100 -n 1e12", "limit"),
         ("gen -o x poisson -g torch --card a100 -n 1e12", "2^32"),

@@ -63,6 +63,21 @@ fn spacing_escapes_and_notes_change_nothing() {
 }
 
 #[test]
+fn a_tensor_has_the_outputs_type_unless_it_names_one() {
+    let poisson = |more: &str| {
+        let call = format!(r#"{{"op": "poisson", "dtype": "f16", "n": 9, "rate": [2.5]{more}}}"#);
+        let setup = r#""seed": 1, "sm_count": 1, "threads_per_sm": 2048"#;
+        on_file("replay cases", case("torch", setup, &call))
+    };
+    assert_eq!(
+        poisson(r#", "rate_dtype": "f16""#),
+        (0, poisson("").1, String::new())
+    );
+    let (status, _, errors) = poisson(r#", "rate_dtype": "f64""#);
+    assert!(status == 1 && errors.contains("is of type f64"), "{errors}");
+}
+
+#[test]
 fn a_malformed_file_is_refused_with_its_line() {
     for (bad, cause) in [
         (CASE[..50].to_owned(), "column 50"),
@@ -80,6 +95,16 @@ fn a_malformed_file_is_refused_with_its_line() {
         (bernoulli("[0.5, \"1\"]"), "`p`: element 1 is not"),
         (bernoulli("[1e999]"), "`p`: element 0 is not"),
         (bernoulli("[[1,2]]"), "`p`: element 0 is not"),
+        (
+            CASE.replace("bits", "normal"),
+            "call 1: missing field `mean`",
+        ),
+        (
+            bernoulli("1")
+                .replace("bernoulli", "randint")
+                .replace("\"p\"", "\"low\": 0.5, \"high\""),
+            "`low`: invalid type",
+        ),
         (bernoulli("NaN"), "near \"NaN"),
         (
             format!("{{\"setup\": {{\"x\": {}", "[".repeat(100_000)),

@@ -64,6 +64,17 @@ impl AnyBuffer {
         self.bytes.device().download(&self.bytes)
     }
 
+    /// [`to_bytes`](Self::to_bytes) for a range of the elements.
+    ///
+    /// # Errors
+    /// As `to_bytes`, and if the range reaches outside the buffer.
+    pub fn part_to_bytes(&mut self, range: impl RangeBounds<usize>) -> Result<Vec<u8>> {
+        let (start, len) = part_of(self.len() as u64, range)?;
+        let [start, len] = [start, len].map(|count| count as usize * self.dtype.size());
+        let device = self.bytes.device().clone();
+        device.download(&self.bytes.view(start..start + len)?)
+    }
+
     /// Borrows a range of the elements, to fill.
     ///
     /// # Errors

@@ -101,13 +101,10 @@ impl<'a> AnyView<'a> {
 
     /// Refuses a window, for an operator that cannot serve one.
     pub(crate) fn require_whole(&self) -> Result<()> {
-        let (start, total, len) = (self.start, self.total, self.elements.span.len);
-        crate::error::require(
-            len == total,
-            "this operator's output",
-            "a whole tensor",
-            format_args!("a window of {len} from {start} on, out of {total}"),
-        )
+        match (self.elements.span.len, self.total) {
+            (len, total) if len == total => Ok(()),
+            (len, total) => Err(crate::Error::NotWhole { len, total }),
+        }
     }
 
     /// `len` of the elements from `start` on, as a whole fill.

@@ -1,13 +1,14 @@
 //! `curand`: the host API.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Deserialize;
-use twinrand::Backend;
-use twinrand::curand::Generator;
+use twinrand::curand::{Generator, Request};
+use twinrand::request::Argument;
+use twinrand::{DType, Device};
 
-use crate::cases::{Api, Outcome, Outputs};
-
-pub struct Curand<B>(Generator<B>);
+use super::{Api, Step, setter, with_output};
+use crate::cases::fill::{Fill, operator};
+use crate::cases::json::Object;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,49 +20,11 @@ pub struct Setup {
     offset: Option<u64>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Call {
-    Bits {
-        dtype: String,
-        n: u64,
-    },
-    Uniform {
-        dtype: String,
-        n: u64,
-    },
-    Normal {
-        dtype: String,
-        n: u64,
-        mean: f64,
-        std: f64,
-    },
-    LogNormal {
-        dtype: String,
-        n: u64,
-        mean: f64,
-        std: f64,
-    },
-    Poisson {
-        n: u64,
-        lambda: f64,
-    },
-    SetSeed {
-        value: u64,
-    },
-    SetOffset {
-        value: u64,
-    },
-    #[serde(other)]
-    Unknown,
-}
-
-impl<B: Backend> Api<B> for Curand<B> {
+impl Api for Generator<Device> {
     type Setup = Setup;
-    type Call = Call;
 
-    fn start(backend: &B, setup: &Setup) -> Result<Self> {
-        let mut rng = Generator::new(backend.clone(), setup.generator.parse()?)?;
+    fn start(device: &Device, setup: Setup) -> Result<Self> {
+        let mut rng = Generator::new(device.clone(), setup.generator.parse()?)?;
         if let Some(seed) = setup.seed {
             rng.set_seed_without_rewind(seed)?;
         }
@@ -74,42 +37,32 @@ impl<B: Backend> Api<B> for Curand<B> {
         if let Some(offset) = setup.offset {
             rng.set_offset(offset)?;
         }
-        Ok(Self(rng))
+        Ok(rng)
     }
 
-    fn call(&mut self, call: &Call, outputs: &Outputs<B>) -> Result<Option<Outcome>> {
-        let rng = &mut self.0;
-        let outcome = match *call {
-            Call::Bits { ref dtype, n } => with_dtype!(dtype, [u32, u64], |T| outputs
-                .fill::<T>(n, |out| rng.bits(out))),
-            Call::Uniform { ref dtype, n } => {
-                with_float!(dtype, |T| outputs.fill::<T>(n, |out| rng.uniform(out)))
+    fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
+        let fill = match op {
+            "set_seed" => {
+                let seed = fields.take("value")?;
+                return setter(move |rng: &mut Self| Ok(rng.set_seed_without_rewind(seed)?));
             }
-            Call::Normal {
-                ref dtype,
-                n,
-                mean,
-                std,
-            } => {
-                with_float!(dtype, |T| outputs
-                    .fill::<T>(n, |out| rng.normal(out, mean as _, std as _)))
+            "set_offset" => {
+                let offset = fields.take("value")?;
+                return setter(move |rng: &mut Self| Ok(rng.set_offset(offset)?));
             }
-            Call::LogNormal {
-                ref dtype,
-                n,
-                mean,
-                std,
-            } => {
-                with_float!(dtype, |T| outputs
-                    .fill::<T>(n, |out| rng.log_normal(out, mean as _, std as _)))
+            "poisson" => {
+                let poisson = operator(Request::OPERATORS, op)?;
+                let mut fill = Fill::new(poisson, Ok(DType::U32), fields.take("n")?);
+                fill.give("rate", Argument::Real(fields.take("lambda")?));
+                fill
             }
-            Call::Poisson { n, lambda } => outputs.fill(n, |out| rng.poisson(out, lambda)),
-            Call::SetSeed { value } => {
-                return Ok(rng.set_seed_without_rewind(value).map(|()| None)?);
-            }
-            Call::SetOffset { value } => return Ok(rng.set_offset(value).map(|()| None)?),
-            Call::Unknown => bail!("there is no such op"),
+            _ => Fill::begin(Request::OPERATORS, op, fields)?,
         };
-        outcome.map(Some)
+        let fill = fill.read_rest(fields)?;
+        with_output(|rng: &mut Self, device| {
+            fill.run(device, |name, arguments, out| {
+                rng.fill(Request::from_arguments(name, arguments)?, out)
+            })
+        })
     }
 }

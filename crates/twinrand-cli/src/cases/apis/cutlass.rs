@@ -2,13 +2,12 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use twinrand::cutlass::{Layout, Scalar, Streams, TensorViewMut};
-use twinrand::{Backend, Card, f16};
+use twinrand::cutlass::{self, Layout, Request, Streams};
+use twinrand::{Card, Device};
 
-use crate::cases::{Api, Outcome, Outputs};
-
-/// The streams of a call that names no launch.
-pub struct Cutlass(Streams);
+use super::{Api, Step, with_output};
+use crate::cases::fill::{Fill, operator, take_dtype};
+use crate::cases::json::Object;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,105 +17,47 @@ pub struct Setup {
     threads_per_sm: u32,
 }
 
-/// The fields of a call, which all have those of the matrix.
-macro_rules! calls {
-    ($($name:ident { $($field:ident: $type:ty),* })*) => {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "snake_case", deny_unknown_fields)]
-        pub enum Call {
-            $($name { dtype: String, rows: usize, cols: usize, ld: usize, $($field: $type),* },)*
-            #[serde(other)]
-            Unknown,
-        }
-
-        impl Call {
-            fn matrix(&self) -> Result<(&str, [usize; 3])> {
-                match self {
-                    $(Self::$name { dtype, rows, cols, ld, .. } => Ok((dtype, [*rows, *cols, *ld])),)*
-                    Self::Unknown => bail!("there is no such op"),
-                }
-            }
-        }
-    };
-}
-
-calls! {
-    Uniform { low: f64, high: f64, int_scale: i32, grid: Option<u32>, block: Option<u32> }
-    Normal { mean: f64, std: f64, int_scale: i32, grid: Option<u32>, block: Option<u32> }
-    Linear { offset: f64, delta_row: f64, delta_column: f64 }
-    Identity {}
-}
-
-impl Cutlass {
-    fn streams(&self, call: &Call) -> Result<Streams> {
-        let (Call::Uniform { grid, block, .. } | Call::Normal { grid, block, .. }) = *call else {
-            return Ok(self.0);
-        };
-        let count = match (grid, block) {
-            (None, None) => self.0.count(),
-            (Some(grid), Some(block)) => grid
-                .checked_mul(block)
-                .context("the launch has 2^32 threads or more")?,
-            _ => bail!("a launch needs both grid and block"),
-        };
-        Ok(Streams::with_count(self.0.seed(), count)?)
-    }
-}
-
-fn initialize<B: Backend, T: Scalar>(
-    mut view: TensorViewMut<B, T>,
-    call: &Call,
-    streams: Streams,
-) -> twinrand::Result<()> {
-    match *call {
-        Call::Uniform {
-            low,
-            high,
-            int_scale,
-            ..
-        } => view.uniform(streams, low, high, int_scale.try_into().ok()),
-        Call::Normal {
-            mean,
-            std,
-            int_scale,
-            ..
-        } => view.gaussian(streams, mean, std, int_scale.try_into().ok()),
-        Call::Linear {
-            offset,
-            delta_row,
-            delta_column,
-            ..
-        } => view.linear(offset, delta_row, delta_column),
-        Call::Identity { .. } => view.identity(),
-        Call::Unknown => unreachable!("it has no matrix"),
-    }
-}
-
-impl<B: Backend> Api<B> for Cutlass {
+/// The streams of a call that names no launch.
+impl Api for Streams {
     type Setup = Setup;
-    type Call = Call;
 
-    fn start(_: &B, setup: &Setup) -> Result<Self> {
+    fn start(_: &Device, setup: Setup) -> Result<Self> {
         let card = Card::new(setup.sm_count, setup.threads_per_sm)?;
-        Ok(Self(Streams::new(setup.seed.cast_signed(), card)))
+        Ok(Self::new(setup.seed.cast_signed(), card))
     }
 
-    fn call(&mut self, call: &Call, outputs: &Outputs<B>) -> Result<Option<Outcome>> {
-        let ((dtype, [rows, cols, ld]), streams) = (call.matrix()?, self.streams(call)?);
-        ensure!(
-            ld >= cols,
-            "ld is {ld}, which is less than the {cols} columns"
+    fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
+        let operator = operator(Request::OPERATORS, op)?;
+        let (rows, cols, ld): (usize, usize, usize) = (
+            fields.take("rows")?,
+            fields.take("cols")?,
+            fields.take("ld")?,
         );
-        let (len, layout) = (rows.saturating_mul(ld), Layout::matrix(rows, cols, ld));
-        with_dtype!(dtype, [f16, f32, f64, i32, i8], |T| {
-            outputs.fill::<T>(len as u64, |out| {
-                initialize(
-                    TensorViewMut::new(&outputs.backend, out, layout)?,
-                    call,
-                    streams,
-                )
+        let len = rows.saturating_mul(ld) as u64;
+        let fill = Fill::new(operator, take_dtype(fields, "dtype")?, len).read_rest(fields)?;
+        let is_random = fill.takes("int_scale");
+        let launch: [Option<u32>; 2] = match is_random {
+            true => [fields.optional("grid")?, fields.optional("block")?],
+            false => [None, None],
+        };
+        with_output(move |usual: &mut Self, device| {
+            let count = match launch {
+                [None, None] => usual.count(),
+                [Some(grid), Some(block)] => grid
+                    .checked_mul(block)
+                    .context("the launch has 2^32 threads or more")?,
+                _ => bail!("a launch needs both grid and block"),
+            };
+            let streams = Self::with_count(usual.seed(), count)?;
+            ensure!(
+                ld >= cols,
+                "ld is {ld}, which is less than the {cols} columns"
+            );
+            fill.run(device, |name, arguments, out| {
+                let request = Request::from_arguments(name, arguments)?;
+                let layout = Layout::matrix(rows, cols, ld);
+                cutlass::fill(device, streams, layout, request, out)
             })
         })
-        .map(Some)
     }
 }

@@ -1,14 +1,14 @@
 //! `device`: the device API, in one thread.
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use serde::Deserialize;
 use twinrand::probe::{Arguments, Function, Probe};
-use twinrand::{AnyView, Backend};
+use twinrand::{DType, Device};
 
+use super::{Api, NoSuchOp, Step};
+use crate::cases::Outcome;
 use crate::cases::json::Object;
-use crate::cases::{Api, Operation, Outcome, Outputs};
-
-pub struct Thread(Probe);
+use crate::cases::outputs::Guarded;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,77 +19,31 @@ pub struct Setup {
     offset: u64,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Fields {
-    n: Option<u64>,
-    value: Option<u64>,
-    mean: Option<f64>,
-    std: Option<f64>,
-    lambda: Option<f64>,
-}
-
-pub struct Call {
-    function: Option<Function>,
-    arguments: Arguments,
-    n: u64,
-}
-
-impl Operation for Call {
-    fn read(op: &str, arguments: Object) -> Result<Self> {
-        fn field<T: Default>(value: Option<T>, name: &str, taken: bool) -> Result<T> {
-            match (value, taken) {
-                (None, true) => bail!("missing field `{name}`"),
-                (Some(_), false) => bail!("unknown field `{name}` for this op"),
-                (value, _) => Ok(value.unwrap_or_default()),
-            }
-        }
-        let function = Function::named(op);
-        let fields: Fields = match function {
-            Some(_) => arguments.into_struct()?,
-            None => Fields::default(),
-        };
-        let is = |part| function.is_some() && op.contains(part);
-        let arguments = Arguments {
-            mean: field(fields.mean, "mean", is("log_normal"))?,
-            std: field(fields.std, "std", is("log_normal"))?,
-            rate: field(fields.lambda, "lambda", is("poisson"))?,
-            distance: field(fields.value, "value", is("skipahead"))?,
-        };
-        Ok(Self {
-            function,
-            arguments,
-            n: field(fields.n, "n", is("curand"))?,
-        })
-    }
-}
-
-impl<B: Backend> Api<B> for Thread {
+impl Api for Probe {
     type Setup = Setup;
-    type Call = Call;
 
-    fn start(backend: &B, setup: &Setup) -> Result<Self> {
-        let Setup {
-            seed,
-            subsequence,
-            offset,
-            ..
-        } = *setup;
-        Ok(Self(Probe::new(
-            backend.clone(),
-            setup.generator.parse()?,
-            seed,
-            subsequence,
-            offset,
-        )?))
+    fn start(device: &Device, setup: Setup) -> Result<Self> {
+        let (kind, seed) = (setup.generator.parse()?, setup.seed);
+        let probe = Self::new(device.clone(), kind, seed, setup.subsequence, setup.offset);
+        Ok(probe?)
     }
 
-    fn call(&mut self, call: &Call, outputs: &Outputs<B>) -> Result<Option<Outcome>> {
-        let function = call.function.context("there is no such op")?;
+    fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
+        let function = Function::named(op).ok_or(NoSuchOp)?;
+        let mut arguments = Arguments::default();
+        if op.contains("log_normal") {
+            (arguments.mean, arguments.std) = (fields.take("mean")?, fields.take("std")?);
+        } else if op.contains("poisson") {
+            arguments.rate = fields.take("lambda")?;
+        } else if op.contains("skipahead") {
+            arguments.distance = fields.take("value")?;
+        }
         let size = function.result_size() as u64;
-        let outcome = outputs.fill::<u8>(call.n.saturating_mul(size), |out| {
-            self.0.call(function, call.arguments, AnyView::new(out))
-        })?;
-        Ok((size > 0).then_some(outcome))
+        let n: u64 = if size > 0 { fields.take("n")? } else { 0 };
+        Ok(Box::new(move |probe, device| {
+            let mut out = Guarded::new(device, DType::U8, n.saturating_mul(size))?;
+            probe.call(function, arguments, out.view()?)?;
+            Ok((size > 0).then_some(out.add_to(Outcome::default())?))
+        }))
     }
 }

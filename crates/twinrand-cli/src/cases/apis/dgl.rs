@@ -1,14 +1,15 @@
 //! `dgl`: `SetSeed` and `Choice`.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
-use twinrand::Backend;
-use twinrand::dgl::{Engine, Generator, Index, Replacement};
+use twinrand::dgl::{Engine, Generator, Request};
+use twinrand::request::Argument;
+use twinrand::{DType, Device};
 
-use crate::cases::json::Numbers;
-use crate::cases::{Api, Outcome, Outputs};
-
-pub struct Dgl<B>(Generator<B>);
+use super::{Api, NoSuchOp, Step, with_output};
+use crate::cases::Outcome;
+use crate::cases::fill::{Fill, dtype_of};
+use crate::cases::json::{Numbers, Object};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,74 +18,55 @@ pub struct Setup {
     engine: String,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Call {
-    Choice(Choice),
-    #[serde(other)]
-    Unknown,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Choice {
-    dtype: String,
-    n: u64,
-    population: u64,
-    replace: bool,
-    prob: Option<Numbers>,
-    prob_dtype: Option<String>,
-    /// DGL's order is a hash set's, so the output is sorted first.
-    #[serde(default)]
-    sorted: bool,
-}
-
-impl<B: Backend> Dgl<B> {
-    fn choose<I: Index + Ord>(&mut self, call: &Choice, outputs: &Outputs<B>) -> Result<Outcome> {
-        let replacement = if call.replace {
-            Replacement::With
-        } else {
-            Replacement::Without
-        };
-        let mut indices: Vec<I> = match (&call.prob, &call.prob_dtype) {
-            (None, None) => outputs.values(call.n, |out| {
-                self.0.choice(out, call.population, replacement)
-            }),
-            (Some(list), Some(dtype)) => with_dtype!(dtype, [f32, f64], |W| {
-                let weights =
-                    outputs.tiled(list.iter().map(|weight| weight as W), call.population)?;
-                outputs.values(call.n, |out| {
-                    self.0.weighted_choice(out, &weights, replacement)
-                })
-            }),
-            _ => bail!("weights need both prob and prob_dtype"),
-        }?;
-        if call.sorted {
-            indices.sort_unstable();
-        }
-        Ok(Outcome::of(&indices))
-    }
-}
-
-impl<B: Backend> Api<B> for Dgl<B> {
+impl Api for Generator<Device> {
     type Setup = Setup;
-    type Call = Call;
 
-    fn start(backend: &B, setup: &Setup) -> Result<Self> {
+    fn start(device: &Device, setup: Setup) -> Result<Self> {
         let engine = match setup.engine.as_str() {
             "minstd" => Engine::Minstd,
             "pcg32" => Engine::Pcg32,
             other => bail!("the engine is {other:?}, but must be minstd or pcg32"),
         };
-        Ok(Self(Generator::new(backend.clone(), engine, setup.seed)))
+        Ok(Generator::new(device.clone(), engine, setup.seed))
     }
 
-    fn call(&mut self, call: &Call, outputs: &Outputs<B>) -> Result<Option<Outcome>> {
-        let Call::Choice(choice) = call else {
-            bail!("there is no such op");
-        };
-        with_dtype!(choice.dtype, [i32, i64], |I| self
-            .choose::<I>(choice, outputs))
-        .map(Some)
+    fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
+        if op != "choice" {
+            bail!(NoSuchOp);
+        }
+        let population: u64 = fields.take("population")?;
+        let weights: Option<Numbers> = fields.optional("prob")?;
+        let weights_dtype = dtype_of(fields, "prob")?;
+        let is_complete = weights.is_some() == weights_dtype.is_some();
+        let mut fill;
+        if let Some((list, dtype)) = weights.zip(weights_dtype) {
+            fill = Fill::begin(Request::OPERATORS, "weighted_choice", fields)?;
+            fill.give_input("weights", list, dtype, population);
+        } else {
+            fill = Fill::begin(Request::OPERATORS, op, fields)?;
+            fill.give("population", Argument::Integer(population.into()));
+        }
+        // Where DGL's order is a hash set's, the output is sorted before it is hashed.
+        let sorted = fields.optional("sorted")?.unwrap_or(false);
+        let fill = fill.read_rest(fields)?;
+        with_output(move |rng: &mut Self, device| {
+            ensure!(is_complete, "weights need both prob and prob_dtype");
+            let is_wide = fill.dtype == Ok(DType::I64);
+            let mut written = fill.written(device, |name, arguments, out| {
+                rng.fill(Request::from_arguments(name, arguments)?, out)
+            })?;
+            let mut indices = written.remove(0).into_bytes()?;
+            match (sorted, is_wide) {
+                (false, _) => {}
+                (true, false) => sort(&mut indices, i32::from_le_bytes),
+                (true, true) => sort(&mut indices, i64::from_le_bytes),
+            }
+            Ok(Outcome::of(&indices))
+        })
     }
+}
+
+fn sort<const SIZE: usize, I: Ord>(bytes: &mut [u8], index: fn([u8; SIZE]) -> I) {
+    let (elements, _) = bytes.as_chunks_mut();
+    elements.sort_unstable_by_key(|&element| index(element));
 }

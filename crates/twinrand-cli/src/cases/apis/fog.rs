@@ -2,15 +2,16 @@
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
-use twinrand::Backend;
 use twinrand::fog::{Sampler, Source};
+use twinrand::{DType, Device};
 
-use crate::cases::{Api, Outcome, Outputs};
+use super::{Api, NoSuchOp, Step, setter, with_output};
+use crate::cases::Outcome;
+use crate::cases::json::Object;
+use crate::tensors;
 
 /// The values that are hashed at a time.
 const PIECE: usize = 1 << 16;
-
-pub struct Fog<B>(Sampler<B>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,58 +21,50 @@ pub struct Setup {
     batch: u64,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Call {
-    Uniform {
-        n: u64,
-    },
-    Select {
-        generator: String,
-    },
-    ResetSeed {},
-    ResetDimensions {},
-    IncrementDimensions {},
-    #[serde(other)]
-    Unknown,
+impl Api for Sampler<Device> {
+    type Setup = Setup;
+
+    fn start(device: &Device, setup: Setup) -> Result<Self> {
+        let (seed, batch) = (setup.seed, tensors::length(DType::F32, setup.batch)?);
+        Ok(Self::new(device.clone(), seed, setup.dimensions, batch)?)
+    }
+
+    fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
+        let change = match op {
+            "uniform" => {
+                let n = fields.take("n")?;
+                return with_output(move |sampler, _| uniforms(sampler, n));
+            }
+            "select" => {
+                let name: String = fields.take("generator")?;
+                return setter(move |sampler: &mut Self| Ok(sampler.select(source(&name)?)?));
+            }
+            "reset_seed" => Self::reset_seed,
+            "reset_dimensions" => Self::reset_dimensions,
+            "increment_dimensions" => Self::increment_dimensions,
+            _ => bail!(NoSuchOp),
+        };
+        setter(move |sampler| {
+            change(sampler);
+            Ok(())
+        })
+    }
 }
 
-impl<B: Backend> Api<B> for Fog<B> {
-    type Setup = Setup;
-    type Call = Call;
-
-    fn start(backend: &B, setup: &Setup) -> Result<Self> {
-        let batch = Outputs::new(backend.clone()).length::<f32>(setup.batch)?;
-        Ok(Self(Sampler::new(
-            backend.clone(),
-            setup.seed,
-            setup.dimensions,
-            batch,
-        )?))
+fn uniforms(sampler: &mut Sampler<Device>, n: u64) -> Result<Outcome> {
+    let (len, mut outcome) = (tensors::length(DType::F32, n)?, Outcome::default());
+    for start in (0..len).step_by(PIECE) {
+        let piece = (start..len.min(start + PIECE)).map(|_| sampler.uniform());
+        outcome = outcome.and(&piece.collect::<Result<Vec<_>, _>>()?);
     }
+    Ok(outcome)
+}
 
-    fn call(&mut self, call: &Call, outputs: &Outputs<B>) -> Result<Option<Outcome>> {
-        let sampler = &mut self.0;
-        match call {
-            Call::Uniform { n } => {
-                let (len, mut outcome) = (outputs.length::<f32>(*n)?, Outcome::default());
-                for start in (0..len).step_by(PIECE) {
-                    let piece = (start..len.min(start + PIECE)).map(|_| sampler.uniform());
-                    outcome = outcome.and(&piece.collect::<Result<Vec<_>, _>>()?);
-                }
-                return Ok(Some(outcome));
-            }
-            Call::Select { generator } => sampler.select(match generator.as_str() {
-                "xorwow" => Source::Xorwow,
-                "sobol32" => Source::Sobol,
-                "scrambled_sobol32" => Source::ScrambledSobol,
-                _ => bail!("there is no generator {generator:?}"),
-            })?,
-            Call::ResetSeed {} => sampler.reset_seed(),
-            Call::ResetDimensions {} => sampler.reset_dimensions(),
-            Call::IncrementDimensions {} => sampler.increment_dimensions(),
-            Call::Unknown => bail!("there is no such op"),
-        }
-        Ok(None)
-    }
+fn source(name: &str) -> Result<Source> {
+    Ok(match name {
+        "xorwow" => Source::Xorwow,
+        "sobol32" => Source::Sobol,
+        "scrambled_sobol32" => Source::ScrambledSobol,
+        _ => bail!("there is no generator {name:?}"),
+    })
 }

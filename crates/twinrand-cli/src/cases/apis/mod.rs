@@ -10,61 +10,102 @@ mod paddle;
 mod torch;
 
 use anyhow::{Context, Result};
-use twinrand::{Backend, Cpu};
+use serde::de::DeserializeOwned;
+use twinrand::Device;
 
-use super::{Api, Case, Operation, Outputs, Steps};
+use super::case::Call;
+use super::json::Object;
+use super::{Case, Outcome};
 
-struct Interpreter<B> {
-    check: fn(&Case) -> Result<()>,
-    start: for<'a> fn(&Case<'a>, &'a Outputs<B>) -> Result<Steps<'a>>,
+/// The generator of one case of some `api`.
+trait Api: Sized + 'static {
+    type Setup: DeserializeOwned;
+
+    fn start(device: &Device, setup: Self::Setup) -> Result<Self>;
+
+    /// Takes out the fields that the op has. An error other than [`NoSuchOp`] makes the file malformed.
+    fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>>;
 }
 
-impl<B: Backend> Interpreter<B> {
+/// A call that has been read. Running it gives its outcome, if it has an output.
+type Step<'a, A> = Box<dyn FnOnce(&mut A, &Device) -> Result<Option<Outcome>> + 'a>;
+
+/// Runs a case's calls as they are asked for.
+type Steps<'a> = Box<dyn Iterator<Item = Result<Option<Outcome>>> + 'a>;
+
+/// An unknown op leaves the file sound, and fails when it is run.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no such op")]
+pub struct NoSuchOp;
+
+fn with_output<'a, A>(
+    run: impl FnOnce(&mut A, &Device) -> Result<Outcome> + 'a,
+) -> Result<Step<'a, A>> {
+    Ok(Box::new(|state, device| run(state, device).map(Some)))
+}
+
+fn setter<'a, A>(set: impl FnOnce(&mut A) -> Result<()> + 'a) -> Result<Step<'a, A>> {
+    Ok(Box::new(|state, _| set(state).map(|()| None)))
+}
+
+struct Interpreter {
+    check: fn(&Case) -> Result<()>,
+    start: for<'a> fn(&Case<'a>, &'a Device) -> Result<Steps<'a>>,
+}
+
+impl Interpreter {
     fn named(api: &str) -> Option<Self> {
         Some(match api {
-            "curand" => Self::of::<curand::Curand<B>>(),
-            "paddle" => Self::of::<paddle::Paddle<B>>(),
-            "torch" => Self::of::<torch::Torch<B>>(),
-            "fog" => Self::of::<fog::Fog<B>>(),
-            "megengine" => Self::of::<megengine::MegEngine<B>>(),
-            "cutlass" => Self::of::<cutlass::Cutlass>(),
-            "dgl" => Self::of::<dgl::Dgl<B>>(),
-            "device" => Self::of::<device::Thread>(),
+            "curand" => Self::of::<twinrand::curand::Generator<Device>>(),
+            "paddle" => Self::of::<twinrand::paddle::Generator<Device>>(),
+            "torch" => Self::of::<twinrand::torch::Generator<Device>>(),
+            "fog" => Self::of::<twinrand::fog::Sampler<Device>>(),
+            "megengine" => Self::of::<megengine::Operators>(),
+            "cutlass" => Self::of::<twinrand::cutlass::Streams>(),
+            "dgl" => Self::of::<twinrand::dgl::Generator<Device>>(),
+            "device" => Self::of::<twinrand::probe::Probe>(),
             _ => return None,
         })
     }
 
-    fn of<A: Api<B> + 'static>() -> Self {
+    fn of<A: Api>() -> Self {
         Self {
             check: |case| {
                 let setup = case.setup.clone().into_struct::<A::Setup>();
                 setup.context("the setup")?;
-                case.check_calls(|call| A::Call::read(&call.op, call.arguments).map(drop))
+                case.check_calls(|call| match read::<A>(&call.op, call.arguments) {
+                    Err(error) if !error.is::<NoSuchOp>() => Err(error),
+                    _ => Ok(()),
+                })
             },
-            start: |case, outputs| {
-                let mut state = A::start(&outputs.backend, &case.setup.clone().into_struct()?)?;
+            start: |case, device| {
+                let mut state = A::start(device, case.setup.clone().into_struct()?)?;
                 Ok(Box::new(case.calls().map(move |call| {
-                    let call = call?;
-                    state
-                        .call(&A::Call::read(&call.op, call.arguments)?, outputs)
-                        .with_context(|| format!("op {:?}", call.op))
+                    let Call { op, arguments, .. } = call?;
+                    read(&op, arguments)
+                        .and_then(|step| step(&mut state, device))
+                        .with_context(|| format!("op {op:?}"))
                 })))
             },
         }
     }
 }
 
+fn read<'a, A: Api>(op: &str, mut fields: Object<'a>) -> Result<Step<'a, A>> {
+    let step = A::read(op, &mut fields)?;
+    fields.finish().map(|()| step)
+}
+
 /// Checks a case's fields. An unknown `api` is not malformed: it fails when it is run.
 pub(super) fn check(case: &Case) -> Result<()> {
-    // The fields are the same on every back end.
-    match Interpreter::<Cpu>::named(&case.api) {
+    match Interpreter::named(&case.api) {
         Some(interpreter) => (interpreter.check)(case),
         None => case.check_calls(|_| Ok(())),
     }
 }
 
-pub(super) fn start<'a, B: Backend>(case: &Case<'a>, outputs: &'a Outputs<B>) -> Result<Steps<'a>> {
+pub(super) fn start<'a>(case: &Case<'a>, device: &'a Device) -> Result<Steps<'a>> {
     let interpreter = Interpreter::named(&case.api);
     let interpreter = interpreter.with_context(|| format!("there is no api {:?}", case.api))?;
-    (interpreter.start)(case, outputs)
+    (interpreter.start)(case, device)
 }

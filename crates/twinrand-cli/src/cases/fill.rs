@@ -1,0 +1,164 @@
+//! A call of any family's operator, read from the operator's own description.
+//!
+//! Each parameter is the field of its name. An `api` that spells or sizes one in another way gives that
+//! one itself, before [`Fill::read_rest`].
+
+use anyhow::{Result, bail};
+use twinrand::request::{Argument, Kind, Operator, dtype_named};
+use twinrand::{AnyView, DType, Device};
+
+use super::apis::NoSuchOp;
+use super::json::{Numbers, Object};
+use super::outputs::{Guarded, Outcome};
+use crate::{Arguments, tensors};
+
+/// A name that is no type's leaves the file sound, and fails when its call is run.
+type NamedType = twinrand::Result<DType>;
+
+pub struct Fill<'a> {
+    pub operator: &'static Operator,
+    pub dtype: NamedType,
+    /// The output's length.
+    pub len: u64,
+    scalars: Arguments<'static>,
+    inputs: Vec<(Tensor, Numbers<'a>)>,
+    /// Those besides the output. They are hashed after it.
+    outputs: Vec<Tensor>,
+}
+
+struct Tensor {
+    name: &'static str,
+    dtype: NamedType,
+    len: u64,
+}
+
+pub fn operator(operators: &'static [Operator], op: &str) -> Result<&'static Operator, NoSuchOp> {
+    let mut operators = operators.iter();
+    operators.find(|known| known.name == op).ok_or(NoSuchOp)
+}
+
+/// Takes out a field that names a type.
+pub fn take_dtype(fields: &mut Object, name: &str) -> Result<NamedType> {
+    Ok(dtype_named(&fields.take::<String>(name)?))
+}
+
+/// Takes out the field that may name the type of a tensor.
+pub fn dtype_of(fields: &mut Object, tensor: &str) -> Result<Option<NamedType>> {
+    let name = fields.optional::<String>(&format!("{tensor}_dtype"))?;
+    Ok(name.as_deref().map(dtype_named))
+}
+
+impl<'a> Fill<'a> {
+    pub fn new(operator: &'static Operator, dtype: NamedType, len: u64) -> Self {
+        Self {
+            operator,
+            dtype,
+            len,
+            scalars: Vec::new(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+        }
+    }
+
+    /// A fill whose output has the fields `dtype` and `n`.
+    pub fn begin(operators: &'static [Operator], op: &str, fields: &mut Object) -> Result<Self> {
+        let (operator, dtype) = (operator(operators, op)?, take_dtype(fields, "dtype")?);
+        Ok(Self::new(operator, dtype, fields.take("n")?))
+    }
+
+    /// Whether the operator has this parameter.
+    pub fn takes(&self, name: &str) -> bool {
+        let mut parameters = self.operator.parameters.iter();
+        parameters.any(|parameter| parameter.name == name)
+    }
+
+    pub fn give(&mut self, name: &'static str, value: Argument<'static>) {
+        self.scalars.push((name, value));
+    }
+
+    pub fn give_input(
+        &mut self,
+        name: &'static str,
+        list: Numbers<'a>,
+        dtype: NamedType,
+        len: u64,
+    ) {
+        self.inputs.push((Tensor { name, dtype, len }, list));
+    }
+
+    pub fn give_output(&mut self, name: &'static str, dtype: NamedType, len: u64) {
+        self.outputs.push(Tensor { name, dtype, len });
+    }
+
+    fn was_given(&self, name: &str) -> bool {
+        self.scalars.iter().any(|&(given, _)| given == name)
+            || self.inputs.iter().any(|(tensor, _)| tensor.name == name)
+            || self.outputs.iter().any(|tensor| tensor.name == name)
+    }
+
+    /// Reads the parameters that have not been given. A tensor has the output's length and, unless
+    /// `<name>_dtype` says otherwise, its type.
+    pub fn read_rest(mut self, fields: &mut Object<'a>) -> Result<Self> {
+        for parameter in self.operator.parameters {
+            let name = parameter.name;
+            // A recording states every value, so that it outlives a change of a default.
+            let is_optional = matches!(parameter.default, Some("None" | "false"));
+            if self.was_given(name) || is_optional && fields.get(name).is_none() {
+                continue;
+            }
+            match parameter.kind {
+                Kind::Real => self.give(name, Argument::Real(fields.take(name)?)),
+                Kind::Integer => self.give(name, Argument::Integer(fields.take_integer(name)?)),
+                Kind::Flag => self.give(name, Argument::Flag(fields.take(name)?)),
+                Kind::Input | Kind::Output => {
+                    let dtype = dtype_of(fields, name)?.unwrap_or(self.dtype.clone());
+                    match parameter.kind {
+                        Kind::Input => self.give_input(name, fields.take(name)?, dtype, self.len),
+                        _ => self.give_output(name, dtype, self.len),
+                    }
+                }
+                kind => bail!("a case file has no form for `{name}`, of kind {kind:?}"),
+            }
+        }
+        Ok(self)
+    }
+
+    /// Makes the tensors, and has `serve` fill them, given the operator's name and its arguments.
+    pub fn run(
+        self,
+        device: &Device,
+        serve: impl FnOnce(&str, Arguments, AnyView) -> twinrand::Result<()>,
+    ) -> Result<Outcome> {
+        let written = self.written(device, serve)?;
+        written
+            .into_iter()
+            .try_fold(Outcome::default(), |outcome, output| output.add_to(outcome))
+    }
+
+    /// As [`run`](Self::run), but gives the outputs themselves.
+    pub fn written(
+        self,
+        device: &Device,
+        serve: impl FnOnce(&str, Arguments, AnyView) -> twinrand::Result<()>,
+    ) -> Result<Vec<Guarded>> {
+        let mut outputs = vec![Guarded::new(device, self.dtype?, self.len)?];
+        for Tensor { dtype, len, .. } in &self.outputs {
+            outputs.push(Guarded::new(device, dtype.clone()?, *len)?);
+        }
+        let mut inputs = Vec::new();
+        for (Tensor { name, dtype, len }, list) in self.inputs {
+            inputs.push((name, tensors::tiled(device, dtype?, list.iter(), len)?));
+        }
+
+        let mut arguments: Arguments = self.scalars;
+        for (name, input) in &inputs {
+            arguments.push((name, Argument::Input(input.as_input())));
+        }
+        let (out, further) = outputs.split_first_mut().expect("there is an output");
+        for (tensor, output) in self.outputs.iter().zip(further) {
+            arguments.push((tensor.name, Argument::Output(output.view()?)));
+        }
+        serve(self.operator.name, arguments, out.view()?)?;
+        Ok(outputs)
+    }
+}
