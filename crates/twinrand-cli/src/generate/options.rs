@@ -2,6 +2,7 @@
 //!
 //! Numbers have `allow_hyphen_values`, because clap's `allow_negative_numbers` misses `-1e-3` and `-.5`.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -9,6 +10,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use twinrand::curand::Ordering;
 use twinrand::request::dtype_named;
+use twinrand::torch::Platform;
 use twinrand::{Card, DType};
 
 use super::distribution::Distribution;
@@ -59,6 +61,9 @@ pub struct Options {
     /// threads per SM, as in 132x2048.
     #[arg(long, global = true)]
     pub card: Option<Card>,
+    /// For torch_cpu: the build of PyTorch whose last bits to give, linux or windows [default: linux]
+    #[arg(long, global = true)]
+    pub platform: Option<Platform>,
     /// Write to this file, which appears only when it is whole. `-` is standard output.
     #[arg(short, long, global = true, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -71,6 +76,23 @@ pub struct Options {
 }
 
 impl Options {
+    /// Refuses the settings that only other generators have.
+    pub(super) fn allow_only(&self, generator: impl Display, taken: &[&str]) -> Result<()> {
+        for (flag, is_given) in [
+            ("offset", self.offset.is_some()),
+            ("ordering", self.ordering.is_some()),
+            ("dimensions", self.dimensions.is_some()),
+            ("card", self.card.is_some()),
+            ("platform", self.platform.is_some()),
+        ] {
+            ensure!(
+                !is_given || taken.contains(&flag),
+                "{generator} takes no --{flag}"
+            );
+        }
+        Ok(())
+    }
+
     pub(super) fn extent(&self) -> Result<Extent> {
         if let (Some(count), Some(shape)) = (&self.count, &self.shape) {
             let (count, held) = (count.count(), shape.count());

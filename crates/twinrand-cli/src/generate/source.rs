@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use twinrand::curand::{self, Kind};
 use twinrand::request::Operator;
 use twinrand::{AnyView, DType, Device, torch};
@@ -31,7 +31,10 @@ const TORCH: Family = Family {
 pub const FAMILIES: &[Family] = &[CURAND, TORCH];
 
 /// The generators besides cuRAND's: each one's name, its family, and how it starts.
-const NAMED: &[(&str, Source)] = &[("torch", Source::Named(&TORCH, torch_cuda))];
+const NAMED: &[(&str, Source)] = &[
+    ("torch", Source::Named(&TORCH, torch_cuda)),
+    ("torch_cpu", Source::Named(&TORCH, torch_cpu)),
+];
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -74,14 +77,7 @@ impl Source {
     pub fn start(self, device: &Device, options: &Options) -> Result<Serve> {
         match self {
             Self::Curand(kind) => from_curand(device, options, kind),
-            Self::Named(family, start) => {
-                ensure!(
-                    options.ordering.is_none() && options.dimensions.is_none(),
-                    "{} takes no --ordering or --dimensions",
-                    family.name
-                );
-                start(device, options)
-            }
+            Self::Named(_, start) => start(device, options),
         }
     }
 }
@@ -99,10 +95,7 @@ impl FromStr for Source {
 }
 
 fn from_curand(device: &Device, options: &Options, kind: Kind) -> Result<Serve> {
-    ensure!(
-        options.card.is_none(),
-        "{kind} is the same on every card, so it takes no --card"
-    );
+    options.allow_only(kind, &["offset", "ordering", "dimensions"])?;
     let mut rng = curand::Generator::new(device.clone(), kind)?;
     if let Some(seed) = options.seed {
         rng.seed(seed.for_curand()?)?;
@@ -126,6 +119,7 @@ fn from_curand(device: &Device, options: &Options, kind: Kind) -> Result<Serve> 
 }
 
 fn torch_cuda(device: &Device, options: &Options) -> Result<Serve> {
+    options.allow_only("torch", &["offset", "card"])?;
     let card = options
         .card
         .context("torch's stream depends on the GPU: name one with --card, as in --card a100")?;
@@ -134,6 +128,17 @@ fn torch_cuda(device: &Device, options: &Options) -> Result<Serve> {
     let mut rng = torch::Generator::new(device.clone(), seed, card);
     Ok(Box::new(move |name, arguments, out| {
         rng.set_offset(offset)?;
+        rng.fill(torch::Request::from_arguments(name, arguments)?, out)
+    }))
+}
+
+fn torch_cpu(device: &Device, options: &Options) -> Result<Serve> {
+    options.allow_only("torch_cpu", &["platform"])?;
+    let seed = options.seed.map_or(0, Seed::for_torch);
+    let platform = options.platform.unwrap_or_default();
+    let mut rng = torch::MtGenerator::new(device.clone(), seed, platform);
+    Ok(Box::new(move |name, arguments, out| {
+        rng.manual_seed(seed);
         rng.fill(torch::Request::from_arguments(name, arguments)?, out)
     }))
 }

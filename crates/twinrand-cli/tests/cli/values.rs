@@ -56,6 +56,14 @@ fn a_long_stream_is_one_fill() {
         .randn(&mut whole)
         .unwrap();
     same("-g torch --card A100 --seed 3", &whole);
+    for &platform in torch::Platform::ALL {
+        let mut rng = torch::MtGenerator::new(Cpu::new(), 3, platform);
+        rng.randn(&mut whole).unwrap();
+        same(
+            &format!("-g torch_cpu --platform {platform} --seed 3"),
+            &whole,
+        );
+    }
 }
 
 #[test]
@@ -66,6 +74,9 @@ fn a_window_is_a_part_of_the_whole() {
         "poisson -g mrg32k3a",
         "bits -g mtgp32",
         "uniform -g sobol32 --dimensions 7",
+        "normal -g torch_cpu",
+        "randperm -g torch_cpu",
+        "poisson -g torch_cpu",
         &format!("normal {TORCH}"),
         &format!("randperm {TORCH}"),
         &format!("poisson --rate 30 {TORCH}"),

@@ -59,6 +59,7 @@ impl Interpreter {
             "curand" => Self::of::<twinrand::curand::Generator<Device>>(),
             "paddle" => Self::of::<twinrand::paddle::Generator<Device>>(),
             "torch" => Self::of::<twinrand::torch::Generator<Device>>(),
+            "torch_cpu" => Self::of::<twinrand::torch::MtGenerator<Device>>(),
             "fog" => Self::of::<twinrand::fog::Sampler<Device>>(),
             "megengine" => Self::of::<megengine::Operators>(),
             "cutlass" => Self::of::<twinrand::cutlass::Streams>(),

@@ -1,9 +1,9 @@
-//! `torch`: PyTorch's CUDA generator, on contiguous tensors.
+//! `torch` and `torch_cpu`: PyTorch's two generators, on contiguous tensors.
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use twinrand::request::Argument;
-use twinrand::torch::{Generator, Request, VectorWidth};
+use twinrand::torch::{Generator, MtGenerator, Platform, Request, VectorWidth};
 use twinrand::{Card, DType, Device};
 
 use super::{Api, Step, with_output};
@@ -49,7 +49,32 @@ impl Api for Generator<Device> {
     }
 }
 
-/// A call of any of PyTorch's generators.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CpuSetup {
+    seed: u64,
+    platform: Option<String>,
+}
+
+impl Api for MtGenerator<Device> {
+    type Setup = CpuSetup;
+
+    fn start(device: &Device, CpuSetup { seed, platform }: CpuSetup) -> Result<Self> {
+        let platform = platform.map_or(Ok(Platform::Linux), |name| name.parse())?;
+        Ok(Self::new(device.clone(), seed, platform))
+    }
+
+    fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
+        let fill = read_fill(op, fields)?;
+        with_output(|rng: &mut Self, device| {
+            fill.run(device, |name, arguments, out| {
+                rng.fill(Request::from_arguments(name, arguments)?, out)
+            })
+        })
+    }
+}
+
+/// A call of either generator.
 fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<Fill<'a>> {
     let has_list = fields.get("p").is_some_and(|p| List::new(p).is_ok());
     let op = match op {
