@@ -53,7 +53,7 @@ impl Place {
 #[derive(Subcommand)]
 enum Command {
     /// Print random numbers, or stream any number of them to a file.
-    Gen(generate::Options),
+    Gen(Box<generate::Options>),
     /// Run a case file, and print the SHA-256 of each call's output.
     Replay { file: PathBuf },
     /// Run case files, and compare each call's output with the recorded one.

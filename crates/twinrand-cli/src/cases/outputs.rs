@@ -102,3 +102,26 @@ impl Guarded {
 fn unwritten(dtype: DType) -> u8 {
     if dtype == DType::Bool { 1 } else { 0xA5 }
 }
+
+#[cfg(test)]
+mod tests {
+    use twinrand::torch::{Generator, Request};
+    use twinrand::{Card, Cpu};
+
+    use super::*;
+
+    #[test]
+    fn a_write_beside_the_output_is_noticed() {
+        let device = Device::from(Cpu::new());
+        for dtype in [DType::F32, DType::Bool] {
+            for (before, after) in [(0, 0), (1, 0), (0, 1)] {
+                let mut out = Guarded::new(&device, dtype, 10).unwrap();
+                let written = out.output.start - before..out.output.end + after;
+                let written = out.buffer.view(written).unwrap();
+                let mut rng = Generator::new(device.clone(), 0, Card::A100);
+                rng.fill(Request::Bernoulli { p: 0.0 }, written).unwrap();
+                assert_eq!(out.add_to(Outcome::default()).is_ok(), before + after == 0);
+            }
+        }
+    }
+}
