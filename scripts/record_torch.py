@@ -10,13 +10,14 @@ import hashlib
 import json
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 Call = dict[str, Any]
+Runner = Callable[[Call], Sequence[torch.Tensor]]
 
 DTYPES = {
     "u8": torch.uint8,
@@ -311,7 +312,7 @@ def call(op: str, dtype: str, n: int, **parameters: object) -> Call:
     return {"op": op, "dtype": dtype, "n": n, **parameters}
 
 
-def recorded(call: Call, generator: torch.Generator) -> Call:
+def recorded(call: Call, run: Runner, generator: torch.Generator) -> Call:
     """The call with what PyTorch gives for it."""
     data = b"".join(
         out.flatten().cpu().view(torch.uint8).numpy().tobytes()
@@ -328,6 +329,34 @@ def recorded(call: Call, generator: torch.Generator) -> Call:
     }
 
 
+def record(
+    name: str, rng: random.Random, cases: Callable[[int], Iterator[Case]], run: Runner
+) -> None:
+    """Prints a case file. `cases` is told how many threads the card holds."""
+    gpu = torch.cuda.get_device_properties(0)
+    card = {
+        "sm_count": gpu.multi_processor_count,
+        "threads_per_sm": gpu.max_threads_per_multi_processor,
+    }
+    generator = torch.cuda.default_generators[0]
+    for index, case in enumerate(cases(math.prod(card.values()))):
+        # Just below 2^34, the block counter is about to carry into its second word.
+        offsets = [0, 4 * rng.getrandbits(20), 2**34 - 8, 4 * rng.getrandbits(60)]
+        seed, offset = (
+            (case.seed, 0) if case.seed else (rng.getrandbits(64), rng.choice(offsets))
+        )
+        generator.manual_seed(seed)
+        generator.set_offset(offset)
+        line = {
+            "id": f"torch-{name}-{case.topic}-{index:03}",
+            "api": "torch",
+            "origin": f"PyTorch {torch.__version__}, {gpu.name}",
+            "setup": {"seed": seed, "offset": offset, **card},
+            "calls": [recorded(call, run, generator) for call in case.calls],
+        }
+        print(json.dumps(line))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -338,29 +367,7 @@ def main() -> None:
     rng = random.Random(parser.parse_args().seed)
     if not torch.cuda.is_available():
         parser.error("PyTorch sees no CUDA device")
-
-    gpu = torch.cuda.get_device_properties(0)
-    card = {
-        "sm_count": gpu.multi_processor_count,
-        "threads_per_sm": gpu.max_threads_per_multi_processor,
-    }
-    generator = torch.cuda.default_generators[0]
-    for index, case in enumerate(Author(rng, math.prod(card.values())).cases()):
-        # Just below 2^34, the block counter is about to carry into its second word.
-        offsets = [0, 4 * rng.getrandbits(20), 2**34 - 8, 4 * rng.getrandbits(60)]
-        seed, offset = (
-            (case.seed, 0) if case.seed else (rng.getrandbits(64), rng.choice(offsets))
-        )
-        generator.manual_seed(seed)
-        generator.set_offset(offset)
-        line = {
-            "id": f"torch-fresh-{case.topic}-{index:03}",
-            "api": "torch",
-            "origin": f"PyTorch {torch.__version__}, {gpu.name}",
-            "setup": {"seed": seed, "offset": offset, **card},
-            "calls": [recorded(call, generator) for call in case.calls],
-        }
-        print(json.dumps(line))
+    record("fresh", rng, lambda threads: Author(rng, threads).cases(), run)
 
 
 if __name__ == "__main__":

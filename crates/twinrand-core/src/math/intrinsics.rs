@@ -13,6 +13,8 @@ pub trait Intrinsics: Real {
     fn log_of_uniform(self) -> Self;
     /// `ln(1 - self)`.
     fn log_of_complement(self) -> Self;
+    /// `ln(1 - self)` for a value in (0, 1/2], by the accurate function in `f32` too.
+    fn accurate_log_of_complement(self) -> Self;
     /// `e` to the power of `self`.
     fn quick_exp(self) -> Self;
     /// The standard Cauchy quantile of a value in (0, 1].
@@ -31,6 +33,11 @@ impl Intrinsics for f32 {
     #[inline(always)]
     fn log_of_complement(self) -> f32 {
         math::fast_logf(1.0 - self)
+    }
+
+    #[inline(always)]
+    fn accurate_log_of_complement(self) -> f32 {
+        super::log1p::log1pf_negative(-self)
     }
 
     #[inline(always)]
@@ -56,6 +63,11 @@ impl Intrinsics for f64 {
     #[inline(always)]
     fn log_of_complement(self) -> f64 {
         math::log1p(-self)
+    }
+
+    #[inline(always)]
+    fn accurate_log_of_complement(self) -> f64 {
+        self.log_of_complement()
     }
 
     #[inline(always)]

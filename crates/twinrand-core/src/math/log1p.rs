@@ -1,6 +1,6 @@
-//! CUDA's `log1p`. The coefficients are those of CUDA 13.0.
+//! CUDA's `log1p` and `log1pf`. The coefficients are those of CUDA 13.0.
 
-use super::polynomial::{f64s, horner};
+use super::polynomial::{f32s, f64s, horner};
 use super::words::high_word;
 use super::{fma, log, select};
 
@@ -30,4 +30,29 @@ fn near_zero(x: f64) -> f64 {
     let q = x - excess;
     let square = q * q;
     x + fma(square * horner(square, ATANH_SERIES), q, -excess)
+}
+
+/// `(ln(1 + f) - f) / f^2` on [-1/4, 1/2].
+const LOG1PF_SERIES: [f32; 9] = f32s([
+    0xBD39_BF78,
+    0x3DD8_0012,
+    0xBE07_78E0,
+    0x3E14_6475,
+    0xBE2A_68DD,
+    0x3E4C_AF9E,
+    0xBE80_0042,
+    0x3EAA_AAE6,
+    0xBF00_0000,
+]);
+
+/// CUDA's `log1pf` for an `x` in [-1/2, 0). Any other gives an unspecified value.
+#[inline(always)]
+pub(super) fn log1pf_negative(x: f32) -> f32 {
+    // 1 + x is 2^k (1 + f).
+    let (f, k) = select(x < -0.25, (x + x + 1.0, -1.0), (x, 0.0));
+    fma(
+        k,
+        core::f32::consts::LN_2,
+        fma(f * horner(f, LOG1PF_SERIES), f, f),
+    )
 }

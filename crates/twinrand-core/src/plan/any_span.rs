@@ -124,6 +124,11 @@ impl FloatSpan {
         }
     }
 
+    /// Whether both have one type and length.
+    pub fn is_like(self, other: Self) -> bool {
+        (self.float, self.len) == (other.float, other.len)
+    }
+
     /// An element, in a working type at least as wide.
     ///
     /// # Safety
@@ -160,6 +165,26 @@ impl FloatSpan {
         }
     }
 
+    /// [`write`](Self::write), or without a value, stores the very bits of `source`'s element.
+    ///
+    /// # Safety
+    /// As [`Span::write`] and [`Span::read`]. The spans are [alike](Self::is_like).
+    #[inline(always)]
+    pub unsafe fn write_or_copy<R: Real>(self, index: u64, value: Option<R>, source: Self) {
+        let (from, to) = (source.bytes, self.bytes);
+        // SAFETY: the caller's promise; each arm has the elements' size.
+        unsafe {
+            match (value, self.float) {
+                (Some(value), _) => self.write(index, value),
+                (None, FloatType::F16 | FloatType::BF16) => {
+                    to.cast::<u16>().write(index, from.cast().read(index))
+                }
+                (None, FloatType::F32) => to.cast::<u32>().write(index, from.cast().read(index)),
+                (None, FloatType::F64) => to.cast::<u64>().write(index, from.cast().read(index)),
+            }
+        }
+    }
+
     /// Stores a whole number. The 16-bit floats are reached through `f32`, as in CUDA.
     ///
     /// # Safety
@@ -185,5 +210,15 @@ pub fn rounded_to<R: Real>(float: FloatType, value: R) -> R {
         FloatType::F16 => R::from_f32(f16::narrow(value.to_f32()).widen()),
         FloatType::BF16 => R::from_f32(bf16::narrow(value.to_f32()).widen()),
         FloatType::F32 | FloatType::F64 => value,
+    }
+}
+
+/// A number as a tensor of type `float` would hold it. The 16-bit floats are reached through `f32`.
+pub fn stored_as(float: FloatType, number: f64) -> f64 {
+    match float {
+        FloatType::F16 | FloatType::BF16 | FloatType::F32 => {
+            rounded_to(float, number as f32).into()
+        }
+        FloatType::F64 => number,
     }
 }

@@ -14,6 +14,7 @@ pub mod curand;
 pub mod cutlass;
 pub mod dgl;
 pub mod each;
+pub mod floatwise;
 pub mod footprint;
 pub mod index_map;
 pub mod order;
@@ -26,6 +27,7 @@ pub mod torch_cpu;
 pub mod weights;
 
 pub use each::{Each, Elementwise};
+pub use floatwise::Floatwise;
 pub use footprint::{Footprint, Held};
 pub use span::Span;
 

@@ -5,10 +5,12 @@
 //! This module serves `twinrand` and its kernels. It is not part of the stable API.
 
 mod beta;
+mod binomial;
 mod gamma;
 mod poisson;
 
 pub use beta::beta;
+pub use binomial::binomial;
 pub use gamma::{scaled_gamma, standard_gamma};
 pub use poisson::{megengine_poisson, torch_poisson};
 

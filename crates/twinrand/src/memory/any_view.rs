@@ -84,6 +84,12 @@ impl<'a> AnyView<'a> {
         self.elements
     }
 
+    /// The elements as both the output and the input of an operator that works in place.
+    pub(crate) fn in_place(self) -> (Self, AnyInput<'a>) {
+        let input = self.elements;
+        (self, input)
+    }
+
     /// The element type.
     pub fn dtype(&self) -> DType {
         self.elements.dtype()
@@ -97,6 +103,11 @@ impl<'a> AnyView<'a> {
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
         self.elements.is_empty()
+    }
+
+    /// The length of the whole fill.
+    pub(crate) fn total(&self) -> u64 {
+        self.total
     }
 
     /// Refuses a window, for an operator that cannot serve one.

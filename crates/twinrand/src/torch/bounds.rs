@@ -2,7 +2,7 @@
 
 use twinrand_core::{Class, FloatType};
 
-use crate::error::require;
+use crate::error::{require, require_output_type};
 use crate::{DType, Float, Result, bf16, f16};
 
 const IN_RANGE: &str = "within the range of the element type";
@@ -76,6 +76,26 @@ pub(super) fn integers(dtype: DType, low: i64, high: i64) -> Result<(i64, u64)> 
     let apart = "still apart once rounded to the element type";
     require(first < end, "low and high", apart, low..high)?;
     Ok((first as i64, (end - first) as u64))
+}
+
+/// The least value of `random_(low, None)` and the number of its values, where 0 stands for 2^64: the branches
+/// of `random_from_to_impl` that have no upper bound.
+pub(super) fn integers_from(dtype: DType, low: i64) -> Result<(i64, u64)> {
+    let end = whole_numbers(dtype);
+    if low == i64::MIN {
+        let wide_enough = [DType::I64, DType::BF16, DType::F32, DType::F64];
+        return require_output_type("random from -2^63", dtype, &wide_enough).map(|()| (0, 0));
+    }
+    if dtype == DType::I64 {
+        return Ok((low, end.wrapping_sub(low as u64)));
+    }
+    require(
+        low < end as i64,
+        "low",
+        "at most the greatest of the type's unbroken whole numbers",
+        low,
+    )?;
+    integers(dtype, low, end as i64)
 }
 
 /// Moves a bound in by one step of the float, where rounding would overstep it: `update_from` and

@@ -48,18 +48,31 @@ impl<'a> Operation<'a> {
 
     /// `randint`.
     pub fn integers(&mut self, target: Target, low: i64, high: i64) -> Result<u64> {
+        let (low, range) = bounds::integers(target.out.dtype, low, high)?;
+        self.remainders(target, low, range, range >= WIDE_RANGE)
+    }
+
+    /// `random_` with no upper bound.
+    pub fn random(&mut self, target: Target, low: Option<i64>) -> Result<u64> {
         let dtype = target.out.dtype;
-        let (low, range) = bounds::integers(dtype, low, high)?;
+        let Some(low) = low else {
+            // Here the type decides the number of words, not the range.
+            return self.remainders(target, 0, bounds::whole_numbers(dtype), dtype.size() == 8);
+        };
+        let (low, range) = bounds::integers_from(dtype, low)?;
+        self.remainders(target, low, range, range == 0 || range >= WIDE_RANGE)
+    }
+
+    /// `low` plus a remainder by `range`, of two words if `wide`.
+    fn remainders(&mut self, target: Target, low: i64, range: u64, wide: bool) -> Result<u64> {
+        let dtype = target.out.dtype;
         macro_rules! launch {
             ($type:ty, $words:literal) => {
                 self.launch(target, Integers::<$type, $words>::new(low, range))
             };
         }
         // The bounds of a smaller type never make a wide range.
-        match (
-            range >= WIDE_RANGE,
-            matches!(dtype.class(), Class::Float(_)),
-        ) {
+        match (wide, matches!(dtype.class(), Class::Float(_))) {
             (true, true) => with_dtype!("randint", dtype, [bf16, f32, f64], |E| launch!(E, 2)),
             (true, false) if dtype.size() == 4 => launch!(u32, 2),
             (true, false) => launch!(u64, 2),

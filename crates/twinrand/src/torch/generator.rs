@@ -136,6 +136,7 @@ impl<B: Backend> Generator<B> {
 
     beside_fill!(Request, stream.workspace);
     scalar_methods!();
+    shared_methods!();
 }
 
 impl Generator<Cuda> {

@@ -15,19 +15,26 @@
 //! operators and their oddities.
 
 #[macro_use]
+mod methods;
+#[macro_use]
 mod request;
 
 mod bernoulli;
+mod binomial;
 mod bounds;
 mod dropout;
 mod fill;
 mod generator;
 mod mt;
 mod multinomial;
+mod noise;
+mod normal;
 mod pieces;
 mod randperm;
+mod rows;
 mod samplers;
 mod stream;
+mod tensors;
 
 pub use dropout::VectorWidth;
 pub use generator::{Generator, State};

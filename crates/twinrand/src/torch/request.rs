@@ -4,10 +4,12 @@ use twinrand_core::Class;
 use twinrand_core::plan::torch::bernoulli::{bernoulli, bernoulli_double};
 use twinrand_core::plan::torch::distributions::*;
 
+use super::noise::Form;
+use super::normal::Moment::{Number, Tensor};
 use super::stream::Operation;
 use super::{VectorWidth, bounds};
-use crate::error::{require, require_output_type};
-use crate::{AnyInput, AnyView, DType, Error, Float, Result, bf16, f16};
+use crate::error::{require, require_finite, require_output_type};
+use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
 
 requests! {
     /// An operator and its arguments, for [`Generator::fill`](super::Generator::fill). The generator's
@@ -52,13 +54,31 @@ requests! {
         Multinomial = multinomial -> I64 { weights: AnyInput<'a>, rows: u64 = 1 },
         /// Normal values for a tensor that is not contiguous, which the CPU generator draws differently.
         NormalNonContiguous = normal_non_contiguous -> F32 { mean: f64 = 0.0, std: f64 = 1.0 },
-        /// Normal values, each with its own mean and std. Only the CPU generator serves it.
+        /// Normal values, each with its own mean and std.
         NormalEach = normal_each -> F32 { mean: AnyInput<'a>, std: AnyInput<'a> },
-        /// Integers from 0 or low up to the type's greatest. Only the CPU generator serves it.
+        /// Normal values, each with its own mean.
+        NormalEachMean = normal_each_mean -> F32 { mean: AnyInput<'a>, std: f64 = 1.0 },
+        /// Normal values, each with its own std.
+        NormalEachStd = normal_each_std -> F32 { mean: f64 = 0.0, std: AnyInput<'a> },
+        /// Complex values, as pairs of parts in [low, high).
+        ComplexUniform = complex_uniform -> F32 { low: f64 = 0.0, high: f64 = 1.0 },
+        /// Complex normal values, as pairs of parts.
+        ComplexNormal = complex_normal -> F32 { mean: f64 = 0.0, std: f64 = 1.0 },
+        /// Integers from 0 or low up to the type's greatest.
         Random = random -> I64 { low: Option<i64> = None },
-        /// Dropout of whole channels of neighbouring elements. Only the CPU generator serves it.
+        /// What dropout with `inplace=True` leaves in the input.
+        DropoutInPlace = dropout_in_place -> F32 { input: AnyInput<'a>, p: f64 = 0.5 },
+        /// Dropout of whole channels of neighbouring elements.
         FeatureDropout = feature_dropout -> F32 { input: AnyInput<'a>, p: f64 = 0.5, channel_len: u64 },
-        /// Classes from each row of weights, which may repeat. Only the CPU generator serves it.
+        /// Dropout that keeps the mean and the variance of a SELU's output.
+        AlphaDropout = alpha_dropout -> F32 { input: AnyInput<'a>, p: f64 = 0.5, channel_len: u64 = 1 },
+        /// The input with a random slope for each element that is not positive.
+        Rrelu = rrelu -> F32 { input: AnyInput<'a>, lower: f64 = 0.125, upper: f64 = 0.3333333333333333 },
+        /// The successes in count trials of probability p.
+        Binomial = binomial -> F32 { count: AnyInput<'a>, p: AnyInput<'a> },
+        /// Rows that add up to 1, each from the Dirichlet distribution of its row of alpha.
+        Dirichlet = dirichlet -> F32 { alpha: AnyInput<'a>, rows: u64 = 1 },
+        /// Classes from each row of weights, which may repeat.
         MultinomialWithReplacement = multinomial_with_replacement -> I64 { weights: AnyInput<'a>, rows: u64 = 1 },
     }
 }
@@ -76,14 +96,16 @@ impl Request<'_> {
             Self::Geometric { .. } => &[U8, I8, I16, I32, I64, F16, BF16, F32, F64],
             Self::Randperm => &[U8, I8, I16, I32, I64, F16, F32, F64],
             Self::Multinomial { .. } | Self::MultinomialWithReplacement { .. } => &[I64],
+            Self::ComplexUniform { .. } | Self::ComplexNormal { .. } => &[F16, F32, F64],
             _ => &[F16, BF16, F32, F64],
         };
         require_output_type(self.name(), dtype, accepted)?;
         match *self {
             Self::Uniform { low, high } => bounds::uniform(dtype, low, high),
-            Self::Normal { std, .. } | Self::NormalNonContiguous { std, .. } => {
-                require(std >= 0.0, "std", "at least 0", std)
-            }
+            Self::Normal { std, .. }
+            | Self::NormalNonContiguous { std, .. }
+            | Self::NormalEachMean { std, .. }
+            | Self::ComplexNormal { std, .. } => require(std >= 0.0, "std", "at least 0", std),
             Self::LogNormal { std, .. } => require(std > 0.0, "std", "above 0", std),
             Self::Exponential { rate } => require(rate > 0.0, "the rate", "above 0", rate),
             Self::Cauchy { sigma, .. } => require(sigma > 0.0, "sigma", "above 0", sigma),
@@ -91,11 +113,38 @@ impl Request<'_> {
             Self::Bernoulli { p }
             | Self::Dropout { p, .. }
             | Self::NativeDropout { p, .. }
-            | Self::FeatureDropout { p, .. } => {
+            | Self::DropoutInPlace { p, .. }
+            | Self::FeatureDropout { p, .. }
+            | Self::AlphaDropout { p, .. } => {
                 require((0.0..=1.0).contains(&p), "p", "from 0 to 1", p)
+            }
+            Self::Rrelu { lower, upper, .. } => {
+                require_finite("lower", lower)?;
+                require_finite("upper", upper)?;
+                require(lower <= upper, "upper", "at least lower", upper)
             }
             _ => Ok(()),
         }
+    }
+
+    /// The fill of a complex tensor's parts, which PyTorch draws as one real tensor.
+    pub(super) fn of_parts(self, out: &AnyView) -> Result<Self> {
+        let total = out.total();
+        require(
+            total.is_multiple_of(2),
+            "the number of real and imaginary parts",
+            "even",
+            total,
+        )?;
+        Ok(match self {
+            Self::ComplexUniform { low, high } => Self::Uniform { low, high },
+            // Each part has half the variance.
+            Self::ComplexNormal { mean, std } => Self::Normal {
+                mean,
+                std: std / std::f64::consts::SQRT_2,
+            },
+            real => real,
+        })
     }
 }
 
@@ -148,14 +197,43 @@ impl<'a> Operation<'a> {
                 width,
             } => self.dropout(out, Some(mask), input, p, width),
             Request::Multinomial { weights, rows } => self.multinomial(out, weights, rows),
-            Request::NormalEach { .. }
-            | Request::Random { .. }
-            | Request::FeatureDropout { .. }
-            | Request::MultinomialWithReplacement { .. } => Err(Error::Parameter {
-                name: "the operator",
-                expected: "one that the CUDA generator serves",
-                value: format!("`{name}`, which only the CPU generator does"),
-            }),
+            Request::NormalEach { mean, std } => self.normal_each(out, [Tensor(mean), Tensor(std)]),
+            Request::NormalEachMean { mean, std } => {
+                self.normal_each(out, [Tensor(mean), Number(std)])
+            }
+            Request::NormalEachStd { mean, std } => {
+                self.normal_each(out, [Number(mean), Tensor(std)])
+            }
+            Request::ComplexUniform { .. } | Request::ComplexNormal { .. } => {
+                self.serve(request.of_parts(&out)?, out)
+            }
+            Request::Random { low } => {
+                let target = self.call.target(out)?;
+                self.random(target, low)
+            }
+            Request::DropoutInPlace { input, p } => {
+                self.unfused_dropout(out, input, p, 1, Form::Plain)
+            }
+            Request::FeatureDropout {
+                input,
+                p,
+                channel_len,
+            } => self.unfused_dropout(out, input, p, channel_len, Form::Plain),
+            Request::AlphaDropout {
+                input,
+                p,
+                channel_len,
+            } => self.unfused_dropout(out, input, p, channel_len, Form::Alpha),
+            Request::Rrelu {
+                input,
+                lower,
+                upper,
+            } => self.rrelu(out, input, lower, upper),
+            Request::Binomial { count, p } => self.binomial(out, count, p),
+            Request::Dirichlet { alpha, rows } => self.dirichlet(out, alpha, rows),
+            Request::MultinomialWithReplacement { weights, rows } => {
+                self.multinomial_with_replacement(out, weights, rows)
+            }
         }
     }
 }
@@ -208,6 +286,17 @@ macro_rules! scalar_methods {
             /// # Errors
             /// If there are none, or `low` or `high - 1` is outside `T`'s range.
             randint<Storable>(low: i64, high: i64) => Randint;
+            /// `rand` and `uniform_` on a complex tensor. `out` holds each real part and then its imaginary one.
+            ///
+            /// # Errors
+            /// As [`uniform`](Self::uniform), and if the length is odd. PyTorch has no `bf16` form.
+            complex_uniform<Float>(low: f64, high: f64) => ComplexUniform;
+            /// `randn` and `normal_` on a complex tensor, laid out in the same way. Each part has this `mean`,
+            /// and half the variance.
+            ///
+            /// # Errors
+            /// As [`normal`](Self::normal), and if the length is odd. PyTorch has no `bf16` form.
+            complex_normal<Float>(mean: f64, std: f64) => ComplexNormal;
         }
     };
     ($(

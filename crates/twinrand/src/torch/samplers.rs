@@ -8,7 +8,7 @@ use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Result, sample};
 
 /// What `launch_poisson_cuda_kernel` and `launch_gamma_kernel` in `Distributions.cu` reserve, even for an empty tensor.
 const POISSON_WORDS: u64 = 20;
-const GAMMA_WORDS: u64 = 10;
+pub(super) const GAMMA_WORDS: u64 = 10;
 
 impl<B: Backend> Generator<B> {
     /// `torch.poisson`: counts, each with its own rate, rounded to `T`.

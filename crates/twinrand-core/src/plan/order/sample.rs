@@ -21,6 +21,18 @@ pub struct Sample<S> {
     pub sampler: PhantomData<S>,
 }
 
+impl<S> Sample<S> {
+    /// The plan of a sampler with one parameter.
+    pub fn of_one(key: KeySource, parameter: FloatSpan, out: FloatSpan) -> Self {
+        Self {
+            key,
+            parameters: [parameter; 2],
+            out,
+            sampler: PhantomData,
+        }
+    }
+}
+
 impl<S> Footprint for Sample<S> {
     fn fits(&self, memory: &Held) -> bool {
         let serves = |span: &FloatSpan| memory.reads(span.bytes()) && span.len == self.out.len;

@@ -1,7 +1,15 @@
 //! The plans and transforms of PyTorch's operators.
 
 pub mod bernoulli;
+pub mod binomial;
+pub mod dirichlet;
 pub mod distributions;
 pub mod dropout;
 pub mod integers;
 pub mod multinomial;
+pub mod noise;
+pub mod normal;
+pub mod replacement;
+pub mod row_scan;
+pub mod row_sums;
+pub mod tile_scan;

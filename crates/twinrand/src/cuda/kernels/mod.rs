@@ -56,4 +56,5 @@ mod sobol64;
 mod sort;
 mod torch;
 mod torchcpu;
+mod torchops;
 mod xorwow;

@@ -7,7 +7,7 @@ use twinrand_core::plan::torch_cpu::distributions::{
 use twinrand_core::plan::torch_cpu::normal::{
     BlockNormal, BlockNormalDouble, BlockNormalHalf, PairNormal,
 };
-use twinrand_core::plan::torch_cpu::tensors::{DropChannels, FindNegative, ScaleEach};
+use twinrand_core::plan::torch_cpu::tensors::DropChannels;
 use twinrand_core::{bf16, f16};
 
 family!("torchcpu");
@@ -44,5 +44,3 @@ draws! {
     "dropout_f64": Dropout<f64>;
 }
 kernel!("torchcpu_drop_channels", Each<DropChannels>);
-kernel!("torchcpu_find_negative", Each<FindNegative>);
-kernel!("torchcpu_scale_each", Each<ScaleEach>);

@@ -1,19 +1,20 @@
 //! The dropouts. Each is a product of its input and a scaled `bernoulli_` mask.
 
-use std::num::NonZeroU64;
-
 use twinrand_core::FloatType;
 use twinrand_core::math::Real;
 use twinrand_core::plan::Each;
 use twinrand_core::plan::any_span::{AnySpan, rounded_to};
+use twinrand_core::plan::torch::noise::Masking;
 use twinrand_core::plan::torch_cpu::Source;
 use twinrand_core::plan::torch_cpu::distributions::{Bernoulli, Dropout};
 use twinrand_core::plan::torch_cpu::tensors::DropChannels;
 
-use super::operation::{Operation, like_output};
-use crate::error::{require, require_floats};
+use super::operation::Operation;
+use crate::error::require_floats;
 use crate::memory::Target;
 use crate::torch::dropout::lend_mask;
+use crate::torch::noise::Form;
+use crate::torch::tensors::{like_output, whole_channels};
 use crate::{AnyInput, AnyView, Result, bf16, f16};
 
 /// `noise.div_(1 - p)` in `_dropout_impl`: what a kept element is multiplied by.
@@ -99,18 +100,12 @@ impl<'a> Operation<'a> {
         input: AnyInput<'a>,
         p: f64,
         channel_len: u64,
+        form: Form,
     ) -> Result<()> {
         let (input, float) = self.dropout_input(target, input)?;
-        let whole = channel_len > 0 && target.total.is_multiple_of(channel_len);
-        require(
-            whole,
-            "the length of a channel",
-            "a divisor of the tensor's length",
-            channel_len,
-        )?;
-
+        let channel_len = whole_channels(channel_len, target.total)?;
         let first = target.start / channel_len;
-        let channels = (target.start + input.len).div_ceil(channel_len) - first;
+        let channels = (target.start + input.len).div_ceil(channel_len.get()) - first;
         let is_kept = self.scratch.noise.reserve::<u8>(&mut self.call, channels)?;
         let mask = Target {
             out: is_kept.into(),
@@ -120,8 +115,11 @@ impl<'a> Operation<'a> {
         let before = self.source.clone();
         self.draw(mask, Bernoulli { p: 1.0 - p })?;
         self.undo_if_certain(p, before);
-        let (skip, scale) = (target.start % channel_len, scale(float, 1.0 - p));
-        let channel_len = NonZeroU64::new(channel_len).expect("it was checked");
+        let masking = match form {
+            Form::Plain => Masking::plain(p, scale(float, 1.0 - p)),
+            // A CPU's `add_` rounds a number to the tensor's type.
+            Form::Alpha => Masking::alpha(p, float, float),
+        };
         let (input, out) = (
             require_floats("the input", input)?,
             require_floats("the output", target.out)?,
@@ -131,8 +129,8 @@ impl<'a> Operation<'a> {
             out,
             is_kept,
             channel_len,
-            skip,
-            scale,
+            skip: target.start % channel_len,
+            masking,
         }))
     }
 }

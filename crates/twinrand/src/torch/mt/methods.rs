@@ -6,6 +6,7 @@ use crate::{AnyInput, AnyView, Backend, Element, Float, Memory, Output, Result, 
 
 impl<B: Backend> MtGenerator<B> {
     scalar_methods!();
+    shared_methods!();
 
     /// `normal_` on a tensor that is not row-major contiguous, such as a transposed or channels-last one,
     /// and so `randn_like` of it. PyTorch draws those differently. `out` is the tensor in memory order.
@@ -22,34 +23,6 @@ impl<B: Backend> MtGenerator<B> {
             Request::NormalNonContiguous { mean, std },
             AnyView::new(out),
         )
-    }
-
-    /// `torch.normal` with two tensors. For a [`Window`](crate::Window), they hold the window's part. On a
-    /// GPU it waits for a check of `std`.
-    ///
-    /// # Errors
-    /// If an element of `std` is negative or NaN, or the lengths differ.
-    pub fn normal_each<T: Float>(
-        &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
-        mean: &(impl Memory<B, T> + ?Sized),
-        std: &(impl Memory<B, T> + ?Sized),
-    ) -> Result<()> {
-        let (mean, std) = (AnyInput::new(mean), AnyInput::new(std));
-        self.fill(Request::NormalEach { mean, std }, AnyView::new(out))
-    }
-
-    /// `random_()`, or with `low`, `random_(low, None)`: integers from 0 or `low` up to the greatest that
-    /// `T` holds without a gap.
-    ///
-    /// # Errors
-    /// If `low` is outside that range. PyTorch has no `u32` or `u64` form.
-    pub fn random<T: Storable>(
-        &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
-        low: Option<i64>,
-    ) -> Result<()> {
-        self.fill(Request::Random { low }, AnyView::new(out))
     }
 
     /// `torch.bernoulli`, and `bernoulli_` with a tensor: each element is 1 with its own probability. For
@@ -102,29 +75,6 @@ impl<B: Backend> MtGenerator<B> {
                 input,
                 p,
                 width,
-            },
-            AnyView::new(out),
-        )
-    }
-
-    /// `dropout1d`, `dropout2d` and `dropout3d` in training: [`dropout`](Self::dropout) of whole channels,
-    /// each of which is `channel_len` neighbouring elements.
-    ///
-    /// # Errors
-    /// As [`dropout`](Self::dropout), and unless the tensor is a whole number of channels.
-    pub fn feature_dropout<T: Float>(
-        &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
-        input: &(impl Memory<B, T> + ?Sized),
-        p: f64,
-        channel_len: usize,
-    ) -> Result<()> {
-        let (input, channel_len) = (AnyInput::new(input), channel_len as u64);
-        self.fill(
-            Request::FeatureDropout {
-                input,
-                p,
-                channel_len,
             },
             AnyView::new(out),
         )

@@ -3,18 +3,17 @@
 use std::ops::Range;
 
 use twinrand_core::FloatType;
-use twinrand_core::plan::Each;
 use twinrand_core::plan::order::sequence::Draw;
 use twinrand_core::plan::torch_cpu::normal::{
     BLOCK, BlockNormal, BlockNormalDouble, BlockNormalHalf, PairNormal,
 };
-use twinrand_core::plan::torch_cpu::tensors::{FindNegative, ScaleEach};
 
-use super::operation::{Operation, like_output};
-use crate::error::{require, require_floats};
+use super::operation::Operation;
+use crate::error::require_floats;
 use crate::memory::{Runnable, Target};
 use crate::sequence::{self, InOrder};
-use crate::{AnyInput, Result, bf16, f16};
+use crate::torch::normal::{Moment, steps};
+use crate::{Result, bf16, f16};
 
 /// These `elements` of a fill as a fill of their own, with whatever part of the window lies in them.
 fn section(Target { out, start, .. }: Target, elements: Range<u64>) -> Target {
@@ -81,22 +80,9 @@ impl<'a> Operation<'a> {
         single(self, end..target.total)
     }
 
-    /// `normal_out_impl` for two tensors: standard normals, then a product and a sum.
-    pub fn normal_each(
-        &mut self,
-        target: Target,
-        mean: AnyInput<'a>,
-        std: AnyInput<'a>,
-    ) -> Result<()> {
-        let out = require_floats("the output", target.out)?;
-        let mean = like_output("the mean", self.call.input("the mean", mean)?, target.out)?;
-        let std = like_output("std", self.call.input("std", std)?, target.out)?;
-        let verdict = self
-            .call
-            .inspect(1, |found| Each(FindNegative { values: std, found }))?;
-        let value = format_args!("negative or NaN for one of them");
-        require(verdict == [0], "every std", "at least 0", value)?;
-        self.normal(target, 0.0, 1.0)?;
-        self.call.run(&Each(ScaleEach { out, mean, std }))
+    pub fn normal_each(&mut self, target: Target, moments: [Moment<'a>; 2]) -> Result<()> {
+        let (std, scaling) = steps(&mut self.call, target.out, moments)?;
+        self.normal(target, 0.0, std)?;
+        self.call.run(&scaling)
     }
 }

@@ -1,7 +1,7 @@
 //! One call: from a request to the draw that serves it.
 
 use twinrand_core::FloatType;
-use twinrand_core::plan::any_span::{AnySpan, FloatSpan, rounded_to};
+use twinrand_core::plan::any_span::{FloatSpan, rounded_to};
 use twinrand_core::plan::order::sequence::Draw;
 use twinrand_core::plan::torch::integers::Integers;
 use twinrand_core::plan::torch_cpu::Source;
@@ -11,13 +11,15 @@ use twinrand_core::plan::torch_cpu::distributions::{
 use twinrand_core::plan::torch_cpu::normal::PairNormal;
 
 use super::Platform;
-use crate::error::{require_floats, require_len, require_output_type, require_same_type};
+use crate::error::{require_floats, require_len};
 use crate::memory::{Call, Runnable, Scratch, Target, with_room};
 use crate::sequence::{self, InOrder};
 use crate::torch::bernoulli::require_probabilities;
 use crate::torch::fill::WIDE_RANGE;
+use crate::torch::noise::Form;
+use crate::torch::normal::Moment::{Number, Tensor};
 use crate::torch::{Request, bounds};
-use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
+use crate::{AnyInput, AnyView, DType, Error, Float, Result, bf16, f16};
 
 /// What a generator keeps on its device between calls.
 #[derive(Debug, Default)]
@@ -54,7 +56,18 @@ impl<'a> Operation<'a> {
             Request::NormalNonContiguous { mean, std } => {
                 with_target!(pairs(PairNormal::<false>(scaling(mean, std))))
             }
-            Request::NormalEach { mean, std } => with_target!(normal_each(mean, std)),
+            Request::NormalEach { mean, std } => {
+                with_target!(normal_each([Tensor(mean), Tensor(std)]))
+            }
+            Request::NormalEachMean { mean, std } => {
+                with_target!(normal_each([Tensor(mean), Number(std)]))
+            }
+            Request::NormalEachStd { mean, std } => {
+                with_target!(normal_each([Number(mean), Tensor(std)]))
+            }
+            Request::ComplexUniform { .. } | Request::ComplexNormal { .. } => {
+                self.serve(request.of_parts(&out)?, out)
+            }
             Request::LogNormal { mean, std } => {
                 with_target!(pairs(PairNormal::<true>(scaling(mean, std))))
             }
@@ -68,7 +81,9 @@ impl<'a> Operation<'a> {
                 with_target!(integers(low, range, range >= WIDE_RANGE))
             }
             Request::Random { low } => with_target!(random(low)),
-            Request::Dropout { input, p, .. } => with_target!(dropout(input, p)),
+            Request::Dropout { input, p, .. } | Request::DropoutInPlace { input, p } => {
+                with_target!(dropout(input, p))
+            }
             Request::NativeDropout { mask, input, p, .. } => {
                 with_target!(native_dropout(mask, input, p))
             }
@@ -76,7 +91,19 @@ impl<'a> Operation<'a> {
                 input,
                 p,
                 channel_len,
-            } => with_target!(feature_dropout(input, p, channel_len)),
+            } => with_target!(feature_dropout(input, p, channel_len, Form::Plain)),
+            Request::AlphaDropout {
+                input,
+                p,
+                channel_len,
+            } => with_target!(feature_dropout(input, p, channel_len, Form::Alpha)),
+            Request::Rrelu { .. } | Request::Binomial { .. } | Request::Dirichlet { .. } => {
+                Err(Error::Parameter {
+                    name: "the operator",
+                    expected: "one that the CPU generator serves",
+                    value: format!("`{}`, which only the CUDA generator does", request.name()),
+                })
+            }
             Request::Randperm => self.randperm(out),
             Request::Poisson { rate } => self.poisson(out, rate),
             Request::Gamma { alpha } => self.gamma(out, alpha),
@@ -122,19 +149,12 @@ impl<'a> Operation<'a> {
     /// `random_kernel`, and the branches of `random_from_to_impl` that have no upper bound.
     fn random(&mut self, target: Target, low: Option<i64>) -> Result<()> {
         let dtype = target.out.dtype;
-        let count = bounds::whole_numbers(dtype);
-        let (low, range) = match low {
+        let Some(low) = low else {
             // Here the type decides the number of words, not the range.
-            None => return self.integers(target, 0, count, dtype.size() == 8),
-            Some(i64::MIN) => {
-                let wide_enough = [DType::I64, DType::BF16, DType::F32, DType::F64];
-                require_output_type("random from -2^63", dtype, &wide_enough)?;
-                return self.integers(target, 0, 0, true);
-            }
-            Some(low) if dtype == DType::I64 => (low, count.wrapping_sub(low as u64)),
-            Some(low) => bounds::integers(dtype, low, count as i64)?,
+            return self.integers(target, 0, bounds::whole_numbers(dtype), dtype.size() == 8);
         };
-        self.integers(target, low, range, range >= WIDE_RANGE)
+        let (low, range) = bounds::integers_from(dtype, low)?;
+        self.integers(target, low, range, range == 0 || range >= WIDE_RANGE)
     }
 
     fn bernoulli_each(&mut self, target: Target, p: AnyInput<'a>) -> Result<()> {
@@ -167,11 +187,4 @@ impl<'a> Operation<'a> {
             FloatType::F64 => self.call.download(tensor.bytes().cast()),
         }
     }
-}
-
-/// Refuses a tensor that does not have the type and the length of the output.
-pub(super) fn like_output(what: &'static str, tensor: AnySpan, out: AnySpan) -> Result<FloatSpan> {
-    require_same_type(what, tensor.dtype, out.dtype)?;
-    require_len(what, tensor.len, out.len)?;
-    require_floats(what, tensor)
 }

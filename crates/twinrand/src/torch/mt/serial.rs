@@ -5,10 +5,11 @@ use twinrand_core::plan::order::sequence::truncate;
 use twinrand_core::plan::torch_cpu::{Source, samplers};
 
 use super::MtState;
-use super::operation::{Operation, like_output};
+use super::operation::Operation;
 use crate::error::{at_most, require, require_output_type};
 use crate::memory::with_room;
 use crate::torch::bounds;
+use crate::torch::tensors::like_output;
 use crate::{AnyInput, AnyView, DType, Result, sequence};
 
 /// From this length on, a word's remainder would be too uneven: `randperm_cpu` in `TensorFactories.cpp`.

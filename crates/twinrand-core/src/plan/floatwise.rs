@@ -1,0 +1,42 @@
+//! Elementwise work on floats whose type is known only when the plan runs.
+
+use super::Elementwise;
+use crate::FloatType;
+use crate::math::Intrinsics;
+
+/// An [`Elementwise`] plan that is written once for both working types, and has one kernel.
+pub trait Floatwise: Copy + Send + Sync {
+    /// As [`Elementwise::GRAIN`].
+    const GRAIN: u64 = 1 << 14;
+
+    /// The tensors' type, which decides the working type `R`.
+    fn float(&self) -> FloatType;
+
+    fn items(&self) -> u64;
+
+    /// # Safety
+    /// As [`Elementwise::item`].
+    unsafe fn item<R: Intrinsics>(&self, index: u64);
+}
+
+impl<P: Floatwise> Elementwise for P {
+    const GRAIN: u64 = <P as Floatwise>::GRAIN;
+
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        Floatwise::items(self)
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, index: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.float() {
+                FloatType::F64 => Floatwise::item::<f64>(self, index),
+                FloatType::F16 | FloatType::BF16 | FloatType::F32 => {
+                    Floatwise::item::<f32>(self, index)
+                }
+            }
+        }
+    }
+}

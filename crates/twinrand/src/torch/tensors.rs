@@ -1,0 +1,23 @@
+//! The checks of tensor arguments that several operators share.
+
+use std::num::NonZeroU64;
+
+use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
+
+use crate::Result;
+use crate::error::{require, require_floats, require_len, require_same_type};
+
+/// Refuses a tensor that does not have the type and the length of the output.
+pub(super) fn like_output(what: &'static str, tensor: AnySpan, out: AnySpan) -> Result<FloatSpan> {
+    require_same_type(what, tensor.dtype, out.dtype)?;
+    require_len(what, tensor.len, out.len)?;
+    require_floats(what, tensor)
+}
+
+/// Refuses a length of a channel that does not divide a tensor of `total` elements.
+pub(super) fn whole_channels(channel_len: u64, total: u64) -> Result<NonZeroU64> {
+    let divides = channel_len > 0 && total.is_multiple_of(channel_len);
+    let expected = "a divisor of the tensor's length";
+    require(divides, "the length of a channel", expected, channel_len)?;
+    Ok(NonZeroU64::new(channel_len).expect("it was checked"))
+}
