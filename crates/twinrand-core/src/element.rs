@@ -76,6 +76,7 @@ macro_rules! dtypes {
             }
 
             /// The size of one element in bytes.
+            #[inline(always)]
             pub const fn size(self) -> usize {
                 match self { $(Self::$variant => size_of::<$type>(),)* }
             }

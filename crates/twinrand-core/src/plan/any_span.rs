@@ -21,6 +21,7 @@ impl<T: Storable> From<Span<T>> for AnySpan {
 }
 
 impl AnySpan {
+    #[inline(always)]
     pub fn new(start: *mut u8, len: u64, dtype: DType) -> Self {
         let bytes = Span {
             start,
@@ -29,6 +30,7 @@ impl AnySpan {
         Self { bytes, len, dtype }
     }
 
+    #[inline(always)]
     pub fn bytes(self) -> Span<u8> {
         self.bytes
     }
@@ -108,6 +110,7 @@ pub struct FloatSpan {
 }
 
 impl FloatSpan {
+    #[inline(always)]
     pub fn bytes(self) -> Span<u8> {
         self.bytes
     }

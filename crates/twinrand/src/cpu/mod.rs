@@ -9,6 +9,7 @@ mod float_mode;
 mod grid;
 mod isa;
 mod lanes;
+mod mt19937_reader;
 mod philox;
 #[cfg(target_arch = "x86_64")]
 mod philox_x86;

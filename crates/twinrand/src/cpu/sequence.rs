@@ -3,81 +3,23 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use twinrand_core::engine::gf2::Polynomial;
-use twinrand_core::engine::mt19937::{STATE, temper, twist};
-use twinrand_core::engine::{Mt19937, mt19937_polynomial};
+use twinrand_core::engine::Mt19937;
 use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::sequence::{Draw, SequenceFill, Value};
 
+use super::mt19937_reader::Reader;
 use super::{Cpu, RunOnCpu, overlap};
 use crate::sequence::InOrder;
 use crate::{DType, Result};
 
 /// The elements of a tile: a multiple of every group.
 const TILE: usize = 512;
-/// A jump costs about as much as twisting this many times.
-const LONGEST_WALK: u64 = 4096;
 /// A lane of fewer words is not worth a thread.
 const SHORTEST_LANE: u64 = 1 << 17;
 /// A lane of this many words hides its jump, so longer ones are split to let fast threads take more.
 const LONG_LANE: u64 = 1 << 23;
 
 impl Cpu {
-    /// The jump over `words` words of MT19937.
-    pub(crate) fn mt19937_polynomial(self, words: u64) -> Polynomial {
-        let mut jump = [0; _];
-        self.vectorized(
-            &mut jump,
-            #[inline(always)]
-            |jump, _| *jump = mt19937_polynomial::power(words),
-        );
-        jump
-    }
-
-    /// Moves `engine` on as `words` calls of [`Mt19937::word`] would, in logarithmic time.
-    pub(crate) fn skip_words(self, engine: &mut Mt19937, words: u64) {
-        // The engine twists only when it needs another word.
-        let spent = engine.used as u64 + words;
-        let mut twists = spent.saturating_sub(1) / STATE as u64;
-        engine.used = (spent - twists * STATE as u64) as usize;
-        if twists > LONGEST_WALK {
-            // The low bits of the first word are no part of the recurrence, so a jump may get them wrong.
-            // The last twist does not read them.
-            let jump = self.mt19937_polynomial((twists - 1) * STATE as u64);
-            engine.state = self.mt19937_jumped(&engine.state, &jump);
-            twists = 1;
-        }
-        self.vectorized(
-            &mut engine.state,
-            #[inline(always)]
-            |state, _| {
-                for _ in 0..twists {
-                    twist(state);
-                }
-            },
-        );
-    }
-
-    /// Fills `words` with the engine's next ones.
-    fn read_words(self, engine: &mut Mt19937, mut words: &mut [u32]) {
-        while !words.is_empty() {
-            let first = engine.used % STATE;
-            let (now, later) = words.split_at_mut(words.len().min(STATE - first));
-            self.skip_words(engine, now.len() as u64);
-            let state = &engine.state[first..][..now.len()];
-            self.vectorized(
-                now,
-                #[inline(always)]
-                |words, pace| {
-                    for i in pace.up_to(words.len().min(state.len())) {
-                        words[i] = temper(state[i]);
-                    }
-                },
-            );
-            words = later;
-        }
-    }
-
     /// Converts `values` to the type of `out`.
     ///
     /// # Safety
@@ -114,6 +56,7 @@ impl Cpu {
     ///
     /// # Safety
     /// The plan's memory is live, and nothing else uses these elements.
+    #[inline(never)]
     unsafe fn run_lane<D: Draw>(
         self,
         fill: &SequenceFill<D>,
@@ -122,10 +65,11 @@ impl Cpu {
     ) {
         let (mut words, mut values) = ([0; 2 * TILE], [D::Value::default(); TILE]);
         let (mut parted_words, mut parted_values) = (words, values);
+        let mut reader = Reader::new(self, engine);
         for first in elements.clone().step_by(TILE) {
             let len = (elements.end - first).min(TILE as u64) as usize;
             let (words, values) = (&mut words[..len * D::WORDS], &mut values[..len]);
-            self.read_words(engine, words);
+            reader.read(words);
             if D::PARTNER == 0 {
                 // SAFETY: the caller's promise. Without groups, nothing is skipped.
                 unsafe { self.draw(fill.draw, words, first, values) };
@@ -145,6 +89,7 @@ impl Cpu {
             // SAFETY: the caller's promise.
             unsafe { self.store(&values[wanted], out) };
         }
+        reader.finish(engine);
     }
 
     /// The values of the elements from `first` on. Of pairs, both slices hold the first members first.
