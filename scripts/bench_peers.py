@@ -96,7 +96,25 @@ def digest(tensor: torch.Tensor) -> str:
     return hashlib.sha256(b"".join(pieces)).hexdigest()
 
 
+def cpu_generator(work: str, n: int) -> tuple[float, str]:
+    """A fill by the CPU generator, and for a `cuda` row its copy, by the wall clock."""
+    device, _, name, dtype = work.split("/")
+    made = torch.empty(n, dtype=DTYPES[dtype])
+    out = made.to(device)
+    torch.manual_seed(SEED)
+    times = []
+    for _ in range(1 + (5 if n > 1 << 24 else 15)):
+        start = time.perf_counter()
+        # On the CPU the two are one tensor, and nothing is copied.
+        out.copy_(made.normal_() if name == "normal" else made.uniform_())
+        torch.cuda.synchronize()
+        times.append((time.perf_counter() - start) * 1e6)
+    return statistics.median(times[1:]), digest(out)
+
+
 def measure(work: str, n: int) -> tuple[float, str]:
+    if "torch_cpu" in work:
+        return cpu_generator(work, n)
     call = operator(work, n)
     torch.manual_seed(SEED)
     events = [

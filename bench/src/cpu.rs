@@ -44,16 +44,20 @@ fn ours(cpu: Cpu, generator: &str, normal: bool) -> Result<Fill> {
     }))
 }
 
-/// The median time of `fill`, after one call to warm up.
-fn time(out: &mut [f32], mut fill: impl FnMut(&mut [f32]) -> Result<()>) -> Result<f64> {
-    let calls = if out.len() > 1 << 24 { 5 } else { 15 };
+/// The median time of a `call` that makes `n` values, after one to warm up.
+pub fn wall_time(n: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
+    let calls = if n > 1 << 24 { 5 } else { 15 };
     let mut once = |_| {
         let start = Instant::now();
-        fill(black_box(out))?;
+        call()?;
         Ok(start.elapsed().as_secs_f64() * 1e6)
     };
     once(0)?;
     Ok(median((0..calls).map(once).collect::<Result<_>>()?))
+}
+
+fn time(out: &mut [f32], mut fill: impl FnMut(&mut [f32]) -> Result<()>) -> Result<f64> {
+    wall_time(out.len(), || fill(black_box(out)))
 }
 
 pub fn measure(parts: &[&str], n: usize) -> Result<Times> {

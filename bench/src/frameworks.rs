@@ -10,7 +10,7 @@ use crate::Times;
 use crate::gpu::Gpu;
 use crate::python::Python;
 
-const SEED: u64 = 42;
+pub const SEED: u64 = 42;
 const SHAPES: [f32; 5] = [0.5, 1.0, 2.5, 7.0, 40.0];
 const RATES: [f32; 5] = [0.7, 4.5, 30.0, 100.0, 5000.0];
 

@@ -29,6 +29,18 @@ fn bytes<T>(buffer: &Buffer<Cuda, T>) -> DeviceSlice<u8> {
     }
 }
 
+fn add_pieces(digest: &mut Sha256, bytes: &[u8]) {
+    let pieces: Vec<_> = bytes.par_chunks(PIECE_BYTES).map(Sha256::digest).collect();
+    pieces.iter().for_each(|piece| digest.update(piece));
+}
+
+/// [`Gpu::digest`] for bytes on the host.
+pub fn digest_of(bytes: &[u8]) -> String {
+    let mut digest = Sha256::new();
+    add_pieces(&mut digest, bytes);
+    hex::encode(digest.finalize())
+}
+
 impl Gpu {
     pub fn new() -> Result<Self> {
         Ok(Self {
@@ -71,11 +83,7 @@ impl Gpu {
         for start in (0..all.len()).step_by(host.len()) {
             let host = &mut host[..(all.len() - start).min(PIECE_BYTES * PIECES_AT_ONCE)];
             all.index(start..start + host.len()).copy_to(host)?;
-            host.par_chunks(PIECE_BYTES)
-                .map(Sha256::digest)
-                .collect::<Vec<_>>()
-                .iter()
-                .for_each(|piece| digest.update(piece));
+            add_pieces(&mut digest, host);
         }
         Ok(hex::encode(digest.finalize()))
     }

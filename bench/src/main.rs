@@ -7,6 +7,7 @@ mod curand;
 mod frameworks;
 mod gpu;
 mod python;
+mod torch_cpu;
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
@@ -98,6 +99,9 @@ fn main() -> Result<()> {
         }
         let parts: Vec<_> = work.split('/').collect();
         let times = match (device, &parts[..]) {
+            _ if parts.contains(&"torch_cpu") => {
+                torch_cpu::measure(&gpu, &mut python, device, work, n)
+            }
             ("cpu", parts) => cpu::measure(parts, n),
             (_, &["first_call", generator, ..]) => cold::measure(&gpu, generator, n),
             (_, &["curand", generator, distribution, dtype]) => {
