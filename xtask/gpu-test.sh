@@ -34,7 +34,9 @@ racecheck)
     suite="./suite --test-threads 1"
     # A seeding is 8191 blocks of 6 million accesses, all with the same barriers. These launches have 15.
     $sanitize --tool racecheck --kernel-name kne=mt19937_jump --launch-count 4 $suite gpu::twisters::boundaries_of_the_first
-    # Only these kernels use shared memory.
+    # The kernels of PyTorch's CPU generator share one ring of words, so one test of a few lanes serves.
+    $sanitize --tool racecheck --kernel-name regex=^torchcpu_ $suite gpu::torch_cpu::windows_normals
+    # Only these other kernels use shared memory.
     check="$sanitize --tool racecheck --kernel-name regex=^(sort|mtgp32|mt19937)_ --kernel-name-exclude kne=mt19937_jump $suite"
     TWINRAND_MOST_CASES=1 $check $slowest
     # It gives its verdict only when a process ends, so each module has its own.

@@ -92,6 +92,9 @@ mod manual {
     }
     pages!(cutlass dgl fog interop megengine paddle sobol torch);
 
+    #[doc = include_str!("../../docs/torch-cpu.md")]
+    mod torch_cpu {}
+
     #[doc = include_str!("../../README.md")]
     mod readme {}
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{cross, kernels, tools};
+use crate::{cross, kernels, tools, wheel};
 
 pub fn run(sh: &Shell) -> Result<()> {
     let cuda = tools::Cuda::install(sh)?;
@@ -49,6 +49,7 @@ pub fn run(sh: &Shell) -> Result<()> {
 
     // The README's command.
     cmd!(sh, "cargo test --workspace").run()?;
+    wheel::compare(sh)?;
     for example in ["rand", "ndarray"] {
         cmd!(sh, "cargo run --package ecosystem --example {example}").run()?;
     }

@@ -9,6 +9,7 @@ mod ptx;
 mod report;
 mod tables;
 mod tools;
+mod wheel;
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +28,8 @@ enum Task {
     },
     /// Run everything that CI checks.
     Ci,
+    /// Compare PyTorch's CPU generator with the PyTorch wheel, on new call sequences.
+    TorchCpu,
     /// Run the suite for aarch64. It needs qemu-user and gcc-aarch64-linux-gnu.
     Arm {
         /// Arguments for the suite.
@@ -60,6 +63,7 @@ fn main() -> Result<()> {
         Task::Kernels { check: false } => kernels::write(&sh),
         Task::Kernels { check: true } => kernels::check(&sh),
         Task::Ci => ci::run(&sh),
+        Task::TorchCpu => wheel::compare(&sh),
         Task::Arm { arguments } => cross::test_on_arm(&sh, &arguments),
         Task::GpuTest => {
             println!(

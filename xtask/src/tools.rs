@@ -13,11 +13,16 @@ const CUDA_PACKAGES: [&str; 3] = [
     "libcurand=10.4.0.35",
 ];
 
-/// A conda environment with these packages, installed on first use.
-fn conda(sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+/// Where the tool of this name is installed.
+pub fn folder(sh: &Shell, name: &str) -> PathBuf {
     let root = env::var_os("TWINRAND_TOOLS")
         .map_or_else(|| sh.current_dir().join("target/tools"), PathBuf::from);
-    let prefix = root.join(name);
+    root.join(name)
+}
+
+/// A conda environment with these packages, installed on first use.
+fn conda(sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let prefix = folder(sh, name);
     let done = prefix.join("installed");
     if sh.read_file(&done).ok() != Some(packages.join(" ")) {
         cmd!(sh, "micromamba create --yes --quiet --prefix {prefix} --override-channels --channel conda-forge {packages...}")

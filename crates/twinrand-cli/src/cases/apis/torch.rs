@@ -4,11 +4,13 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use twinrand::request::Argument;
 use twinrand::torch::{Generator, MtGenerator, Platform, Request, VectorWidth};
-use twinrand::{Card, DType, Device};
+use twinrand::{Backend, Card, DType, Device};
 
 use super::{Api, Step, with_output};
+use crate::cases::Outcome;
 use crate::cases::fill::{Fill, dtype_of};
 use crate::cases::json::{List, Object};
+use crate::tensors;
 
 const RELEASE: &str = "2.11";
 
@@ -65,12 +67,25 @@ impl Api for MtGenerator<Device> {
     }
 
     fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
-        let fill = read_fill(op, fields)?;
-        with_output(|rng: &mut Self, device| {
-            fill.run(device, |name, arguments, out| {
-                rng.fill(Request::from_arguments(name, arguments)?, out)
-            })
-        })
+        match op {
+            "rng_state" => with_output(|rng: &mut Self, _| Ok(Outcome::of(&rng.rng_state()))),
+            "data_loader_order" => {
+                let n = fields.take("n")?;
+                with_output(move |rng: &mut Self, device| {
+                    let mut order = device.zeros(tensors::length(DType::I64, n)?)?;
+                    rng.data_loader_order(&mut order)?;
+                    Ok(Outcome::of(&device.download(&order)?))
+                })
+            }
+            _ => {
+                let fill = read_fill(op, fields)?;
+                with_output(|rng: &mut Self, device| {
+                    fill.run(device, |name, arguments, out| {
+                        rng.fill(Request::from_arguments(name, arguments)?, out)
+                    })
+                })
+            }
+        }
     }
 }
 

@@ -1,0 +1,319 @@
+#!/usr/bin/env python3
+"""Record random call sequences from PyTorch's CPU generator. No GPU is needed.
+
+python3 scripts/record_torch_cpu.py --seed 7 > fresh.jsonl
+twinrand verify fresh.jsonl
+"""
+
+import argparse
+import ctypes
+import hashlib
+import json
+import math
+import platform
+import random
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from record_torch import (
+    DTYPES,
+    FLOATS,
+    RANDINT_BOUNDS,
+    SIGNED_OR_BYTE,
+    Call,
+    call,
+)
+
+# Most f64 results pass through the C library, whose last bit is not promised.
+NARROW_FLOATS = ["f16", "bf16", "f32"]
+LONGEST_PERMUTATION = {"u8": 256, "i8": 128, "i16": 2**15, "f16": 2049, "f32": 2**24}
+# Where the state says whether a normal is cached.
+CACHE_FLAG = 5040
+
+
+def tiled(values: Sequence[float], n: int, dtype: str) -> torch.Tensor:
+    """A tensor of `n` elements that repeats `values`."""
+    once = torch.tensor(values, dtype=torch.float64).to(DTYPES[dtype])
+    return once.repeat(math.ceil(n / len(values)))[:n].clone()
+
+
+def run(call: Call) -> Sequence[torch.Tensor]:
+    """The outputs of a call on the default generator."""
+    if call["op"] == "rng_state":
+        return [torch.get_rng_state()]
+    if call["op"] == "data_loader_order":
+        loader = torch.utils.data.DataLoader(range(call["n"]), call["n"], shuffle=True)
+        return [next(iter(loader))]
+    dtype, n = call["dtype"], call["n"]
+    out = torch.empty(n, dtype=DTYPES[dtype])
+    match call["op"]:
+        case "uniform":
+            out.uniform_(call["low"], call["high"])
+        case "normal":
+            out.normal_(call["mean"], call["std"])
+        case "normal_non_contiguous":
+            out = out.new_empty(2 * n)[::2].normal_(call["mean"], call["std"])
+        case "normal_each":
+            mean, std = (tiled(call[name], n, dtype) for name in ["mean", "std"])
+            out = torch.normal(mean, std)
+        case "log_normal":
+            out.log_normal_(call["mean"], call["std"])
+        case "exponential":
+            out.exponential_(call["rate"])
+        case "cauchy":
+            out.cauchy_(call["median"], call["sigma"])
+        case "geometric":
+            out.geometric_(call["p"])
+        case "randint":
+            out.random_(call["low"], call["high"])
+        case "random" if "low" in call:
+            out.random_(call["low"], None)
+        case "random":
+            out.random_()
+        case "bernoulli" if isinstance(call["p"], list):
+            out.bernoulli_(tiled(call["p"], n, call["p_dtype"]))
+        case "bernoulli":
+            out.bernoulli_(call["p"])
+        case "dropout":
+            out = torch.dropout(tiled(call["input"], n, dtype), call["p"], True)
+        case "native_dropout":
+            values = tiled(call["input"], n, dtype)
+            return list(torch.native_dropout(values, call["p"], True))
+        case "feature_dropout":
+            values = tiled(call["input"], n, dtype).view(1, -1, call["channel_len"], 1)
+            out = torch.nn.functional.dropout2d(values, call["p"])
+        case "randperm":
+            out = torch.randperm(n, dtype=DTYPES[dtype])
+        case "poisson":
+            out = torch.poisson(tiled(call["rate"], n, dtype))
+        case "gamma":
+            out = torch._standard_gamma(tiled(call["alpha"], n, dtype))
+        case "multinomial" | "multinomial_with_replacement" as op:
+            rows, kind = call["rows"], call["weights_dtype"]
+            weights = tiled(call["weights"], rows * call["categories"], kind)
+            out = torch.multinomial(weights.view(rows, -1), n, op != "multinomial")
+        case op:
+            raise ValueError(f"there is no op {op!r}")
+    return [out]
+
+
+class Author:
+    """Makes up calls, with lengths on both sides of every rule."""
+
+    def __init__(self, rng: random.Random, longest: int) -> None:
+        self.rng = rng
+        self.longest = longest
+
+    def real(self, low: float, high: float) -> float:
+        return round(self.rng.uniform(low, high), 3)
+
+    def reals(self, low: float, high: float) -> list[float]:
+        return [self.real(low, high) for _ in range(7)]
+
+    def length(self, most: int | None = None) -> int:
+        """Around a block of normals, around the engine's 624 words, or long."""
+        scale = self.rng.choice([18, 50, 1300, 1300, 70_000, self.longest])
+        return self.rng.randint(0, min(scale, most or scale))
+
+    def probability(self) -> float:
+        return self.rng.choice([0, 1, *self.reals(0, 1)])
+
+    def continuous(self) -> Call:
+        normal = {"mean": self.real(-3, 3), "std": self.real(0.1, 2)}
+        choices: dict[str, Call] = {
+            "uniform": {"low": self.real(-9, 0), "high": self.real(0.1, 9)},
+            "normal": normal,
+            "normal_non_contiguous": normal,
+            "normal_each": {"mean": self.reals(-3, 3), "std": self.reals(0, 2)},
+            "log_normal": normal,
+            "exponential": {"rate": self.real(0.1, 5)},
+            "cauchy": {"median": self.real(-1, 1), "sigma": self.real(0.1, 2)},
+        }
+        op = self.rng.choice(["uniform", "normal", *choices])
+        dtype = self.rng.choice(FLOATS if op == "uniform" else NARROW_FLOATS)
+        return call(op, dtype, self.length(), **choices[op])
+
+    def geometric(self) -> Call:
+        # The small ones overflow the narrow types.
+        dtype = self.rng.choice(FLOATS + SIGNED_OR_BYTE)
+        p = self.rng.choice([1e-3, 1e-5, *self.reals(0.01, 0.99)])
+        return call("geometric", dtype, self.length(), p=p)
+
+    def integers(self) -> Call:
+        dtype = self.rng.choice(list(RANDINT_BOUNDS))
+        low, high = self.rng.choice(RANDINT_BOUNDS[dtype])
+        forms = [call("randint", dtype, self.length(), low=low, high=high)] * 2
+        if dtype in FLOATS + SIGNED_OR_BYTE:
+            least = low if dtype == "i64" else self.rng.randint(0, 100)
+            forms.append(call("random", dtype, self.length()))
+            forms.append(call("random", dtype, self.length(), low=least))
+        return self.rng.choice(forms)
+
+    def bernoulli(self) -> Call:
+        dtype = self.rng.choice(FLOATS + SIGNED_OR_BYTE)
+        each: Call = {
+            "p": [0, 1, *self.reals(0, 1)],
+            "p_dtype": self.rng.choice(FLOATS),
+        }
+        parameters: Call = self.rng.choice([each, {"p": self.probability()}])
+        return call("bernoulli", dtype, self.length(), **parameters)
+
+    def dropout(self) -> Call:
+        op = self.rng.choice(["dropout", "native_dropout", "feature_dropout"])
+        dtype, n = self.rng.choice(FLOATS), self.length()
+        parameters: Call = {"p": self.probability(), "input": self.reals(-2, 2)}
+        if op == "feature_dropout":
+            parameters["channel_len"] = size = self.rng.randint(1, 50)
+            n = (n // size + 1) * size
+        return call(op, dtype, n, **parameters)
+
+    def permutation(self) -> Call:
+        if self.rng.random() < 0.25:
+            return {"op": "data_loader_order", "n": 1 + self.length(70_000)}
+        dtype = self.rng.choice(FLOATS + SIGNED_OR_BYTE)
+        return call("randperm", dtype, self.length(LONGEST_PERMUTATION.get(dtype)))
+
+    def sampler(self) -> Call:
+        n = self.length(70_000)
+        if self.rng.random() < 0.3:
+            shapes = [0, self.real(0.01, 0.1), self.real(0.1, 1), 1, self.real(1, 30)]
+            return call("gamma", "f32", n, alpha=shapes)
+        rates = [0, 10, self.real(0, 10), self.real(10, 100), self.real(100, 60_000)]
+        return call("poisson", self.rng.choice(FLOATS), n, rate=rates)
+
+    def multinomial(self) -> Call:
+        categories = 1 + self.length(70_000)
+        few = self.rng.randint(1, categories // 64 + 1)
+        n = self.rng.choice([1, few, self.rng.randint(1, categories), categories])
+        return call(
+            self.rng.choice(["multinomial", "multinomial_with_replacement"]),
+            "i64",
+            n,
+            rows=self.rng.randint(1, 4),
+            categories=categories,
+            weights=self.reals(0.1, 5) + [0] * (categories > 1),
+            weights_dtype=self.rng.choice(FLOATS),
+        )
+
+    def calls(self) -> list[Call]:
+        makers: list[Callable[[], Call]] = [
+            *[self.continuous] * 5,
+            *[self.integers, self.dropout] * 2,
+            self.geometric,
+            self.bernoulli,
+            self.permutation,
+            self.sampler,
+            self.multinomial,
+        ]
+        return [self.rng.choice(makers)() for _ in range(8)]
+
+
+def long_cases() -> list[list[Call]]:
+    """10^8 values of each kernel, and a permutation on each side of its change of method."""
+    n, normal = 100_000_007, {"mean": 0.3, "std": 1.7}
+    shares = [0.1, 0.25, 0.5, 0.77, 0.9, 0.99, 0.003]
+    return [
+        [call("uniform", t, n, low=-0.0371, high=1.9) for t in ["f32", "bf16", "f64"]],
+        [call("normal", t, n, **normal) for t in ["f32", "f16", "bf16"]],
+        [
+            call(op, "f32", n, **normal)
+            for op in ["normal_non_contiguous", "log_normal"]
+        ],
+        [
+            call("exponential", "f32", n, rate=2.5),
+            call("cauchy", "f32", n, median=0.3, sigma=1.7),
+            call("geometric", "i32", n, p=0.01),
+        ],
+        [
+            call("randint", "i32", n, low=-5, high=50257),
+            call("randint", "i64", n, low=0, high=10**15),
+            call("bernoulli", "u8", n, p=0.3),
+        ],
+        [call("bernoulli", "u8", n, p=shares, p_dtype=t) for t in FLOATS],
+        [call("dropout", t, n, p=0.1, input=shares) for t in FLOATS],
+        [
+            call("normal_each", "bf16", n, mean=shares, std=shares[:5]),
+            call(
+                "feature_dropout",
+                "f16",
+                49 * 2_040_817,
+                p=0.2,
+                input=shares,
+                channel_len=49,
+            ),
+        ],
+        [call("randperm", "i32", size) for size in [214_748_363, 214_748_364]],
+    ]
+
+
+def is_single_block_normal(call: Call) -> bool:
+    """Whether it is the one call that a build without AVX2 makes in a way of its own."""
+    is_normal = call["op"] in ["normal", "normal_each"]
+    return is_normal and call["dtype"] == "f32" and bool(call["n"] >= 16)
+
+
+def recorded(call: Call) -> Call:
+    """The call with what PyTorch gives for it."""
+    outputs = [out.contiguous() for out in run(call)]
+    data = b"".join(ctypes.string_at(out.data_ptr(), out.nbytes) for out in outputs)
+    expect = {"sha256": hashlib.sha256(data).hexdigest(), "head": data[:32].hex()}
+    return call | {"expect": expect}
+
+
+def case(name: str, seed: int, calls: list[Call]) -> dict[str, Any]:
+    """The calls from a new seed, and then the state that they leave."""
+    capability = torch.backends.cpu.get_cpu_capability()
+    setup: dict[str, Any] = {"seed": seed}
+    if capability == "DEFAULT":
+        # These kernels fuse nothing, and neither does a Windows build.
+        calls = [call for call in calls if not is_single_block_normal(call)]
+        setup["platform"] = "windows"
+    elif sys.platform == "win32":
+        setup["platform"] = "windows"
+    torch.manual_seed(seed)
+    done = [recorded(call) for call in calls]
+    if torch.get_rng_state()[CACHE_FLAG]:
+        # A cached normal is an f64 from the C library, so it is compared as an f32.
+        done.append(recorded(call("normal", "f32", 1, mean=0, std=1)))
+    return {
+        "id": name,
+        "api": "torch_cpu",
+        "origin": f"PyTorch {torch.__version__}, {sys.platform}, {capability}",
+        "setup": setup,
+        "calls": [*done, recorded({"op": "rng_state"})],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "--seed", type=int, help="decides the cases; by default they are new each time"
+    )
+    parser.add_argument("--cases", type=int, default=200, help="how many to record")
+    parser.add_argument(
+        "--longest", type=int, default=3_000_000, help="the most elements of a call"
+    )
+    parser.add_argument(
+        "--long", action="store_true", help="record 10^8 values of each kernel instead"
+    )
+    options = parser.parse_args()
+    if platform.machine() not in ["x86_64", "AMD64"]:
+        parser.error("twinrand has only the streams of PyTorch's builds for x86-64")
+    if options.long:
+        for index, calls in enumerate(long_cases()):
+            print(json.dumps(case(f"torch-cpu-long-{index}", 2026 + index, calls)))
+        return
+    seed = random.getrandbits(32) if options.seed is None else options.seed
+    rng = random.Random(seed)
+    author = Author(rng, options.longest)
+    for index in range(options.cases):
+        name = f"torch-cpu-fresh-{seed}-{index:03}"
+        print(json.dumps(case(name, rng.getrandbits(64), author.calls())))
+
+
+if __name__ == "__main__":
+    main()
