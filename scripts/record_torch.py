@@ -53,6 +53,17 @@ RANDINT_BOUNDS = {
     "f64": [(0, 1000), (-(2**60) - 3, 2**60), (2**55 + 1, 2**55 + 1000)],
 }
 
+# Mean, std, a and b: the defaults, timm's, both tails of `erfinv`, a half, and three with little mass.
+TRUNCATIONS = [
+    (0, 1, -2, 2),
+    (0, 0.02, -2, 2),
+    (0.1, 0.013, -0.5, 0.7),
+    (0, 1.7, 0, 1000),
+    (0.3, 1.9, -0.11, 0.53),
+    (-0.07, 0.37, 0.41, 1.3),
+    (1.3, 0.7, -3.1, -0.9),
+]
+
 
 @dataclass
 class Case:
@@ -87,6 +98,10 @@ def run(call: Call) -> Sequence[torch.Tensor]:
             out.uniform_(call["low"], call["high"])
         case "normal":
             out.normal_(call["mean"], call["std"])
+        case "trunc_normal":
+            torch.nn.init.trunc_normal_(
+                out, call["mean"], call["std"], call["a"], call["b"]
+            )
         case "log_normal":
             out.log_normal_(call["mean"], call["std"])
         case "exponential":
@@ -297,6 +312,15 @@ class Author:
             ]
             yield Case("multinomial", calls)
 
+    def truncations(self) -> Iterator[Case]:
+        for dtype in FLOATS:
+            for mean, std, a, b in TRUNCATIONS:
+                calls = [
+                    call("trunc_normal", dtype, n, mean=mean, std=std, a=a, b=b)
+                    for n in self.lengths()[:2]
+                ]
+                yield Case("trunc-normal", calls)
+
     def cases(self) -> Iterator[Case]:
         for group in [
             self.fills,
@@ -304,6 +328,7 @@ class Author:
             self.tensors,
             self.samplers,
             self.permutations,
+            self.truncations,
         ]:
             yield from group()
 
@@ -338,6 +363,7 @@ def record(
         "sm_count": gpu.multi_processor_count,
         "threads_per_sm": gpu.max_threads_per_multi_processor,
     }
+    release = {"release": torch.__version__}
     generator = torch.cuda.default_generators[0]
     for index, case in enumerate(cases(math.prod(card.values()))):
         # Just below 2^34, the block counter is about to carry into its second word.
@@ -351,7 +377,7 @@ def record(
             "id": f"torch-{name}-{case.topic}-{index:03}",
             "api": "torch",
             "origin": f"PyTorch {torch.__version__}, {gpu.name}",
-            "setup": {"seed": seed, "offset": offset, **card},
+            "setup": {"seed": seed, "offset": offset, **card, **release},
             "calls": [recorded(call, run, generator) for call in case.calls],
         }
         print(json.dumps(line))

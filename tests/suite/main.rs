@@ -28,6 +28,8 @@ mod states;
 mod threads;
 mod torch;
 mod torch_cpu;
+mod torch_init;
+mod torch_releases;
 mod torch_sampling;
 mod twisters;
 
@@ -61,6 +63,8 @@ fn main() -> std::process::ExitCode {
     threads::register(&mut suite);
     torch::register(&mut suite);
     torch_cpu::register(&mut suite);
+    torch_init::register(&mut suite);
+    torch_releases::register(&mut suite);
     torch_sampling::register(&mut suite);
     twisters::register(&mut suite);
     suite.run()

@@ -97,7 +97,7 @@ fn samples() -> Vec<Sample> {
     scattered.set_offset(LARGE).unwrap();
     scattered.poisson(&mut [0; 99], 9000.0).unwrap();
     let pcg32 = dgl::Generator::new(cpu, dgl::Engine::Pcg32, 42);
-    let torch = torch::Generator::new(cpu, LARGE, Card::T4);
+    let torch = torch::Generator::new(cpu, LARGE, Card::T4).with_release(torch::Release::V2_10);
     let mut twister = torch::MtGenerator::new(cpu, LARGE, torch::Platform::Linux);
     twister.randn(&mut [0f64; 3]).unwrap();
     let mut all = vec![

@@ -30,7 +30,7 @@ pub(crate) mod family {
 pub(crate) struct Format<const FAMILY: u8>;
 
 #[cfg(feature = "serde")]
-pub(crate) use saved::{Exact, exact, exact_array};
+pub(crate) use saved::{Exact, Version, exact, exact_array};
 
 #[cfg(feature = "serde")]
 mod saved {
@@ -59,26 +59,35 @@ mod saved {
 
     impl<'de, const FAMILY: u8> Deserialize<'de> for Format<FAMILY> {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            Version::<FAMILY>::deserialize(deserializer).map(|_| Self)
+        }
+    }
+
+    /// A [`Format`] as it was read, for a state whose fields depend on the version.
+    pub(crate) struct Version<const FAMILY: u8>(pub u32);
+
+    impl<'de, const FAMILY: u8> Deserialize<'de> for Version<FAMILY> {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             if deserializer.is_human_readable() {
-                deserializer.deserialize_any(Self)
+                deserializer.deserialize_any(Format::<FAMILY>).map(Self)
             } else {
-                deserializer.deserialize_u32(Self)
+                deserializer.deserialize_u32(Format::<FAMILY>).map(Self)
             }
         }
     }
 
     impl<const FAMILY: u8> Visitor<'_> for Format<FAMILY> {
-        type Value = Self;
+        type Value = u32;
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
             write!(f, "format {}/{VERSION} or 1", NAMES[usize::from(FAMILY)])
         }
 
-        fn visit_str<E: Error>(self, found: &str) -> Result<Self, E> {
+        fn visit_str<E: Error>(self, found: &str) -> Result<u32, E> {
             let own = format!("{}/{VERSION}", NAMES[usize::from(FAMILY)]);
             // Format 1 named no family.
             if found == own || found == "1" {
-                return Ok(self);
+                return Ok(if found == own { VERSION } else { 1 });
             }
             Err(E::custom(format_args!(
                 "the state has format {}, and this generator reads format {own} or 1",
@@ -86,7 +95,7 @@ mod saved {
             )))
         }
 
-        fn visit_u64<E: Error>(self, code: u64) -> Result<Self, E> {
+        fn visit_u64<E: Error>(self, code: u64) -> Result<u32, E> {
             let family = (code >> VERSION_BITS).checked_sub(1);
             self.visit_str(&match family.and_then(|k| NAMES.get(k as usize)) {
                 Some(name) => format!("{name}/{}", code % (1 << VERSION_BITS)),
@@ -94,7 +103,7 @@ mod saved {
             })
         }
 
-        fn visit_i64<E: Error>(self, code: i64) -> Result<Self, E> {
+        fn visit_i64<E: Error>(self, code: i64) -> Result<u32, E> {
             self.visit_str(&code.to_string())
         }
     }

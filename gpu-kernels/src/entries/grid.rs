@@ -146,9 +146,10 @@ impl<T: Transform, const ANY_OFFSET: bool> Fill<'_, T, ANY_OFFSET> {
             let subsequence = first.wrapping_add(slot % Self::VECTOR);
             if subsequence < self.plan.threads {
                 let values = self.draw(subsequence, self.key.block(round));
-                let (index, stride) = (self.index(round, subsequence), self.plan.threads.into());
+                let (index, row) = (self.index(round, subsequence), u64::from(self.plan.threads));
+                let steps = [0, row, 2 * row, 3 * row];
                 // SAFETY: the caller's promise; each slot has a subsequence of its own.
-                unsafe { store_strided(self.plan.out, index, stride, values, Self::ROWS) };
+                unsafe { store_strided(self.plan.out, index, steps, values, Self::ROWS) };
             }
             slot += thread::block_dim_x();
         }
@@ -173,11 +174,14 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
             1 => (column, 0),
             _ => (column / 2, column % 2),
         };
-        let (lanes, stride) = match plan.width {
-            1 => (4, plan.row_len()),
-            2 => (2, 1),
-            _ => (4, 1),
+        // How many of a block's words are used, and how far from the first's element the others' lie.
+        let (lanes, second, third) = match (plan.width, plan.whole_blocks) {
+            (1, _) => (4, plan.threads, 2 * plan.threads),
+            (2, false) => (2, 1, 0),
+            (2, true) => (4, 1, 2 * plan.threads),
+            _ => (4, 1, 2),
         };
+        let steps = [0, second, third, third + second].map(u64::from);
         let round_len = plan.round_rows() as u64 * plan.row_len();
         let place = u64::from(column) * u64::from(plan.width.min(4));
         let mut first = (rounds.start * round_len + place).wrapping_sub(plan.start);
@@ -188,7 +192,7 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
         let aligned = is_aligned(plan.input, first, vector)
             && is_aligned(plan.out, first, vector)
             && (plan.mask.len == 0 || is_aligned(plan.mask, first, vector));
-        let vector_end = if aligned && (lanes, stride) == (vector, 1) {
+        let vector_end = if aligned && lanes == vector && plan.round_rows() == 1 {
             (plan.out.len + 1).saturating_sub(vector as u64)
         } else {
             0
@@ -212,13 +216,13 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
                         4,
                         #[inline(always)]
                         |lane| {
-                            let index = first.wrapping_add((lane & (lanes - 1)) as u64 * stride);
+                            let index = first.wrapping_add(steps[lane]);
                             inputs[lane] = plan.input.read(index.min(plan.input.len - 1));
                         },
                     );
                     let (values, mask) = zip_block(&plan.zip, inputs, key, subsequence, block);
-                    store_strided(plan.out, first, stride, values, lanes);
-                    store_strided(plan.mask, first, stride, mask, lanes);
+                    store_strided(plan.out, first, steps, values, lanes);
+                    store_strided(plan.mask, first, steps, mask, lanes);
                 }
             }
             first = first.wrapping_add(round_len);
@@ -278,7 +282,7 @@ unsafe fn load_vector<T>(from: *const T, values: &mut [T]) {
     }
 }
 
-/// Stores the first `count` of `values`, `stride` apart, as far as they fall inside `out`.
+/// Stores the first `count` of `values`, each its step after `first`, as far as they fall inside `out`.
 ///
 /// # Safety
 /// `out` is live, and nothing else is using those elements.
@@ -286,7 +290,7 @@ unsafe fn load_vector<T>(from: *const T, values: &mut [T]) {
 unsafe fn store_strided<T: Copy>(
     out: Span<T>,
     first: u64,
-    stride: u64,
+    steps: [u64; 4],
     values: [T; 4],
     count: usize,
 ) {
@@ -294,7 +298,7 @@ unsafe fn store_strided<T: Copy>(
         4,
         #[inline(always)]
         |lane| {
-            let index = first.wrapping_add(lane as u64 * stride);
+            let index = first.wrapping_add(steps[lane]);
             if lane < count && index < out.len {
                 // SAFETY: the caller's promise, and the index just checked.
                 unsafe { out.write(index, values[lane]) }

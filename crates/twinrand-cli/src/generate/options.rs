@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use twinrand::curand::Ordering;
 use twinrand::request::dtype_named;
-use twinrand::torch::Platform;
+use twinrand::torch::{Platform, Release};
 use twinrand::{Card, DType};
 
 use super::distribution::Distribution;
@@ -57,10 +57,13 @@ pub struct Options {
     /// For Sobol: 1 to 20000. The count must be a multiple of it.
     #[arg(long, global = true, allow_hyphen_values = true, value_parser = integer::parse::<u32>)]
     pub dimensions: Option<u32>,
-    /// For torch: the GPU whose stream to give. A name from `twinrand info`, or SMs and
-    /// threads per SM, as in 132x2048.
+    /// For torch: the GPU whose stream to give. A name such as 4090, one from `twinrand info` or
+    /// nvidia-smi, or SMs and threads per SM, as in 132x2048.
     #[arg(long, global = true)]
     pub card: Option<Card>,
+    /// For torch: the release of PyTorch whose stream to give, 2.1 to 2.16 [default: 2.11]
+    #[arg(long, global = true)]
+    pub release: Option<Release>,
     /// For torch_cpu: the build of PyTorch whose last bits to give, linux or windows [default: linux]
     #[arg(long, global = true)]
     pub platform: Option<Platform>,
@@ -83,6 +86,7 @@ impl Options {
             ("ordering", self.ordering.is_some()),
             ("dimensions", self.dimensions.is_some()),
             ("card", self.card.is_some()),
+            ("release", self.release.is_some()),
             ("platform", self.platform.is_some()),
         ] {
             ensure!(

@@ -119,13 +119,14 @@ fn from_curand(device: &Device, options: &Options, kind: Kind) -> Result<Serve> 
 }
 
 fn torch_cuda(device: &Device, options: &Options) -> Result<Serve> {
-    options.allow_only("torch", &["offset", "card"])?;
+    options.allow_only("torch", &["offset", "card", "release"])?;
     let card = options
         .card
         .context("torch's stream depends on the GPU: name one with --card, as in --card a100")?;
     let seed = options.seed.map_or(0, Seed::for_torch);
     let offset = options.offset.unwrap_or(0);
-    let mut rng = torch::Generator::new(device.clone(), seed, card);
+    let release = options.release.unwrap_or_default();
+    let mut rng = torch::Generator::new(device.clone(), seed, card).with_release(release);
     Ok(Box::new(move |name, arguments, out| {
         rng.set_offset(offset)?;
         rng.fill(torch::Request::from_arguments(name, arguments)?, out)

@@ -28,6 +28,18 @@ fn gen_prints_curands_values() {
 }
 
 #[test]
+fn the_release_decides_the_stream() {
+    let mut whole = [0.0f32; 999];
+    let mut rng = torch().with_release(torch::Release::V2_16);
+    rng.trunc_normal(&mut whole, 0.0, 1.0, -1.0, 2.0).unwrap();
+    let call = "gen trunc-normal --a -1 -n 999 --window 7: --release 2.16.0+cu130";
+    assert_eq!(
+        raw::<u32>(&format!("{call} {TORCH}")),
+        whole.map(f32::to_bits)[7..]
+    );
+}
+
+#[test]
 fn a_long_stream_is_one_fill() {
     const N: usize = (1 << 22) + 7001;
     let mut whole = vec![0.0f32; N];

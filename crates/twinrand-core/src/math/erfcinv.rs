@@ -9,7 +9,7 @@ use super::refine::{reciprocal, reciprocal_sqrt};
 use super::words::{high_word, with_high_word};
 use super::{Real, fma, select, sfu};
 
-const MIDDLE_F32: [f32; 10] = f32s([
+pub(super) const MIDDLE_F32: [f32; 10] = f32s([
     0xAF8A_6370,
     0x3221_F645,
     0xB401_6FDA,
@@ -34,7 +34,7 @@ const TAIL_F32: [f32; 9] = f32s([
     0x3F55_3775,
 ]);
 
-const MIDDLE: [f64; 23] = f64s([
+pub(super) const MIDDLE: [f64; 23] = f64s([
     0xBBB1_35D2_E746_E627,
     0xBC08_DDF9_3324_D327,
     0x3C37_B83E_EF0B_7C9F,
@@ -146,7 +146,7 @@ fn tail(depth: f64) -> f64 {
 
 /// A logarithm that is cheaper and less accurate than [`log`](super::log()), for a positive normal `x`.
 #[inline(always)]
-fn short_log(x: f64) -> f64 {
+pub(super) fn short_log(x: f64) -> f64 {
     // x = m 2^k, with k even and m in [1/2, 2).
     let k = (high_word(x) >> 20 & 0x7FE) as i32 - 1022;
     let m = with_high_word(x, high_word(x) & 0x001F_FFFF | 0x3FE0_0000);

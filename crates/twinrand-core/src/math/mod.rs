@@ -24,6 +24,7 @@ mod box_muller;
 pub mod cephes;
 mod convert;
 mod erfcinv;
+mod erfinv;
 mod exp;
 mod fast;
 #[doc(hidden)]
@@ -59,6 +60,7 @@ pub use box_muller::{box_muller_radius, box_muller_radius_f64};
 pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
 pub use erfcinv::{erfcinv, erfcinvf};
+pub(crate) use erfinv::{erfinv, erfinvf, rounded_erfinv};
 pub use exp::{exp, expf};
 pub use fast::{fast_expf, fast_logf, fast_tanf};
 #[doc(hidden)]

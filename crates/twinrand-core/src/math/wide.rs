@@ -1,6 +1,6 @@
 //! Double-double arithmetic: a number as the sum of two `f64`s, which carry about 106 bits (Dekker, 1971).
 
-use core::ops::{Div, Mul, Neg};
+use core::ops::{Add, Div, Mul, Neg};
 
 use super::fma;
 
@@ -70,6 +70,16 @@ impl Neg for Wide {
     #[inline(always)]
     fn neg(self) -> Self {
         Self::new(-self.high, -self.low)
+    }
+}
+
+impl Add for Wide {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        let Self { high, low } = Self::sum(self.high, other.high);
+        Self::new(high, low + (self.low + other.low))
     }
 }
 

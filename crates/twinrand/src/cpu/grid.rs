@@ -255,9 +255,9 @@ impl ZipOrder {
             let counter = (key.seed, first, key.block(round * blocks as u64));
             cpu.philox_planes(counter, blocks, start / width..end.div_ceil(width), planes);
             let (planes, mut woven) = (planes.0.as_flattened(), [0; 8 * TILE]);
-            for (run, plane) in runs[..rows].iter().zip(planes) {
+            for (run, planes) in runs[..rows].iter().zip(planes.chunks(width)) {
                 let words = match width {
-                    1 => plane,
+                    1 => &planes[0],
                     2 => weave::<2>(planes, &mut woven),
                     4 => weave::<4>(planes, &mut woven),
                     _ => weave::<8>(planes, &mut woven),

@@ -76,6 +76,7 @@ impl<'a> Operation<'a> {
                 // PyTorch launches a thread for every four elements: all are in round 0.
                 threads: target.total.div_ceil(4).next_multiple_of(256) as u32,
                 width: 4,
+                whole_blocks: false,
                 start: target.start,
                 input: probabilities,
                 out: target.out.bits(),

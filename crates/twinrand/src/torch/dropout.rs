@@ -4,20 +4,17 @@ use twinrand_core::plan::Span;
 use twinrand_core::plan::order::grid::GridZip;
 use twinrand_core::plan::torch::dropout::Dropout;
 
-use super::pieces::Launches;
 use super::stream::Operation;
-use super::{Generator, Request};
+use super::{Generator, Release, Request};
 use crate::error::{require, require_len, require_same_type, require_type};
 use crate::memory::{Call, Target};
 use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, bf16, f16};
 
-/// PyTorch loads at most this many bytes at a time: `get_vector_size` in `Dropout.cu`.
-const VECTOR_BYTES: usize = 16;
-
 /// How many elements a thread of PyTorch's dropout takes at a time, which decides the mask.
 ///
 /// PyTorch derives it from the input's type, length and address. Here it is a parameter, so that the
-/// address of your memory changes nothing.
+/// address of your memory changes nothing. The functions here give the choice of releases from 2.7 on, and
+/// [`Release::dropout_width`] that of any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum VectorWidth {
     /// For an odd length or address, and for an input that is not dense.
@@ -47,18 +44,7 @@ impl VectorWidth {
 
     /// [`at_address`](Self::at_address) for a type that is known only at run time.
     pub fn for_tensor(dtype: DType, len: u64, address: u64) -> Self {
-        let suits = |width: &Self| {
-            width.fits(len, dtype.size())
-                && address.is_multiple_of(*width as u64 * dtype.size() as u64)
-        };
-        [Self::Eight, Self::Four, Self::Two]
-            .into_iter()
-            .find(suits)
-            .unwrap_or(Self::One)
-    }
-
-    fn fits(self, len: u64, element_size: usize) -> bool {
-        len.is_multiple_of(self as u64) && self as usize * element_size <= VECTOR_BYTES
+        Release::default().dropout_width(dtype, len, address)
     }
 }
 
@@ -133,12 +119,16 @@ impl<'a> Operation<'a> {
         let mask = mask
             .map(|mask| lend_mask(&mut self.call, mask, out.len))
             .transpose()?;
-        let width = width.unwrap_or_else(|| VectorWidth::for_tensor(out.dtype, total, 0));
-        let expected = "a divisor of the length, and at most 16 bytes";
-        let fits = width.fits(total, out.dtype.size());
+        let width = width.unwrap_or_else(|| self.release.dropout_width(out.dtype, total, 0));
+        let expected =
+            "a divisor of the length, and at most 16 bytes, or 4 elements before release 2.7";
+        let fits = total.is_multiple_of(width as u64)
+            && width as u64 <= self.release.widest_dropout(out.dtype);
         require(fits, "the vector width", expected, width as u32)?;
 
         let copies = p == 0.0 && mask.is_none();
+        let threads = self.card.threads_for(total);
+        let whole_blocks = self.release.dropout_uses_whole_blocks();
         match mask {
             _ if out.len == 0 => {}
             Some(mask) if p == 1.0 => {
@@ -148,8 +138,9 @@ impl<'a> Operation<'a> {
             _ => with_dtype!("dropout", out.dtype, [f16, bf16, f32, f64], |E| {
                 self.call.run(&GridZip {
                     key: self.key,
-                    threads: self.card.threads_for(total),
+                    threads,
                     width: width as u32,
+                    whole_blocks,
                     start,
                     input: input.span(),
                     out: out.span(),
@@ -162,8 +153,9 @@ impl<'a> Operation<'a> {
                 })
             })?,
         }
-        // `dropout_cuda` reserves as for four values a round whatever the width, so a call can read past it.
-        let words = Launches::new(self.card, out.dtype.size(), 4).launch_words(total);
+        // Otherwise `dropout_cuda` counts on four values a round whatever the width, and can read past that.
+        let round = if whole_blocks { 4.max(width as u64) } else { 4 };
+        let words = round * total.div_ceil(round * u64::from(threads));
         Ok(if copies || p == 1.0 { 0 } else { words })
     }
 }

@@ -3,6 +3,7 @@
 use twinrand_core::Class;
 use twinrand_core::plan::Span;
 use twinrand_core::plan::order::grid::{GridFill, round_rows};
+use twinrand_core::plan::torch::distributions::{exponential, fine_exponential};
 use twinrand_core::plan::torch::integers::Integers;
 use twinrand_core::transform::Transform;
 
@@ -10,11 +11,7 @@ use super::bounds;
 use super::pieces::{Launches, Piece};
 use super::stream::Operation;
 use crate::memory::{Runnable, Target};
-use crate::{AnyView, Result, bf16, f16};
-
-/// From this many values on, `randint` takes two words for each element: `random_from_to_kernel` in
-/// `DistributionTemplates.h`.
-pub(super) const WIDE_RANGE: u64 = 1 << 28;
+use crate::{AnyView, Float, Result, bf16, f16};
 
 /// Each method returns the words that its fill reserves.
 impl<'a> Operation<'a> {
@@ -33,7 +30,8 @@ impl<'a> Operation<'a> {
     {
         let out: Span<T::Value> = target.out.bits();
         let window = target.start..target.start + out.len;
-        let launches = Launches::new(self.card, size_of::<T::Value>(), round_rows::<T>());
+        let rows = self.release.reserves_for(round_rows::<T>());
+        let launches = Launches::new(self.card, size_of::<T::Value>(), rows);
         launches.run(target.total, &window, &mut |Piece { elements, ahead }| {
             let first = elements.start.max(window.start);
             self.call.run(&GridFill {
@@ -46,10 +44,24 @@ impl<'a> Operation<'a> {
         })
     }
 
+    /// `exponential_`.
+    pub fn exponential(&mut self, target: Target, rate: f64) -> Result<u64> {
+        let dtype = target.out.dtype;
+        match self.release.has_fine_exponential(dtype) {
+            true => with_dtype!("exponential", dtype, [f16, bf16, f32], |E| {
+                self.launch(target, fine_exponential::<E>(rate))
+            }),
+            false => with_dtype!("exponential", dtype, [f16, bf16, f32, f64], |E| {
+                self.launch(target, exponential::<<E as Float>::Real, E>(rate))
+            }),
+        }
+    }
+
     /// `randint`.
     pub fn integers(&mut self, target: Target, low: i64, high: i64) -> Result<u64> {
         let (low, range) = bounds::integers(target.out.dtype, low, high)?;
-        self.remainders(target, low, range, range >= WIDE_RANGE)
+        let wide = self.release.draws_wide(target.out.dtype, range);
+        self.remainders(target, low, range, wide)
     }
 
     /// `random_` with no upper bound.
@@ -60,12 +72,15 @@ impl<'a> Operation<'a> {
             return self.remainders(target, 0, bounds::whole_numbers(dtype), dtype.size() == 8);
         };
         let (low, range) = bounds::integers_from(dtype, low)?;
-        self.remainders(target, low, range, range == 0 || range >= WIDE_RANGE)
+        let wide = range == 0 || self.release.draws_wide(dtype, range);
+        self.remainders(target, low, range, wide)
     }
 
     /// `low` plus a remainder by `range`, of two words if `wide`.
     fn remainders(&mut self, target: Target, low: i64, range: u64, wide: bool) -> Result<u64> {
         let dtype = target.out.dtype;
+        // One word is its own remainder by any greater range.
+        let range = if wide { range } else { range.min(1 << 32) };
         macro_rules! launch {
             ($type:ty, $words:literal) => {
                 self.launch(target, Integers::<$type, $words>::new(low, range))

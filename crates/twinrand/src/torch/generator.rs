@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use twinrand_core::plan::order::key::Key;
 
-use super::Request;
 use super::stream::Stream;
+use super::{Release, Request, State};
 use crate::error::require;
-use crate::format::{Format, family};
+use crate::format::Format;
 use crate::{AnyView, Backend, Card, Cuda, Result};
 
 /// A `torch.Generator(device="cuda")` on back end `B`.
@@ -22,19 +22,6 @@ pub struct Generator<B> {
     backend: PhantomData<B>,
 }
 
-/// Everything that decides a [`Generator`]'s next bytes. It belongs to no back end.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
-pub struct State {
-    format: Format<{ family::TORCH }>,
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
-    seed: u64,
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
-    offset: u64,
-    card: Card,
-}
-
 impl<B: Backend> Generator<B> {
     /// The generator that `torch.manual_seed(seed)` leaves on a machine with this card.
     pub fn new(backend: B, seed: u64, card: Card) -> Self {
@@ -44,17 +31,24 @@ impl<B: Backend> Generator<B> {
         }
     }
 
+    /// This generator, giving the stream of `release` from here on. A new one gives that of 2.11.
+    #[must_use]
+    pub fn with_release(mut self, release: Release) -> Self {
+        self.stream.release = release;
+        self
+    }
+
     /// A generator that goes on from `state`.
     ///
     /// # Errors
     /// If the state was loaded from a damaged file.
     pub fn resume(backend: B, state: &State) -> Result<Self> {
-        let mut rng = Self::new(backend, state.seed, state.card);
+        let mut rng = Self::new(backend, state.seed, state.card).with_release(state.release);
         rng.set_offset(state.offset)?;
         Ok(rng)
     }
 
-    /// The current position, with the card.
+    /// The current position, with the card and the release.
     pub fn state(&self) -> Result<State> {
         let Key { seed, offset } = self.stream.current()?;
         Ok(State {
@@ -62,12 +56,18 @@ impl<B: Backend> Generator<B> {
             seed,
             offset,
             card: self.card(),
+            release: self.release(),
         })
     }
 
     /// The card whose stream this is.
     pub fn card(&self) -> Card {
         self.stream.card
+    }
+
+    /// The release whose stream this is.
+    pub fn release(&self) -> Release {
+        self.stream.release
     }
 
     /// `manual_seed`: sets the seed and rewinds.

@@ -1,5 +1,5 @@
-//! PyTorch's random numbers, as of 2.11, on any machine. [`Generator`] is its CUDA generator, for any card,
-//! and [`MtGenerator`] its CPU generator.
+//! PyTorch's random numbers, on any machine. [`Generator`] is its CUDA generator, for any card and
+//! [`Release`], and [`MtGenerator`] its CPU generator. [`init`] has the weights that layers start with.
 //!
 //! ```
 //! use twinrand::{Card, Cpu, torch};
@@ -25,18 +25,24 @@ mod bounds;
 mod dropout;
 mod fill;
 mod generator;
+pub mod init;
 mod mt;
 mod multinomial;
 mod noise;
 mod normal;
 mod pieces;
 mod randperm;
+mod release;
 mod rows;
 mod samplers;
+mod state;
 mod stream;
 mod tensors;
+mod truncated;
 
 pub use dropout::VectorWidth;
-pub use generator::{Generator, State};
+pub use generator::Generator;
 pub use mt::{MtGenerator, MtState, Platform};
+pub use release::Release;
 pub use request::Request;
+pub use state::State;

@@ -4,7 +4,6 @@ use std::num::NonZeroU32;
 
 use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
 use twinrand_core::plan::sort::Order;
-use twinrand_core::plan::torch::distributions::exponential;
 use twinrand_core::plan::torch::multinomial::{Score, Winners};
 use twinrand_core::plan::{Each, Span};
 
@@ -13,7 +12,7 @@ use super::{Generator, Request};
 use crate::error::{at_most, require, require_floats};
 use crate::memory::Call;
 use crate::weights::live_rows;
-use crate::{AnyInput, AnyView, Backend, Float, Memory, Result, bf16, f16, sort};
+use crate::{AnyInput, AnyView, Backend, Float, Memory, Result, sort};
 
 /// `FLOAT32_MAX_CONSECUTIVE_INT` in PyTorch's `Distributions.cpp`.
 const MOST_CLASSES: u64 = 1 << 24;
@@ -138,9 +137,7 @@ impl<'a> Operation<'a> {
         let sort = sort::plan_in(&mut self.call, self.sorting, descending)?;
         // Until the sort runs, its spare memory holds the noise.
         let noise = AnySpan::new(sort.spare.start.cast(), weights.len, dtype);
-        let words = with_dtype!("multinomial", dtype, [f16, bf16, f32, f64], |E| {
-            self.launch(noise.into(), exponential::<<E as Float>::Real, E>(1.0))
-        })?;
+        let words = self.exponential(noise.into(), 1.0)?;
         self.call.run(&Each(Score {
             weights,
             noise: require_floats("the noise", noise)?,

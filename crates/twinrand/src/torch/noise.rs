@@ -114,7 +114,7 @@ impl<'a> Operation<'a> {
         let out = require_floats("the output", out)?;
         let draws = start / run..(start + out.len).div_ceil(run.get());
         let round_rows = GridMap::<F>::round_rows(out.float) as usize;
-        let launches = Launches::new(self.card, noise_size, round_rows);
+        let launches = Launches::new(self.card, noise_size, self.release.reserves_for(round_rows));
         launches.run(total / run, &draws, &mut |Piece { elements, ahead }| {
             let threads = self.card.threads_for(elements.end - elements.start);
             let in_piece = |draw: u64| draw.clamp(elements.start, elements.end) - elements.start;

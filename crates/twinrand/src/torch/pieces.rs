@@ -30,7 +30,7 @@ impl Launches {
     }
 
     /// The words that one launch over `len` elements reserves.
-    pub fn launch_words(self, len: u64) -> u64 {
+    fn launch_words(self, len: u64) -> u64 {
         4 * len.div_ceil(self.round_rows * u64::from(self.card.threads_for(len)))
     }
 

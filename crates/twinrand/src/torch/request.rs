@@ -3,11 +3,12 @@
 use twinrand_core::Class;
 use twinrand_core::plan::torch::bernoulli::{bernoulli, bernoulli_double};
 use twinrand_core::plan::torch::distributions::*;
+use twinrand_core::plan::torch::truncated::Truncated;
 
 use super::noise::Form;
 use super::normal::Moment::{Number, Tensor};
 use super::stream::Operation;
-use super::{VectorWidth, bounds};
+use super::{VectorWidth, bounds, truncated};
 use crate::error::{require, require_finite, require_output_type};
 use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
 
@@ -32,6 +33,14 @@ requests! {
         Bernoulli = bernoulli -> U8 { p: f64 = 0.5 },
         /// Integers from low up to, but not including, high.
         Randint = randint -> I64 { low: i64 = 0, high: i64 },
+        /// Normal values from a to b, drawn as the generator's release draws them.
+        TruncNormal = trunc_normal -> F32 { mean: f64 = 0.0, std: f64 = 1.0, a: f64 = -2.0, b: f64 = 2.0 },
+        /// Normal values from a to b, drawn as releases from 2.12 on draw them.
+        ///
+        /// It is how the CPU generator, which has no release, gives that form of `trunc_normal`.
+        TruncNormalRejecting = trunc_normal_rejecting -> F32 {
+            mean: f64 = 0.0, std: f64 = 1.0, a: f64 = -2.0, b: f64 = 2.0,
+        },
         /// The numbers below the output's length, in a random order.
         Randperm = randperm -> I64,
         /// 1 or 0, each element with its own probability.
@@ -106,6 +115,10 @@ impl Request<'_> {
             | Self::NormalNonContiguous { std, .. }
             | Self::NormalEachMean { std, .. }
             | Self::ComplexNormal { std, .. } => require(std >= 0.0, "std", "at least 0", std),
+            Self::TruncNormal { mean, std, a, b }
+            | Self::TruncNormalRejecting { mean, std, a, b } => {
+                truncated::check(Truncated { mean, std, a, b })
+            }
             Self::LogNormal { std, .. } => require(std > 0.0, "std", "above 0", std),
             Self::Exponential { rate } => require(rate > 0.0, "the rate", "above 0", rate),
             Self::Cauchy { sigma, .. } => require(sigma > 0.0, "sigma", "above 0", sigma),
@@ -166,7 +179,17 @@ impl<'a> Operation<'a> {
                 floats!(normal(mean, std))
             }
             Request::LogNormal { mean, std } => floats!(log_normal(mean, std)),
-            Request::Exponential { rate } => floats!(exponential(rate)),
+            Request::TruncNormal { mean, std, a, b } => {
+                let rejects = self.release.truncates_by_rejection();
+                self.trunc_normal(out, Truncated { mean, std, a, b }, rejects)
+            }
+            Request::TruncNormalRejecting { mean, std, a, b } => {
+                self.trunc_normal(out, Truncated { mean, std, a, b }, true)
+            }
+            Request::Exponential { rate } => {
+                let target = self.call.target(out)?;
+                self.exponential(target, rate)
+            }
             Request::Cauchy { median, sigma } => floats!(cauchy(median, sigma)),
             Request::Geometric { p } => match dtype.class() {
                 Class::Float(_) => floats!(geometric(p)),
@@ -256,6 +279,16 @@ macro_rules! scalar_methods {
             /// # Errors
             /// Unless `std` is at least 0.
             normal<Float>(mean: f64, std: f64) => Normal;
+            /// `nn.init.trunc_normal_`: normals with this `mean` and `std`, held to [`a`, `b`].
+            ///
+            /// Up to release 2.11 it inverts the CDF, and so does the CPU generator. From 2.12 on it draws
+            /// again until every element is accepted. That form waits for a GPU after each round, keeps
+            /// scratch memory of up to two tensors and a byte for each element, and serves no window.
+            ///
+            /// # Errors
+            /// - Unless `mean` and `std` are finite, `std` is above 0, and `a` is at most `b`.
+            /// - If rejection would accept next to nothing, or during the capture of a CUDA graph.
+            trunc_normal<Float>(mean: f64, std: f64, a: f64, b: f64) => TruncNormal;
             /// `log_normal_`: the exponential of a normal with this `mean` and `std`.
             ///
             /// # Errors

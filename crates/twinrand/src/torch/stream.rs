@@ -3,7 +3,7 @@
 use twinrand_core::plan::order::key::{Key, KeyAdvance, KeySource};
 use twinrand_core::plan::{Each, Span};
 
-use super::Request;
+use super::{Release, Request};
 use crate::memory::{Call, Scratch, Workspace};
 use crate::{AnyView, Card, Device, Result};
 
@@ -12,6 +12,7 @@ use crate::{AnyView, Card, Device, Result};
 pub(super) struct Stream {
     pub workspace: Workspace,
     pub card: Card,
+    pub release: Release,
     sorting: Scratch,
     place: Place,
 }
@@ -27,8 +28,9 @@ enum Place {
 pub(super) struct Operation<'a> {
     pub call: Call<'a>,
     pub card: Card,
+    pub release: Release,
     pub key: KeySource,
-    /// Where `randperm` and `multinomial` sort.
+    /// Where `randperm` and `multinomial` sort, and other operators keep what they draw on the way.
     pub sorting: &'a mut Scratch,
 }
 
@@ -37,6 +39,7 @@ impl Stream {
         Self {
             workspace: Workspace::new(device),
             card,
+            release: Release::default(),
             sorting: Scratch::default(),
             place: Place::Host(key),
         }
@@ -54,6 +57,7 @@ impl Stream {
         let mut operation = Operation {
             call: self.workspace.call(),
             card: self.card,
+            release: self.release,
             key,
             sorting: &mut self.sorting,
         };

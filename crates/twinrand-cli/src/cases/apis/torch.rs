@@ -1,9 +1,9 @@
 //! `torch` and `torch_cpu`: PyTorch's two generators, on contiguous tensors.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Deserialize;
 use twinrand::request::Argument;
-use twinrand::torch::{Generator, MtGenerator, Platform, Request, VectorWidth};
+use twinrand::torch::{Generator, MtGenerator, Platform, Release, Request};
 use twinrand::{Backend, Card, DType, Device};
 
 use super::{Api, Step, with_output};
@@ -11,8 +11,6 @@ use crate::cases::Outcome;
 use crate::cases::fill::{Fill, dtype_of};
 use crate::cases::json::{List, Object};
 use crate::tensors;
-
-const RELEASE: &str = "2.11";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,20 +27,23 @@ impl Api for Generator<Device> {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {
-        let release = setup.release.as_deref().unwrap_or(RELEASE);
-        ensure!(
-            release == RELEASE,
-            "the release is {release:?}, but must be {RELEASE}"
-        );
+        let release = setup
+            .release
+            .map_or(Ok(Release::default()), |name| name.parse())?;
         let card = Card::new(setup.sm_count, setup.threads_per_sm)?;
-        let mut rng = Generator::new(device.clone(), setup.seed, card);
+        let mut rng = Generator::new(device.clone(), setup.seed, card).with_release(release);
         rng.set_offset(setup.offset)?;
         Ok(rng)
     }
 
     fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
-        let fill = read_fill(op, fields)?;
-        with_output(|rng: &mut Self, device| {
+        let (mut fill, misalignment) = read_fill(op, fields)?;
+        with_output(move |rng: &mut Self, device| {
+            if let (Some(misalignment), Ok(dtype)) = (misalignment, fill.dtype.clone()) {
+                let address = u64::from(misalignment) * dtype.size() as u64;
+                let width = rng.release().dropout_width(dtype, fill.len, address);
+                fill.give("width", Argument::Integer(width as i128));
+            }
             let outcome = fill.run(device, |name, arguments, out| {
                 rng.fill(Request::from_arguments(name, arguments)?, out)
             })?;
@@ -78,7 +79,7 @@ impl Api for MtGenerator<Device> {
                 })
             }
             _ => {
-                let fill = read_fill(op, fields)?;
+                let (fill, _) = read_fill(op, fields)?;
                 with_output(|rng: &mut Self, device| {
                     fill.run(device, |name, arguments, out| {
                         rng.fill(Request::from_arguments(name, arguments)?, out)
@@ -89,8 +90,8 @@ impl Api for MtGenerator<Device> {
     }
 }
 
-/// A call of either generator.
-fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<Fill<'a>> {
+/// A call of either generator, and the elements by which a dropout's input started past an aligned address.
+fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<(Fill<'a>, Option<u8>)> {
     let has_list = fields.get("p").is_some_and(|p| List::new(p).is_ok());
     let op = match op {
         "bernoulli" if has_list => "bernoulli_each",
@@ -113,17 +114,12 @@ fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<Fill<'a>> {
         fill.give("rows", Argument::Integer(rows.into()));
         fill.len = fill.len.saturating_mul(rows);
     }
-    // It counts the elements by which PyTorch's input started past a 16-byte boundary.
-    if fill.takes("width")
-        && let Some(misalignment) = fields.optional::<u8>("misalignment")?
-        && let Ok(dtype) = fill.dtype
-    {
-        let address = u64::from(misalignment) * dtype.size() as u64;
-        let width = VectorWidth::for_tensor(dtype, fill.len, address);
-        fill.give("width", Argument::Integer(width as i128));
-    }
+    let misalignment = match fill.takes("width") {
+        true => fields.optional("misalignment")?,
+        false => None,
+    };
     if fill.takes("mask") {
         fill.give_output("mask", Ok(DType::U8), fill.len);
     }
-    fill.read_rest(fields)
+    Ok((fill.read_rest(fields)?, misalignment))
 }

@@ -82,6 +82,8 @@ pub struct GridZip<Z: Zip> {
     /// With 1 the order is [`GridFill`]'s. With 2, 4 or 8 a round is one row, for which a thread uses
     /// half a block, a block, or two blocks.
     pub width: u32,
+    /// Whether a width of 2 gives the other half of the block to a second row of the round.
+    pub whole_blocks: bool,
     pub start: u64,
     pub input: Span<Z::In>,
     /// As long as `input`.
@@ -111,7 +113,11 @@ impl<Z: Zip> GridZip<Z> {
 
     #[inline(always)]
     pub fn round_rows(&self) -> usize {
-        if self.width == 1 { 4 } else { 1 }
+        match self.width {
+            1 => 4,
+            2 if self.whole_blocks => 2,
+            _ => 1,
+        }
     }
 
     /// The blocks that a thread draws in a round.

@@ -1,9 +1,11 @@
 //! The real-valued transforms of PyTorch's operators. `R` is `E`'s working type.
 
+use core::hint::select_unpredictable;
+
 use super::integers::Truncate;
-use crate::Float;
-use crate::math::{Intrinsics, Real, ceil};
-use crate::transform::{Affine, Map, Narrow, Normal, Uniform};
+use crate::math::{Intrinsics, Real, ceil, fma};
+use crate::transform::{Affine, Bits, Map, Narrow, Normal, Uniform, unit_f32};
+use crate::{DType, Float};
 
 chains! {
     /// `uniform_kernel` in `DistributionTemplates.h`.
@@ -22,6 +24,11 @@ chains! {
 
     pub fn exponential<R: Real, E: Float<Real = R>>(rate: f64) -> TorchExponential {
         Uniform<R>, PositiveExponential<R> = PositiveExponential::new(rate), Narrow<E>,
+    }
+
+    /// `exponential_kernel` from release 2.16 on, for every type but `f64`.
+    pub fn fine_exponential<E: Float<Real = f32>>(rate: f64) -> TorchFineExponential {
+        Bits, FineExponential<E> = FineExponential::new(rate),
     }
 
     pub fn cauchy<R: Real, E: Float<Real = R>>(median: f64, sigma: f64) -> TorchCauchy {
@@ -110,7 +117,40 @@ impl<R: Intrinsics> Map<R> for PositiveExponential<R> {
     fn map(&self, uniform: R) -> R {
         let near_one = uniform >= R::ONE - R::HALF_EPSILON;
         let log = uniform.log_of_uniform();
-        self.factor * core::hint::select_unpredictable(near_one, -R::HALF_EPSILON, log)
+        self.factor * select_unpredictable(near_one, -R::HALF_EPSILON, log)
+    }
+}
+
+/// `-ln(1 - u) / rate`, with all 32 bits of the word at both ends: `standard_exponential` in
+/// `DistributionTemplates.h`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct FineExponential<E: Float> {
+    mean: E::Real,
+}
+
+impl<E: Float<Real = f32>> FineExponential<E> {
+    fn new(rate: f64) -> Self {
+        Self {
+            mean: 1.0 / rate as f32,
+        }
+    }
+}
+
+impl<E: Float<Real = f32>> Map<u32> for FineExponential<E> {
+    type Out = E;
+
+    #[inline(always)]
+    fn map(&self, word: u32) -> E {
+        const LEAST_F16: f32 = 1.0 / (1 << 24) as f32;
+
+        // Below 2^-8, `u` goes through a series. Otherwise `1 - u` is the uniform of the complement.
+        let is_small = word < 0xFF_FFFF;
+        let v = unit_f32(select_unpredictable(is_small, word, !word));
+        let series = v * fma(v, fma(v, 1.0 / 3.0, 0.5), 1.0);
+        let standard = select_unpredictable(is_small, series, -v.log_of_uniform());
+        let vanishes = E::DTYPE == DType::F16 && standard < LEAST_F16;
+        E::narrow(self.mean * select_unpredictable(vanishes, LEAST_F16, standard))
     }
 }
 

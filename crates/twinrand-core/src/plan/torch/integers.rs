@@ -37,7 +37,7 @@ pub struct Integers<E, const WORDS: usize> {
 }
 
 impl<E, const WORDS: usize> Integers<E, WORDS> {
-    /// `range` fits in `WORDS` words. Zero stands for every value of so many words.
+    /// `range` is at most the number of values of `WORDS` words. Zero stands for every value of so many words.
     pub fn new(low: i64, range: u64) -> Self {
         Self {
             low,

@@ -13,3 +13,4 @@ pub mod replacement;
 pub mod row_scan;
 pub mod row_sums;
 pub mod tile_scan;
+pub mod truncated;

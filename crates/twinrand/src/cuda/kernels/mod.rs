@@ -57,4 +57,5 @@ mod sort;
 mod torch;
 mod torchcpu;
 mod torchops;
+mod truncated;
 mod xorwow;

@@ -53,6 +53,9 @@ macro_rules! sized_kernels {
 float_kernels!(f32 f16, f32 bf16, f32 f32, f64 f64);
 sized_kernels!(u8, u16, u32, u64);
 typed! { GridFill,
+    "fine_exponential" f16: TorchFineExponential<f16>;
+    "fine_exponential" bf16: TorchFineExponential<bf16>;
+    "fine_exponential" f32: TorchFineExponential<f32>;
     "bernoulli" f64: TorchBernoulliDouble<u64>;
     "randint_wide" bf16: Integers<bf16, 2>;
     "randint_wide" f32: Integers<f32, 2>;

@@ -1,9 +1,11 @@
 //! One call: from a request to the draw that serves it.
 
 use twinrand_core::FloatType;
+use twinrand_core::plan::Span;
 use twinrand_core::plan::any_span::{FloatSpan, rounded_to};
 use twinrand_core::plan::order::sequence::Draw;
 use twinrand_core::plan::torch::integers::Integers;
+use twinrand_core::plan::torch::truncated::Truncated;
 use twinrand_core::plan::torch_cpu::Source;
 use twinrand_core::plan::torch_cpu::distributions::{
     Bernoulli, BernoulliEach, Cauchy, Exponential, Geometric, Uniform, UniformDouble,
@@ -15,9 +17,10 @@ use crate::error::{require_floats, require_len};
 use crate::memory::{Call, Runnable, Scratch, Target, with_room};
 use crate::sequence::{self, InOrder};
 use crate::torch::bernoulli::require_probabilities;
-use crate::torch::fill::WIDE_RANGE;
 use crate::torch::noise::Form;
 use crate::torch::normal::Moment::{Number, Tensor};
+use crate::torch::release::WIDE_RANGE;
+use crate::torch::truncated::Draws;
 use crate::torch::{Request, bounds};
 use crate::{AnyInput, AnyView, DType, Error, Float, Result, bf16, f16};
 
@@ -70,6 +73,12 @@ impl<'a> Operation<'a> {
             }
             Request::LogNormal { mean, std } => {
                 with_target!(pairs(PairNormal::<true>(scaling(mean, std))))
+            }
+            Request::TruncNormal { mean, std, a, b } => {
+                self.invert(out, Truncated { mean, std, a, b })
+            }
+            Request::TruncNormalRejecting { mean, std, a, b } => {
+                self.reject(out, Truncated { mean, std, a, b })
             }
             Request::Exponential { rate } => with_target!(draw(Exponential::new(rate))),
             Request::Cauchy { median, sigma } => with_target!(draw(Cauchy(scaling(median, sigma)))),
@@ -186,5 +195,25 @@ impl<'a> Operation<'a> {
             FloatType::F32 => widened::<f32>(&self.call, tensor),
             FloatType::F64 => self.call.download(tensor.bytes().cast()),
         }
+    }
+}
+
+impl<'a> Draws<'a> for Operation<'a> {
+    const CUDA: bool = false;
+
+    fn call(&mut self) -> &mut Call<'a> {
+        &mut self.call
+    }
+
+    fn scratch(&mut self, len: u64) -> Result<Span<u64>> {
+        self.scratch.noise.reserve(&mut self.call, len)
+    }
+
+    fn draw_uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()> {
+        self.uniform(target, low, high)
+    }
+
+    fn draw_normal(&mut self, target: Target, mean: f64, std: f64) -> Result<()> {
+        self.normal(target, mean, std)
     }
 }

@@ -1,0 +1,189 @@
+//! `nn.init.trunc_normal_` over either generator: `_no_grad_trunc_normal_` in `torch/nn/init.py`.
+
+use std::f64::consts::SQRT_2;
+
+use twinrand_core::plan::Each;
+use twinrand_core::plan::Span;
+use twinrand_core::plan::any_span::AnySpan;
+use twinrand_core::plan::torch::distributions::{normal, uniform};
+use twinrand_core::plan::torch::truncated::{Accept, InverseCdf, Test, Truncated};
+
+use super::bounds;
+use super::stream::Operation;
+use crate::error::{require, require_finite, require_floats};
+use crate::memory::{Call, Target};
+use crate::{AnyView, Float, Result, bf16, f16};
+
+/// With more than this share of the normal between the bounds, the candidates are normals. Otherwise they
+/// are uniform.
+const AMPLE_MASS: f64 = 0.3;
+
+/// A rejection loop ends in about `ln(n) * spread` rounds, so one that reaches this many times its
+/// [`spread`] never will.
+const ROUNDS_PER_SPREAD: f64 = 200.0;
+const WIDEST_SPREAD: f64 = 10_000.0;
+/// A 16-bit uniform is 0 at least once in so many draws. That accepts any candidate, so rounding can
+/// slow such a loop down to this, but never stop it.
+const HALF_SPREAD: f64 = 4096.0;
+
+pub(super) fn check(Truncated { mean, std, a, b }: Truncated) -> Result<()> {
+    require_finite("the mean", mean)?;
+    require_finite("std", std)?;
+    require(std > 0.0, "std", "above 0", std)?;
+    require(!a.is_nan(), "a", "a number", a)?;
+    require(a <= b, "b", "at least a", b)
+}
+
+/// The normal's CDF at `a` and at `b`.
+fn cdf_at_bounds(Truncated { mean, std, a, b }: Truncated) -> [f64; 2] {
+    [a, b].map(|bound| (1.0 + libm::erf((bound - mean) / std / SQRT_2)) / 2.0)
+}
+
+/// About how many uniform candidates are drawn for one that is accepted: the width of the interval, over
+/// the distance from its peak in which the density falls off.
+fn spread(law: Truncated) -> f64 {
+    ((law.b - law.a) / law.std * law.peak().abs().max(1.0)).max(1.0)
+}
+
+/// What `trunc_normal_` needs of a generator. Each draw goes on from the one before.
+pub(super) trait Draws<'a> {
+    /// Whether PyTorch's CUDA kernels do the arithmetic between the draws, or its CPU ones.
+    const CUDA: bool;
+
+    fn call(&mut self) -> &mut Call<'a>;
+    fn scratch(&mut self, len: u64) -> Result<Span<u64>>;
+    fn draw_uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()>;
+    fn draw_normal(&mut self, target: Target, mean: f64, std: f64) -> Result<()>;
+
+    /// The form up to release 2.11: a uniform between the CDF's values at the bounds, through its inverse.
+    fn invert(&mut self, out: AnyView<'a>, law: Truncated) -> Result<()> {
+        let target = self.call().target(out)?;
+        let [low, high] = cdf_at_bounds(law).map(|cdf| 2.0 * cdf - 1.0);
+        self.draw_uniform(target, low, high)?;
+        let (call, out) = (self.call(), target.out);
+        with_dtype!("trunc_normal", out.dtype, [f16, bf16, f32, f64], |E| {
+            match Self::CUDA {
+                true => call.run(&Each(InverseCdf::<E, true>::new(out.span(), law))),
+                false => call.run(&Each(InverseCdf::<E, false>::new(out.span(), law))),
+            }
+        })
+    }
+
+    /// The later form: each round draws for the whole tensor, and an element keeps its first candidate that
+    /// passes. The whole decides how many rounds there are, so it serves no window.
+    fn reject(&mut self, out: AnyView<'a>, law: Truncated) -> Result<()> {
+        self.call().device().refuse_capture()?;
+        let out = self.call().output("the output", out)?;
+        let [below_a, below_b] = cdf_at_bounds(law);
+        let is_ample = below_b - below_a > AMPLE_MASS;
+        let spread = match (is_ample, out.dtype.size()) {
+            (true, _) => 1.0,
+            (false, 2) => spread(law).max(HALF_SPREAD),
+            (false, _) => spread(law),
+        };
+        if !is_ample {
+            bounds::uniform(out.dtype, law.a, law.b)?;
+            let expected = "close enough for 1 in 10,000 uniform candidates to be accepted";
+            require(spread <= WIDEST_SPREAD, "a and b", expected, law.a..law.b)?;
+        }
+        if out.len == 0 {
+            return Ok(());
+        }
+
+        // Scratch memory holds a flag for each element, its candidate, and perhaps a uniform to judge that.
+        let uniforms_len = if is_ample { 0 } else { out.len };
+        let words = |len: u64, size: usize| len.div_ceil((size_of::<u64>() / size) as u64);
+        let candidates_at = words(out.len, 1);
+        let uniforms_at = candidates_at + words(out.len, out.dtype.size());
+        let scratch = self.scratch(uniforms_at + words(uniforms_len, out.dtype.size()))?;
+        let tensor = |at, len| AnySpan::new(scratch.at(at).cast(), len, out.dtype);
+        let candidates = tensor(candidates_at, out.len);
+        let uniforms = tensor(uniforms_at, uniforms_len);
+        let out = require_floats("the output", out)?;
+        let plan = Accept {
+            out,
+            candidates: require_floats("the candidates", candidates)?,
+            uniforms: require_floats("the uniforms", uniforms)?,
+            settled: scratch.cast::<u8>().part(0, out.len),
+            any_pending: Span::EMPTY,
+            test: Test::new(law, out.float, Self::CUDA),
+        };
+
+        self.call().clear(plan.settled)?;
+        for _ in 0..(ROUNDS_PER_SPREAD * spread) as u64 {
+            if is_ample {
+                self.draw_normal(candidates.into(), law.mean, law.std)?;
+            } else {
+                self.draw_uniform(candidates.into(), law.a, law.b)?;
+                self.draw_uniform(uniforms.into(), 0.0, 1.0)?;
+            }
+            let accept = |any_pending| {
+                Each(Accept {
+                    any_pending,
+                    ..plan
+                })
+            };
+            if self.call().inspect(1, accept)? == [0] {
+                return Ok(());
+            }
+        }
+        let expected = "one from which the element type's rounding lets candidates be accepted";
+        require(false, "the distribution", expected, law)
+    }
+}
+
+/// A call of the CUDA generator, and the words that its draws have reserved so far.
+struct Reserving<'o, 'a> {
+    operation: &'o mut Operation<'a>,
+    words: u64,
+}
+
+impl Reserving<'_, '_> {
+    fn pass(&mut self, words: u64) {
+        self.operation.key = self.operation.key.ahead(words);
+        self.words += words;
+    }
+}
+
+impl<'a> Draws<'a> for Reserving<'_, 'a> {
+    const CUDA: bool = true;
+
+    fn call(&mut self) -> &mut Call<'a> {
+        &mut self.operation.call
+    }
+
+    fn scratch(&mut self, len: u64) -> Result<Span<u64>> {
+        let Operation { call, sorting, .. } = self.operation;
+        sorting.reserve(call, len)
+    }
+
+    fn draw_uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()> {
+        with_dtype!("uniform", target.out.dtype, [f16, bf16, f32, f64], |E| {
+            let transform = uniform::<<E as Float>::Real, E>(low, high);
+            self.operation.launch(target, transform)
+        })
+        .map(|words| self.pass(words))
+    }
+
+    fn draw_normal(&mut self, target: Target, mean: f64, std: f64) -> Result<()> {
+        with_dtype!("normal", target.out.dtype, [f16, bf16, f32, f64], |E| {
+            let transform = normal::<<E as Float>::Real, E>(mean, std);
+            self.operation.launch(target, transform)
+        })
+        .map(|words| self.pass(words))
+    }
+}
+
+impl<'a> Operation<'a> {
+    pub fn trunc_normal(&mut self, out: AnyView<'a>, law: Truncated, rejects: bool) -> Result<u64> {
+        let mut draws = Reserving {
+            operation: self,
+            words: 0,
+        };
+        match rejects {
+            true => draws.reject(out, law)?,
+            false => draws.invert(out, law)?,
+        }
+        Ok(draws.words)
+    }
+}
