@@ -1,4 +1,4 @@
-//! Entry points only: read the thread's index, call `twinrand-core`, store.
+//! What a GPU thread does for each kind of plan. Every formula of a value is in `twinrand-core`.
 #![no_std]
 #![feature(abi_ptx, asm_experimental_arch, stdarch_nvptx)]
 

@@ -22,6 +22,7 @@ mod pitfalls;
 mod poisson;
 mod recordings;
 mod run_time;
+mod shards;
 mod small_stack;
 mod sobol;
 mod states;
@@ -56,6 +57,7 @@ fn main() -> std::process::ExitCode {
     recordings::register(&mut suite);
     small_stack::register(&mut suite);
     run_time::register(&mut suite);
+    shards::register(&mut suite);
     sobol::register(&mut suite);
     states::register(&mut suite);
     #[cfg(feature = "cuda")]

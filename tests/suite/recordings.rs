@@ -16,7 +16,7 @@ pub fn register(suite: &mut Suite) {
     for path in files {
         let stem = path.file_stem().unwrap().to_string_lossy();
         let needs = match &*stem {
-            "large" | "torch-cpu-long" => Needs::Time,
+            stem if stem.starts_with("large") || stem == "torch-cpu-long" => Needs::Time,
             stem if stem.contains("scrambled") => Needs::Libcurand,
             _ => Needs::Nothing,
         };

@@ -41,7 +41,7 @@ type Arguments<'a> = Vec<(&'static str, Argument<'a>)>;
 type Run = fn(&Device, &str, Arguments, AnyView) -> Result<()>;
 
 /// Each family's operators, and one call on a new generator.
-const FAMILIES: [(&[Operator], Run); 7] = [
+const FAMILIES: [(&[Operator], Run); 8] = [
     (
         curand::Request::OPERATORS,
         |device, name, arguments, out| {
@@ -51,6 +51,10 @@ const FAMILIES: [(&[Operator], Run); 7] = [
     ),
     (torch::Request::OPERATORS, |device, name, arguments, out| {
         torch::Generator::new(device.clone(), 7, Card::A100)
+            .fill(torch::Request::from_arguments(name, arguments)?, out)
+    }),
+    (torch::Request::OPERATORS, |device, name, arguments, out| {
+        torch::MtGenerator::new(device.clone(), 7, torch::Platform::Linux)
             .fill(torch::Request::from_arguments(name, arguments)?, out)
     }),
     (

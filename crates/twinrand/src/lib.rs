@@ -60,7 +60,9 @@ pub use card::{Card, Preset};
 pub use cpu::{Cpu, Isa};
 pub use cuda::{Cuda, GpuInfo};
 pub use error::{Error, Result};
-pub use memory::{AnyBuffer, AnyInput, AnyView, Buffer, Memory, Output, View, Window};
+pub use memory::{
+    AnyBuffer, AnyInput, AnyView, Buffer, Layout, Memory, Output, Shard, View, Window,
+};
 pub use twinrand_core::{
     DType, Element, Float, Storable, bf16, device, engine, f16, math, transform,
 };

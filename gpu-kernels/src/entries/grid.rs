@@ -90,9 +90,12 @@ impl<T: Transform, const ANY_OFFSET: bool> Fill<'_, T, ANY_OFFSET> {
         let (first, threads) = (self.subsequence(workers.start), self.plan.threads);
         let width = workers.len() as u32 * Self::VECTOR;
         let reach = (Self::ROWS as u64 - 1) * u64::from(threads) + u64::from(width);
+        // Some of the vectors would lie outside the output.
         let is_cut =
             |round| self.index(round, first) >= (self.plan.out.len + 1).saturating_sub(reach);
+        // The block counter's high word changes, which `store_vectors` takes as fixed.
         let carries = (self.key.block(rounds.start) ^ self.key.block(rounds.end)) >> 32 != 0;
+        // The last vector of a row, and the first of a skewed one, have lanes that do not exist.
         let inside_row = u64::from(first) + u64::from(width) <= threads.into();
         // The window cuts no round but its first and its last.
         let start = rounds.start + u64::from(is_cut(rounds.start));
@@ -175,7 +178,7 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
             _ => (column / 2, column % 2),
         };
         // How many of a block's words are used, and how far from the first's element the others' lie.
-        let (lanes, second, third) = match (plan.width, plan.whole_blocks) {
+        let (members, second, third) = match (plan.width, plan.whole_blocks) {
             (1, _) => (4, plan.threads, 2 * plan.threads),
             (2, false) => (2, 1, 0),
             (2, true) => (4, 1, 2 * plan.threads),
@@ -192,7 +195,7 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
         let aligned = is_aligned(plan.input, first, vector)
             && is_aligned(plan.out, first, vector)
             && (plan.mask.len == 0 || is_aligned(plan.mask, first, vector));
-        let vector_end = if aligned && lanes == vector && plan.round_rows() == 1 {
+        let vector_end = if aligned && members == vector && plan.round_rows() == 1 {
             (plan.out.len + 1).saturating_sub(vector as u64)
         } else {
             0
@@ -215,14 +218,14 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
                     unrolled(
                         4,
                         #[inline(always)]
-                        |lane| {
-                            let index = first.wrapping_add(steps[lane]);
-                            inputs[lane] = plan.input.read(index.min(plan.input.len - 1));
+                        |member| {
+                            let index = first.wrapping_add(steps[member]);
+                            inputs[member] = plan.input.read(index.min(plan.input.len - 1));
                         },
                     );
                     let (values, mask) = zip_block(&plan.zip, inputs, key, subsequence, block);
-                    store_strided(plan.out, first, steps, values, lanes);
-                    store_strided(plan.mask, first, steps, mask, lanes);
+                    store_strided(plan.out, first, steps, values, members);
+                    store_strided(plan.mask, first, steps, mask, members);
                 }
             }
             first = first.wrapping_add(round_len);
@@ -245,9 +248,9 @@ fn zip_block<Z: Zip>(
     unrolled(
         4,
         #[inline(always)]
-        |lane| {
-            let (value, kept) = zip.zip(inputs[lane], words[lane]);
-            (values[lane], mask[lane]) = (value, kept.into());
+        |member| {
+            let (value, kept) = zip.zip(inputs[member], words[member]);
+            (values[member], mask[member]) = (value, kept.into());
         },
     );
     (values, mask)
@@ -297,11 +300,11 @@ unsafe fn store_strided<T: Copy>(
     unrolled(
         4,
         #[inline(always)]
-        |lane| {
-            let index = first.wrapping_add(steps[lane]);
-            if lane < count && index < out.len {
+        |member| {
+            let index = first.wrapping_add(steps[member]);
+            if member < count && index < out.len {
                 // SAFETY: the caller's promise, and the index just checked.
-                unsafe { out.write(index, values[lane]) }
+                unsafe { out.write(index, values[member]) }
             }
         },
     );

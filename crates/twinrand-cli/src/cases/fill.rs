@@ -3,12 +3,12 @@
 //! Each parameter is the field of its name. An `api` that spells or sizes one in another way gives that
 //! one itself, before [`Fill::read_rest`].
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use twinrand::request::{Argument, Kind, Operator, dtype_named};
-use twinrand::{AnyView, DType, Device};
+use twinrand::{AnyView, DType, Device, Layout};
 
 use super::apis::NoSuchOp;
-use super::json::{Numbers, Object};
+use super::json::{List, Numbers, Object};
 use super::outputs::{Guarded, Outcome};
 use crate::{Arguments, tensors};
 
@@ -24,6 +24,32 @@ pub struct Fill<'a> {
     inputs: Vec<(Tensor, Numbers<'a>)>,
     /// Those besides the output. They are hashed after it.
     outputs: Vec<Tensor>,
+    /// The strides of the tensors that have them, by name.
+    layouts: Vec<(&'static str, Layout)>,
+}
+
+/// The name of the output among the tensors.
+const OUT: &str = "out";
+/// What every release of NumPy takes.
+const MOST_AXES: usize = 32;
+
+/// Takes out a list with a number for each axis.
+fn axes(fields: &mut Object, name: &str) -> Result<Option<Vec<usize>>> {
+    if let Some(list) = fields.get(name) {
+        let is_short = List::new(list)?.elements().nth(MOST_AXES).is_none();
+        ensure!(is_short, "`{name}` has more than {MOST_AXES} axes");
+    }
+    fields.optional(name)
+}
+
+/// The elements from a tensor's first to its last.
+fn reach(layout: &Layout) -> u64 {
+    let axes = layout.extents().iter().zip(layout.strides());
+    let mut axes = axes.map(|(&extent, &stride)| (extent as u64, stride as u64));
+    let further = |sum: u64, (extent, stride): (u64, u64)| {
+        Some(sum.saturating_add(extent.checked_sub(1)?.saturating_mul(stride)))
+    };
+    axes.try_fold(1, further).unwrap_or(0)
 }
 
 struct Tensor {
@@ -57,6 +83,7 @@ impl<'a> Fill<'a> {
             scalars: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
+            layouts: Vec::new(),
         }
     }
 
@@ -120,7 +147,34 @@ impl<'a> Fill<'a> {
                 kind => bail!("a case file has no form for `{name}`, of kind {kind:?}"),
             }
         }
+        self.read_layouts(fields)?;
         Ok(self)
+    }
+
+    /// With a `shape`, any tensor may have `<name>_strides`. Its list then fills its memory, gaps and all.
+    fn read_layouts(&mut self, fields: &mut Object) -> Result<()> {
+        let Some(shape) = axes(fields, "shape")? else {
+            return Ok(());
+        };
+        let count = shape
+            .iter()
+            .fold(1, |count: u64, &extent| count.saturating_mul(extent as u64));
+        let inputs = self.inputs.iter_mut().map(|(tensor, _)| tensor);
+        let others = inputs
+            .chain(&mut self.outputs)
+            .map(|tensor| (tensor.name, &mut tensor.len));
+        for (name, len) in others.chain([(OUT, &mut self.len)]) {
+            if let Some(strides) = axes(fields, &format!("{name}_strides"))? {
+                ensure!(
+                    *len == count,
+                    "the shape has {count} elements, but `{name}` has {len}"
+                );
+                let layout = Layout::strided(&shape, &strides)?;
+                *len = reach(&layout);
+                self.layouts.push((name, layout));
+            }
+        }
+        Ok(())
     }
 
     /// Makes the tensors, and has `serve` fill them, given the operator's name and its arguments.
@@ -151,14 +205,26 @@ impl<'a> Fill<'a> {
         }
 
         let mut arguments: Arguments = self.scalars;
+        let layout = |name| Some(&self.layouts.iter().find(|(own, _)| *own == name)?.1);
         for (name, input) in &inputs {
-            arguments.push((name, Argument::Input(input.as_input())));
+            let input = input.as_input();
+            let input = layout(*name).map_or(Ok(input), |layout| input.strided(layout))?;
+            arguments.push((name, Argument::Input(input)));
         }
-        let (out, further) = outputs.split_first_mut().expect("there is an output");
-        for (tensor, output) in self.outputs.iter().zip(further) {
-            arguments.push((tensor.name, Argument::Output(output.view()?)));
+        let names = [OUT]
+            .into_iter()
+            .chain(self.outputs.iter().map(|tensor| tensor.name));
+        let mut views = names
+            .zip(&mut outputs)
+            .map(|(name, output)| match layout(name) {
+                Some(layout) => output.view()?.strided(layout),
+                None => output.view(),
+            });
+        let out = views.next().expect("there is an output")?;
+        for (tensor, view) in self.outputs.iter().zip(views) {
+            arguments.push((tensor.name, Argument::Output(view?)));
         }
-        serve(self.operator.name, arguments, out.view()?)?;
+        serve(self.operator.name, arguments, out)?;
         Ok(outputs)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
+use twinrand::Shard;
 
 use super::integer;
 
@@ -58,61 +59,112 @@ impl FromStr for Shape {
     }
 }
 
-/// Python's `start:end`, on the first axis.
-#[derive(Clone, Copy)]
-pub struct Slice {
-    start: Option<u64>,
-    end: Option<u64>,
-}
+/// Python's `start:end` for each of the first axes, as in `:,16:32`.
+#[derive(Clone)]
+pub struct Slices(Vec<[Option<u64>; 2]>);
 
-impl FromStr for Slice {
+impl FromStr for Slices {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        ensure!(!text.contains(','), "a window cuts only the first axis");
-        let (start, end) = (text.split_once(':').or_else(|| text.split_once("..")))
-            .context("expected START:END, as in 100:200")?;
         let bound = |text: &str| {
             (!text.trim().is_empty())
                 .then(|| integer::parse(text))
                 .transpose()
         };
-        Ok(Self {
-            start: bound(start)?,
-            end: bound(end)?,
-        })
+        let slice = |text: &str| {
+            let (start, end) = (text.split_once(':').or_else(|| text.split_once("..")))
+                .context("expected START:END for each axis, as in 100:200 or :,16:32")?;
+            Ok([bound(start)?, bound(end)?])
+        };
+        text.split(',').map(slice).collect::<Result<_>>().map(Self)
     }
 }
 
 pub struct Extent {
     /// The number of values in the whole.
     pub total: u64,
-    /// The indices of those that are written.
+    /// The indices of those that are written. In a [`Cutout`] they are numbered from 0.
     pub part: Range<u64>,
     /// The shape of that part.
     pub shape: Vec<u64>,
+    pub cutout: Option<Cutout>,
+}
+
+/// A part whose values are not neighbours in the whole.
+pub struct Cutout {
+    whole: Vec<u64>,
+    ranges: Vec<Range<u64>>,
 }
 
 impl Extent {
-    pub fn new(whole: &Shape, window: Option<Slice>) -> Result<Self> {
-        let (total, mut shape) = (whole.count(), whole.0.clone());
-        let mut part = 0..total;
-        if let Some(Slice { start, end }) = window {
-            let (length, inner) = shape
-                .split_first_mut()
-                .context("a scalar has no axis for --window to cut")?;
-            let (start, end) = (start.unwrap_or(0), end.unwrap_or(*length));
+    pub fn new(whole: &Shape, window: Option<&Slices>) -> Result<Self> {
+        let (total, whole) = (whole.count(), whole.0.clone());
+        let slices = window.map_or(&[][..], |slices| &slices.0);
+        ensure!(
+            !whole.is_empty() || slices.is_empty(),
+            "a scalar has no axis for --window to cut"
+        );
+        ensure!(
+            slices.len() <= whole.len(),
+            "the window has {} axes, but the whole has {}; --shape gives the whole",
+            slices.len(),
+            whole.len()
+        );
+        let mut ranges = Vec::new();
+        for (axis, &length) in whole.iter().enumerate() {
+            let [start, end] = slices.get(axis).copied().unwrap_or_default();
+            let (start, end) = (start.unwrap_or(0), end.unwrap_or(length));
             ensure!(
-                start.max(end) <= *length,
-                "the window {start}:{end} reaches past the whole, whose first axis has length {length}; -n or --shape gives the whole"
+                start.max(end) <= length,
+                "the window {start}:{end} reaches past the whole, whose axis {axis} has length {length}; -n or --shape gives the whole"
             );
             ensure!(
                 start <= end,
                 "the window {start}:{end} ends before it starts"
             );
-            let stride: u64 = inner.iter().product();
-            (*length, part) = (end - start, start * stride..end * stride);
+            ranges.push(start..end);
         }
-        Ok(Self { total, part, shape })
+        let shape: Vec<_> = ranges.iter().map(|range| range.end - range.start).collect();
+        let index = |corner: fn(&Range<u64>) -> u64| {
+            whole
+                .iter()
+                .zip(&ranges)
+                .fold(0, |index, (length, range)| index * length + corner(range))
+        };
+        let (part, cutout) = match shape.iter().product() {
+            0 => (0..0, None),
+            len if index(|range| range.end - 1) - index(|range| range.start) < len => {
+                let first = index(|range| range.start);
+                (first..first + len, None)
+            }
+            len => (0..len, Some(Cutout { whole, ranges })),
+        };
+        Ok(Self {
+            total,
+            part,
+            shape,
+            cutout,
+        })
+    }
+}
+
+impl Cutout {
+    /// The largest box that starts with the first of `values`, and has none but them.
+    pub fn first_box(&self, values: &Range<u64>) -> Result<Shard> {
+        let mut ranges = self.ranges.clone();
+        let mut inner: u64 = ranges.iter().map(|range| range.end - range.start).product();
+        for range in &mut ranges {
+            let length = range.end - range.start;
+            inner /= length;
+            let start = range.start + values.start / inner % length;
+            let slabs = (values.end - values.start) / inner;
+            if values.start.is_multiple_of(inner) && slabs > 0 {
+                *range = start..range.end.min(start + slabs);
+                break;
+            }
+            *range = start..start + 1;
+        }
+        Ok(Shard::new(&self.whole, &ranges)?)
     }
 }

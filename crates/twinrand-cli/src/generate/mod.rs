@@ -43,8 +43,25 @@ fn stream(call: &mut Call, dtype: DType, goes_on: bool, writer: &Writer) -> Resu
     let (device, total, part) = (call.device, call.total, &writer.extent.part);
     let longest = (part.end - part.start).min(PIECE_VALUES) as usize;
     let mut buffer = AnyBuffer::zeros(device, dtype, longest)?;
+    ensure!(
+        !goes_on || writer.extent.cutout.is_none(),
+        "this generator's window must be of neighbouring values: only torch cuts an inner axis"
+    );
     let (mut is_whole, mut passed) = (false, 0);
     writer.write(dtype, |piece| {
+        if let Some(cutout) = &writer.extent.cutout {
+            let mut len = 0;
+            while piece.start + len < piece.end {
+                let shard = cutout.first_box(&(piece.start + len..piece.end))?;
+                call.fill(
+                    buffer
+                        .view(len as usize..(len + shard.len()) as usize)?
+                        .of_shard(&shard)?,
+                )?;
+                len += shard.len();
+            }
+            return Ok(buffer.part_to_bytes(..len as usize)?);
+        }
         if !is_whole {
             // A generator that goes on is asked only for what it has not passed, up to this piece's end.
             let mut asked = 0..total;

@@ -14,7 +14,7 @@ use twinrand::torch::{Platform, Release};
 use twinrand::{Card, DType};
 
 use super::distribution::Distribution;
-use super::extent::{Extent, Shape, Slice};
+use super::extent::{Extent, Shape, Slices};
 use super::format::Format;
 use super::integer;
 use super::source::Source;
@@ -31,14 +31,14 @@ pub struct Options {
     /// The tensor's shape in place of a count, as in 4,64,64. The last axis runs fastest.
     #[arg(long, global = true, allow_hyphen_values = true)]
     shape: Option<Shape>,
-    /// Write only this part of the whole's first axis, as Python's whole[START:END].
+    /// Write only this part, as Python's whole[START:END]. For torch it may cut any axis, as in :,16:32.
     #[arg(
         long,
         global = true,
         allow_hyphen_values = true,
         value_name = "START:END"
     )]
-    window: Option<Slice>,
+    window: Option<Slices>,
     #[arg(short, long, global = true, default_value = "philox", help = Source::names())]
     pub generator: Source,
     /// For torch it may be negative [default: 0]
@@ -107,7 +107,7 @@ impl Options {
         }
         let usual = Shape::new(vec![USUAL_COUNT])?;
         let whole = self.shape.as_ref().or(self.count.as_ref());
-        Extent::new(whole.unwrap_or(&usual), self.window)
+        Extent::new(whole.unwrap_or(&usual), self.window.as_ref())
     }
 }
 

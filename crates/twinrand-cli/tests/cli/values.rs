@@ -151,3 +151,16 @@ fn randperm_and_poisson_are_torchs() {
     let arguments = format!("gen poisson --rate 12.3 -n 1e3 --dtype bfloat16 {TORCH}");
     assert_eq!(raw::<u16>(&arguments), counts.map(bf16::to_bits));
 }
+
+#[test]
+fn a_window_cuts_any_axis_of_a_torch_tensor() {
+    // The part is longer than a piece, which ends inside a row.
+    let arguments = "gen randint --high 256 --dtype u8 -g torch --card t4 --shape 3,1500,1501";
+    let whole = raw::<u8>(arguments);
+    let rows = whole
+        .chunks(1501)
+        .enumerate()
+        .filter(|(row, _)| row % 1500 >= 7);
+    let expected: Vec<u8> = rows.flat_map(|(_, row)| &row[2..1001]).copied().collect();
+    assert!(raw::<u8>(&format!("{arguments} --window :,7:,2:1001")) == expected);
+}

@@ -116,8 +116,13 @@ impl FloatSpan {
     }
 
     /// At most `len` elements from `start` on.
+    #[inline(always)]
     pub fn part(self, start: u64, len: u64) -> Self {
-        let size = self.bytes.len / self.len.max(1);
+        let size = match self.float {
+            FloatType::F16 | FloatType::BF16 => 2,
+            FloatType::F32 => 4,
+            FloatType::F64 => 8,
+        };
         let start = start.min(self.len);
         let len = len.min(self.len - start);
         Self {

@@ -24,6 +24,7 @@ pub mod span;
 pub mod strided;
 pub mod torch;
 pub mod torch_cpu;
+pub mod walk;
 pub mod weights;
 
 pub use each::{Each, Elementwise};

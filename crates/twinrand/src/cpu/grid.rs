@@ -15,10 +15,10 @@ use super::{Cpu, RunOnCpu, overlap};
 use crate::Result;
 
 /// It divides every launch's thread count.
-const TILE: usize = 256;
+pub(super) const TILE: usize = 256;
 const TASK_TILES: u64 = 32;
 
-type Plane = [u32; TILE];
+pub(super) type Plane = [u32; TILE];
 
 /// The planes of two consecutive blocks.
 #[repr(align(64))]
@@ -59,7 +59,7 @@ impl Cpu {
     /// Applies `transform` at each of `places`, taking a word from each plane and giving a value to
     /// each row.
     #[inline(never)]
-    fn transform_planes<T: Transform>(
+    pub(super) fn transform_planes<T: Transform>(
         self,
         transform: T,
         planes: &[Plane],

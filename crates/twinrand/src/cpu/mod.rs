@@ -1,7 +1,7 @@
 //! The CPU back end.
 //!
 //! It works in tiles that stay in the first-level cache: one loop makes a tile of words, with
-//! neighbouring logical threads in vector lanes, and a second turns them into values. Both are the
+//! neighbouring lanes side by side in a vector, and a second turns them into values. Both are the
 //! scalar formulas of `twinrand-core`, compiled once for each instruction set.
 
 mod emit;
@@ -19,6 +19,7 @@ mod sobol;
 mod sort;
 mod threads;
 mod twister;
+mod walked;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;

@@ -1,6 +1,9 @@
 //! The launch shape of the grid-stride order.
 
+use twinrand_core::plan::Each;
 use twinrand_core::plan::order::grid::{Cover, Covered, GridFill, GridZip, Zip};
+use twinrand_core::plan::order::strands::StrandFill;
+use twinrand_core::plan::walk::Walked;
 use twinrand_core::transform::Transform;
 
 use super::launch::Shape;
@@ -63,5 +66,25 @@ where
         );
         // SAFETY: the caller's promise; the shape is the cover's, with a column for each block.
         unsafe { gpu.launch(&plan, shape) }
+    }
+}
+
+impl<T: Transform> RunOnGpu for StrandFill<T>
+where
+    Each<Self>: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { Each(*self).run_on_gpu(gpu) }
+    }
+}
+
+impl<Z: Zip> RunOnGpu for Walked<GridZip<Z>>
+where
+    Each<Self>: Kernel,
+{
+    unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { Each(*self).run_on_gpu(gpu) }
     }
 }

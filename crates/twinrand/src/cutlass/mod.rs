@@ -25,14 +25,14 @@
 //! stream is being captured, or if the driver reports an error.
 
 mod fills;
-mod layout;
 mod operations;
 mod streams;
 mod tensor;
 mod view;
 
 pub use fills::{Request, fill};
-pub use layout::Layout;
 pub use streams::Streams;
 pub use twinrand_core::plan::strided::Scalar;
 pub use view::{TensorView, TensorViewMut};
+
+pub use crate::memory::Layout;

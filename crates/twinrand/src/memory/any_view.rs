@@ -6,7 +6,8 @@ use twinrand_core::plan::any_span::AnySpan;
 
 use super::sealed::Place;
 use super::window::check_window;
-use crate::{DType, Device, Memory, Output, Result, Storable};
+use crate::error::{require, require_len};
+use crate::{DType, Device, Layout, Memory, Output, Result, Shard, Storable};
 
 /// What a generator's `fill` writes: a [`View`](crate::View) or a [`Window`](crate::Window) of any element
 /// type, on any device.
@@ -28,16 +29,20 @@ pub struct AnyView<'a> {
     pub(super) elements: AnyInput<'a>,
     pub(super) start: u64,
     pub(super) total: u64,
+    pub(super) shard: Option<&'a Shard>,
 }
 
 impl<'a> AnyView<'a> {
     /// Borrows any memory or window.
     pub fn new<B, T: Storable>(out: &'a mut (impl Output<B, T> + ?Sized)) -> Self {
-        let ((start, total), place) = (out.window(), out.place());
+        let elements = AnyInput::over(out.span_mut().into(), out.place());
+        let out = &*out;
+        let ((start, total), (layout, shard)) = (out.window(), out.arrangement());
         Self {
-            elements: AnyInput::over(out.span_mut().into(), place),
+            elements: AnyInput { layout, ..elements },
             start,
             total,
+            shard,
         }
     }
 
@@ -56,7 +61,8 @@ impl<'a> AnyView<'a> {
         Self {
             elements,
             start: 0,
-            total: elements.span.len,
+            total: elements.count(),
+            shard: None,
         }
     }
 
@@ -66,12 +72,39 @@ impl<'a> AnyView<'a> {
     /// # Errors
     /// If it would reach past `total`, or `total` is above 2^48.
     pub fn window(self, start: u64, total: u64) -> Result<Self> {
-        check_window(start, self.elements.span.len, total)?;
+        check_window(start, self.elements.count(), total)?;
         Ok(Self {
             start,
             total,
+            shard: None,
             ..self
         })
+    }
+
+    /// Makes the elements stand for a box of a larger tensor, as
+    /// [`Window::of_shard`](crate::Window::of_shard) does. If they have strides, give those first.
+    ///
+    /// # Errors
+    /// If the box has another number of elements.
+    pub fn of_shard(self, shard: &'a Shard) -> Result<Self> {
+        require_len("the shard's memory", self.elements.count(), shard.len())?;
+        Ok(Self {
+            start: shard.start,
+            total: shard.total,
+            shard: Some(shard),
+            ..self
+        })
+    }
+
+    /// Sees the memory as a whole tensor with strides, as [`Window::strided`](crate::Window::strided) does.
+    ///
+    /// # Errors
+    /// As [`AnyInput::strided`], if the elements could overlap, or if this is a window already.
+    pub fn strided(self, layout: &'a Layout) -> Result<Self> {
+        self.require_whole()?;
+        let elements = self.elements.strided(layout)?;
+        layout.require_distinct()?;
+        Ok(Self::whole(elements))
     }
 
     /// The same view for a shorter time, so that it can be used again afterwards.
@@ -110,9 +143,14 @@ impl<'a> AnyView<'a> {
         self.total
     }
 
+    /// Whether this is itself the tensor that the original fills, and not a part of a dense one.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.shard.is_none() && self.elements.count() == self.total
+    }
+
     /// Refuses a window, for an operator that cannot serve one.
     pub(crate) fn require_whole(&self) -> Result<()> {
-        match (self.elements.span.len, self.total) {
+        match (self.elements.count(), self.total) {
             (len, total) if len == total => Ok(()),
             (len, total) => Err(crate::Error::NotWhole { len, total }),
         }
@@ -129,6 +167,8 @@ impl<'a> AnyView<'a> {
 pub struct AnyInput<'a> {
     pub(super) span: AnySpan,
     pub(super) place: Place,
+    /// With one, `span` reaches from the first element to the last.
+    pub(crate) layout: Option<&'a Layout>,
     borrow: PhantomData<&'a [u8]>,
 }
 
@@ -149,7 +189,36 @@ impl<'a> AnyInput<'a> {
         Self::over(AnySpan::new(start, len as u64, dtype), device.place())
     }
 
-    /// `len` of the elements from `start` on.
+    /// Sees the memory as a tensor with strides, for a [`torch::Generator`](crate::torch::Generator). A
+    /// stride of 0 repeats its elements, as broadcasting does.
+    ///
+    /// # Errors
+    /// If the layout reaches outside the memory, or the memory has strides already.
+    pub fn strided(self, layout: &'a Layout) -> Result<Self> {
+        self.require_packed("memory that is given strides")?;
+        let (_, reach) = layout.measure_within(self.span.len)?;
+        Ok(Self {
+            layout: Some(layout),
+            ..self.part(0, reach)
+        })
+    }
+
+    pub(crate) fn is_dense(&self) -> bool {
+        self.layout.is_none_or(Layout::is_dense)
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        self.layout.map_or(self.span.len, Layout::count)
+    }
+
+    pub(crate) fn require_packed(&self, name: &'static str) -> Result<()> {
+        match self.layout.filter(|layout| !layout.is_packed()) {
+            Some(layout) => require(false, name, "contiguous", layout),
+            None => Ok(()),
+        }
+    }
+
+    /// `len` of the memory's elements from `start` on.
     pub(crate) fn part(self, start: u64, len: u64) -> Self {
         Self::over(self.span.part(start, len), self.place)
     }
@@ -158,6 +227,7 @@ impl<'a> AnyInput<'a> {
         Self {
             span,
             place,
+            layout: None,
             borrow: PhantomData,
         }
     }
@@ -169,11 +239,11 @@ impl<'a> AnyInput<'a> {
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.span.len as usize
+        self.count() as usize
     }
 
     /// Whether there are no elements.
     pub fn is_empty(&self) -> bool {
-        self.span.len == 0
+        self.count() == 0
     }
 }

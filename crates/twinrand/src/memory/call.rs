@@ -48,7 +48,7 @@ impl From<AnySpan> for Target {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+pub(super) enum Access {
     Read,
     /// Element `i` is read only to make element `i` of the output, so the two may be the very same memory.
     ReadInPlace,
@@ -91,8 +91,17 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// The output of an operator that serves windows.
+    /// The output of an operator that serves windows of neighbouring elements.
     pub fn target(&mut self, out: AnyView<'a>) -> Result<Target> {
+        if let Some(shard) = out.shard.filter(|shard| !shard.is_contiguous()) {
+            let value = format_args!("a box of {} with gaps between them", shard.len());
+            require(
+                false,
+                "this operator's window",
+                "of neighbouring elements",
+                value,
+            )?;
+        }
         Ok(Target {
             out: self.lend_any("the output", out.elements, Access::Write)?,
             start: out.start,
@@ -131,6 +140,13 @@ impl<'a> Call<'a> {
         name: &'static str,
         memory: &'a mut (impl Located<B, T> + ?Sized),
     ) -> Result<Span<T>> {
+        let is_plain = matches!(memory.arrangement(), (None, None));
+        require(
+            is_plain,
+            name,
+            "contiguous",
+            format_args!("a shard or strided"),
+        )?;
         self.lend(name, memory.place(), memory.span_mut(), Access::Write)
     }
 
@@ -149,7 +165,23 @@ impl<'a> Call<'a> {
         Ok(if span.len == 0 { Span::EMPTY } else { span })
     }
 
-    fn lend_any(&mut self, name: &'static str, any: AnyInput, access: Access) -> Result<AnySpan> {
+    fn lend_any(
+        &mut self,
+        name: &'static str,
+        any: AnyInput<'a>,
+        access: Access,
+    ) -> Result<AnySpan> {
+        any.require_packed(name)?;
+        self.lend_reach(name, any, access)
+    }
+
+    /// The memory from a tensor's first element to its last.
+    pub(super) fn lend_reach(
+        &mut self,
+        name: &'static str,
+        any: AnyInput<'a>,
+        access: Access,
+    ) -> Result<AnySpan> {
         let AnyInput { span, place, .. } = any;
         self.accept(name, place, span.bytes(), span.dtype.size(), access)?;
         // An empty tensor from C may be null, which not even an empty slice can be.

@@ -3,8 +3,11 @@
 mod allocation;
 mod any_buffer;
 mod any_view;
+mod arrangement;
 mod buffer;
 mod call;
+mod layout;
+mod shard;
 mod view;
 mod window;
 mod workspace;
@@ -12,9 +15,12 @@ mod workspace;
 pub(crate) use allocation::with_room;
 pub use any_buffer::AnyBuffer;
 pub use any_view::{AnyInput, AnyView};
+pub(crate) use arrangement::{Arranged, Order};
 pub use buffer::Buffer;
 pub(crate) use buffer::filled_vec;
 pub(crate) use call::{Call, Runnable, Target};
+pub use layout::Layout;
+pub use shard::Shard;
 pub use view::View;
 pub use window::Window;
 pub(crate) use workspace::{Scratch, Workspace};
@@ -24,7 +30,7 @@ use twinrand_core::plan::Span;
 use crate::Cpu;
 
 pub(crate) mod sealed {
-    use super::Span;
+    use super::{Layout, Shard, Span};
 
     /// Which kind of device holds some memory.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +54,11 @@ pub(crate) mod sealed {
         /// The index of the first element in the whole fill, and that fill's length.
         fn window(&self) -> (u64, u64) {
             (0, self.span().len)
+        }
+
+        /// The strides in memory and the box in the whole fill, where the elements are not just neighbours.
+        fn arrangement(&self) -> (Option<&Layout>, Option<&Shard>) {
+            (None, None)
         }
     }
 }

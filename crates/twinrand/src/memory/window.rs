@@ -3,9 +3,9 @@
 use twinrand_core::plan::Span;
 
 use super::sealed::{Located, Place};
-use super::{Memory, View};
+use super::{Layout, Memory, Shard, View};
 use crate::Result;
-use crate::error::at_most;
+use crate::error::{at_most, require_len};
 
 /// Memory that receives only a part of a longer fill.
 ///
@@ -29,6 +29,8 @@ pub struct Window<'a, B, T> {
     view: View<'a, B, T>,
     start: u64,
     total: u64,
+    layout: Option<&'a Layout>,
+    shard: Option<&'a Shard>,
 }
 
 /// Far beyond any memory, and low enough that no index or byte count overflows.
@@ -52,7 +54,60 @@ impl<'a, B, T> Window<'a, B, T> {
     ) -> Result<Self> {
         let view = View::new(memory);
         check_window(start, view.len() as u64, total)?;
-        Ok(Self { view, start, total })
+        Ok(Self {
+            view,
+            start,
+            total,
+            layout: None,
+            shard: None,
+        })
+    }
+
+    /// Makes `memory` stand for a box of a larger tensor, in row-major order.
+    ///
+    /// [`torch::Generator`](crate::torch::Generator) serves any box. The others serve one whose elements are
+    /// neighbours in the whole.
+    ///
+    /// # Errors
+    /// If the memory and the box differ in length.
+    pub fn of_shard(
+        memory: &'a mut (impl Memory<B, T> + ?Sized),
+        shard: &'a Shard,
+    ) -> Result<Self> {
+        let view = View::new(memory);
+        require_len("the shard's memory", view.len() as u64, shard.len())?;
+        Ok(Self {
+            view,
+            start: shard.start,
+            total: shard.total,
+            layout: None,
+            shard: Some(shard),
+        })
+    }
+
+    /// Makes `memory` stand for a whole tensor with these strides, for a
+    /// [`torch::Generator`](crate::torch::Generator). The elements between are not written.
+    ///
+    /// The values are those of a PyTorch tensor with these strides. So most fills go in the order of memory,
+    /// and `docs/torch.md` lists those that do not. [`AnyView`](crate::AnyView) gives strides to a shard.
+    ///
+    /// # Errors
+    /// If the layout reaches outside the memory, or its elements could overlap.
+    pub fn strided(
+        memory: &'a mut (impl Memory<B, T> + ?Sized),
+        layout: &'a Layout,
+    ) -> Result<Self> {
+        let view = View::new(memory);
+        let (total, reach) = layout.measure_within(view.len() as u64)?;
+        layout.require_distinct()?;
+        let view = view.slice(..reach as usize)?;
+        Ok(Self {
+            view,
+            start: 0,
+            total,
+            layout: Some(layout),
+            shard: None,
+        })
     }
 }
 
@@ -67,5 +122,9 @@ impl<B, T> Located<B, T> for Window<'_, B, T> {
 
     fn window(&self) -> (u64, u64) {
         (self.start, self.total)
+    }
+
+    fn arrangement(&self) -> (Option<&Layout>, Option<&Shard>) {
+        (self.layout, self.shard)
     }
 }

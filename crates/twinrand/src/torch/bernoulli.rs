@@ -4,12 +4,14 @@ use std::marker::PhantomData;
 
 use twinrand_core::plan::order::grid::GridZip;
 use twinrand_core::plan::torch::bernoulli::{AtMost, CheckProbabilities};
+use twinrand_core::plan::walk::{Walk, Walked};
 use twinrand_core::plan::{Each, Span};
 
+use super::fill::run_zip;
 use super::stream::Operation;
 use super::{Generator, Request, bounds};
-use crate::error::{at_most, require, require_floats, require_len};
-use crate::memory::{Call, Runnable};
+use crate::error::{at_most, require, require_floats};
+use crate::memory::{Arranged, Call, Order, Runnable};
 use crate::{
     AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, Storable, bf16, f16,
 };
@@ -38,17 +40,29 @@ impl<B: Backend> Generator<B> {
 }
 
 /// Refuses a tensor with an element that is NaN or outside [0, 1]. On a GPU it waits for the verdict.
-pub(super) fn require_probabilities<P>(call: &mut Call, probabilities: Span<P>) -> Result<()>
+pub(super) fn require_probabilities<P>(
+    call: &mut Call,
+    probabilities: Span<P>,
+    walk: Option<&Walk>,
+) -> Result<()>
 where
     Each<CheckProbabilities<P>>: Runnable,
+    Each<Walked<CheckProbabilities<P>>>: Runnable,
 {
-    let check = |status| {
-        Each(CheckProbabilities {
-            probabilities,
-            status,
-        })
+    let check = |status| CheckProbabilities {
+        probabilities,
+        status,
     };
-    let sound = call.inspect(1, check)? == [0];
+    let verdict = match walk {
+        Some(&walk) => call.inspect(1, |status| {
+            Each(Walked {
+                plan: check(status),
+                walk,
+            })
+        }),
+        None => call.inspect(1, |status| Each(check(status))),
+    };
+    let sound = verdict? == [0];
     let value = format_args!("NaN or outside that range for one of them");
     require(sound, "every probability", "from 0 to 1", value)
 }
@@ -57,9 +71,14 @@ impl<'a> Operation<'a> {
     pub fn bernoulli_each(&mut self, out: AnyView<'a>, p: AnyInput<'a>) -> Result<u64> {
         const WHAT: &str = "the tensor of probabilities";
 
-        let (target, p) = (self.call.target(out)?, self.call.input_in_place(WHAT, p)?);
+        let Arranged {
+            target,
+            others,
+            walk,
+            ..
+        } = self.call.arrange(out, &[(WHAT, p)], None, Order::Agreed)?;
+        let (p, walk) = (others[0].expect("it was lent"), walk.as_deref());
         require_floats(WHAT, p)?;
-        require_len(WHAT, p.len, target.out.len)?;
         at_most("the number of elements", target.total, u32::MAX.into())?;
         let words = if target.total > 0 { RESERVED_WORDS } else { 0 };
         if p.len == 0 {
@@ -69,24 +88,28 @@ impl<'a> Operation<'a> {
         with_dtype!("bernoulli", p.dtype, [f16, bf16, f32, f64], |P| {
             let probabilities = p.span::<P>();
             if !self.call.device().is_capturing()? {
-                require_probabilities(&mut self.call, probabilities)?;
+                require_probabilities(&mut self.call, probabilities, walk)?;
             }
-            with_bits!(dtype, |U| self.call.run(&GridZip {
-                key: self.key,
-                // PyTorch launches a thread for every four elements: all are in round 0.
-                threads: target.total.div_ceil(4).next_multiple_of(256) as u32,
-                width: 4,
-                whole_blocks: false,
-                start: target.start,
-                input: probabilities,
-                out: target.out.bits(),
-                mask: Span::EMPTY,
-                zip: AtMost {
-                    one: bounds::bits_of_one(dtype) as U,
-                    keeps_f64: dtype == DType::F64,
-                    probability: PhantomData::<P>,
-                },
-            }))
+            with_bits!(dtype, |U| run_zip(
+                &mut self.call,
+                walk,
+                GridZip {
+                    key: self.key,
+                    // PyTorch launches a thread for every four elements: all are in round 0.
+                    threads: target.total.div_ceil(4).next_multiple_of(256) as u32,
+                    width: 4,
+                    whole_blocks: false,
+                    start: target.start,
+                    input: probabilities,
+                    out: target.out.bits(),
+                    mask: Span::EMPTY,
+                    zip: AtMost {
+                        one: bounds::bits_of_one(dtype) as U,
+                        keeps_f64: dtype == DType::F64,
+                        probability: PhantomData::<P>,
+                    },
+                }
+            ))
         })?;
         Ok(words)
     }

@@ -3,7 +3,7 @@
 use twinrand_core::plan::Each;
 use twinrand_core::plan::torch::binomial::{BLOCK, Binomial};
 
-use super::pieces::{Launches, Piece};
+use super::pieces::{Launches, Piece, overlaps};
 use super::stream::Operation;
 use super::tensors::like_output;
 use super::{Generator, Request};
@@ -53,7 +53,7 @@ impl<'a> Operation<'a> {
         // A long tensor is split as a fill is, but every piece gets the same key.
         launches.run(
             total,
-            &(start..start + out.len),
+            &overlaps(start..start + out.len),
             &mut |Piece { elements, .. }| {
                 let first = elements.start.max(start);
                 // Only the first piece can be cut, so nothing is written before this fails.

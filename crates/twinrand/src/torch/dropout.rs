@@ -1,13 +1,15 @@
 //! The fused dropout kernel.
 
 use twinrand_core::plan::Span;
+use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::grid::GridZip;
 use twinrand_core::plan::torch::dropout::Dropout;
 
+use super::fill::run_zip;
 use super::stream::Operation;
 use super::{Generator, Release, Request};
 use crate::error::{require, require_len, require_same_type, require_type};
-use crate::memory::{Call, Target};
+use crate::memory::{Arranged, Call, Order, Target};
 use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, bf16, f16};
 
 /// How many elements a thread of PyTorch's dropout takes at a time, which decides the mask.
@@ -112,14 +114,28 @@ impl<'a> Operation<'a> {
         p: f64,
         width: Option<VectorWidth>,
     ) -> Result<u64> {
-        let Target { out, start, total } = self.call.target(out)?;
-        let input = self.call.input_in_place("the input", input)?;
+        let width = width.unwrap_or_else(|| match out.is_whole() && !input.is_dense() {
+            true => VectorWidth::One,
+            false => self.release.dropout_width(out.dtype(), out.total(), 0),
+        });
+        // Only PyTorch's kernel without vectors finds an element by its coordinates.
+        let order = match width {
+            VectorWidth::One => Order::Logical,
+            _ => Order::MemoryOf(1),
+        };
+        mask.iter().try_for_each(require_mask_type)?;
+        let mask = mask.map(|mask| ("the mask", mask));
+        let Arranged {
+            target,
+            others: [input, mask],
+            walk,
+            ..
+        } = self
+            .call
+            .arrange(out, &[("the input", input)], mask, order)?;
+        let (Target { out, start, total }, walk) = (target, walk.as_deref());
+        let input = input.expect("it was lent");
         require_same_type("the input", input.dtype, out.dtype)?;
-        require_len("the input", input.len, out.len)?;
-        let mask = mask
-            .map(|mask| lend_mask(&mut self.call, mask, out.len))
-            .transpose()?;
-        let width = width.unwrap_or_else(|| self.release.dropout_width(out.dtype, total, 0));
         let expected =
             "a divisor of the length, and at most 16 bytes, or 4 elements before release 2.7";
         let fits = total.is_multiple_of(width as u64)
@@ -132,25 +148,29 @@ impl<'a> Operation<'a> {
         match mask {
             _ if out.len == 0 => {}
             Some(mask) if p == 1.0 => {
-                self.call.clear(out.bytes())?;
-                self.call.clear(mask)?;
+                self.call.clear_tensor(out, walk, 0)?;
+                self.call.clear_tensor(mask, walk, 2)?;
             }
             _ => with_dtype!("dropout", out.dtype, [f16, bf16, f32, f64], |E| {
-                self.call.run(&GridZip {
-                    key: self.key,
-                    threads,
-                    width: width as u32,
-                    whole_blocks,
-                    start,
-                    input: input.span(),
-                    out: out.span(),
-                    mask: mask.unwrap_or(Span::EMPTY),
-                    zip: if copies {
-                        Dropout::<E>::IDENTITY
-                    } else {
-                        Dropout::new(p)
+                run_zip(
+                    &mut self.call,
+                    walk,
+                    GridZip {
+                        key: self.key,
+                        threads,
+                        width: width as u32,
+                        whole_blocks,
+                        start,
+                        input: input.span(),
+                        out: out.span(),
+                        mask: mask.map_or(Span::EMPTY, AnySpan::bits),
+                        zip: if copies {
+                            Dropout::<E>::IDENTITY
+                        } else {
+                            Dropout::new(p)
+                        },
                     },
-                })
+                )
             })?,
         }
         // Otherwise `dropout_cuda` counts on four values a round whatever the width, and can read past that.
@@ -160,14 +180,18 @@ impl<'a> Operation<'a> {
     }
 }
 
-/// Lends `native_dropout`'s mask of `len` elements to the call.
-pub(super) fn lend_mask<'a>(call: &mut Call<'a>, mask: AnyView<'a>, len: u64) -> Result<Span<u8>> {
+fn require_mask_type(mask: &AnyView) -> Result<()> {
     require_type(
         "the mask",
         mask.dtype(),
         "bool or u8",
         &[DType::Bool, DType::U8],
-    )?;
+    )
+}
+
+/// Lends `native_dropout`'s mask of `len` neighbouring elements to the call.
+pub(super) fn lend_mask<'a>(call: &mut Call<'a>, mask: AnyView<'a>, len: u64) -> Result<Span<u8>> {
+    require_mask_type(&mask)?;
     require_len("the mask", mask.len() as u64, len)?;
     Ok(call.output("the mask", mask)?.bits())
 }

@@ -126,7 +126,7 @@ impl<B: Backend> Generator<B> {
 impl<B: Backend> Generator<B> {
     /// Runs any operator into memory of any type. The typed methods all come here.
     ///
-    /// Those whose parameters are numbers serve a window, and so do dropout and `bernoulli_each`.
+    /// The elementwise ones serve any window or [`Shard`](crate::Shard), and tensors with strides.
     ///
     /// # Errors
     /// As the operator's typed method, and if a tensor has a type that the operator does not take.

@@ -10,7 +10,7 @@ use twinrand_core::plan::{Each, Span};
 use super::stream::Operation;
 use super::{Generator, Request};
 use crate::error::{at_most, require, require_floats};
-use crate::memory::Call;
+use crate::memory::{Arranged, Call};
 use crate::weights::live_rows;
 use crate::{AnyInput, AnyView, Backend, Float, Memory, Result, sort};
 
@@ -77,16 +77,16 @@ pub(super) struct Checked {
 }
 
 impl Checked {
-    /// Lends both to the call. On a GPU it waits for the verdict on the weights.
+    /// Lends the output to the call, which has the weights. On a GPU it waits for the verdict on the weights.
     pub fn new<'a>(
         call: &mut Call<'a>,
         out: AnyView<'a>,
-        weights: AnyInput<'a>,
+        weights: AnySpan,
         rows: u64,
         replaces: bool,
     ) -> Result<Self> {
         let out = call.output("the output", out)?.span::<i64>();
-        let weights = require_floats("the weights", call.input("the weights", weights)?)?;
+        let weights = require_floats("the weights", weights)?;
         require(rows > 0, "the number of rows", "at least 1", rows)?;
         at_most("the number of weights", weights.len, u32::MAX.into())?;
         let names = ["the number of weights", "the number of classes"];
@@ -120,6 +120,9 @@ impl<'a> Operation<'a> {
         // A graph would outlive the scratch memory, which moves when it grows.
         self.call.device().refuse_capture()?;
         let dtype = weights.dtype();
+        let (weights, noise_order) =
+            self.call
+                .packed_input("the weights", weights, self.packing)?;
         let Checked {
             out,
             weights,
@@ -135,9 +138,14 @@ impl<'a> Operation<'a> {
             flip: u64::MAX,
         };
         let sort = sort::plan_in(&mut self.call, self.sorting, descending)?;
-        // Until the sort runs, its spare memory holds the noise.
+        // Until the sort runs, its spare memory holds the noise, which PyTorch draws in the weights' order.
         let noise = AnySpan::new(sort.spare.start.cast(), weights.len, dtype);
-        let words = self.exponential(noise.into(), 1.0)?;
+        let noise_in_order = Arranged {
+            walk: noise_order,
+            is_whole: false,
+            ..noise.into()
+        };
+        let words = self.exponential(noise_in_order, 1.0)?;
         self.call.run(&Each(Score {
             weights,
             noise: require_floats("the noise", noise)?,

@@ -8,7 +8,7 @@ use twinrand_core::plan::any_span::stored_as;
 use twinrand_core::plan::order::grid_map::GridMap;
 use twinrand_core::plan::torch::noise::{Masking, RandomSlope};
 
-use super::pieces::{Launches, Piece};
+use super::pieces::{Launches, Piece, overlaps};
 use super::stream::Operation;
 use super::tensors::{like_output, whole_channels};
 use super::{Generator, Request};
@@ -115,20 +115,25 @@ impl<'a> Operation<'a> {
         let draws = start / run..(start + out.len).div_ceil(run.get());
         let round_rows = GridMap::<F>::round_rows(out.float) as usize;
         let launches = Launches::new(self.card, noise_size, self.release.reserves_for(round_rows));
-        launches.run(total / run, &draws, &mut |Piece { elements, ahead }| {
-            let threads = self.card.threads_for(elements.end - elements.start);
-            let in_piece = |draw: u64| draw.clamp(elements.start, elements.end) - elements.start;
-            self.call.run(&Each(GridMap {
-                key: self.key.ahead(ahead),
-                threads: NonZeroU32::new(threads).expect("a launch has a block"),
-                origin: elements.start,
-                wanted: [draws.start, draws.end].map(|draw| in_piece(draw) as u32),
-                run,
-                start,
-                input,
-                out,
-                function,
-            }))
-        })
+        launches.run(
+            total / run,
+            &overlaps(draws.clone()),
+            &mut |Piece { elements, ahead }| {
+                let threads = self.card.threads_for(elements.end - elements.start);
+                let in_piece =
+                    |draw: u64| draw.clamp(elements.start, elements.end) - elements.start;
+                self.call.run(&Each(GridMap {
+                    key: self.key.ahead(ahead),
+                    threads: NonZeroU32::new(threads).expect("a launch has a block"),
+                    origin: elements.start,
+                    wanted: [draws.start, draws.end].map(|draw| in_piece(draw) as u32),
+                    run,
+                    start,
+                    input,
+                    out,
+                    function,
+                }))
+            },
+        )
     }
 }

@@ -48,10 +48,12 @@ pub(super) fn steps<'a>(
 
 impl<'a> Operation<'a> {
     pub fn normal_each(&mut self, out: AnyView<'a>, moments: [Moment<'a>; 2]) -> Result<u64> {
-        let target = self.call.target(out)?;
-        let (std, scaling) = steps(&mut self.call, target.out, moments)?;
-        let words = with_dtype!("normal", target.out.dtype, [f16, bf16, f32, f64], |E| {
-            self.launch(target, normal::<<E as Float>::Real, E>(0.0, std))
+        out.as_input().require_packed("the output")?;
+        let arranged = self.lend_to_fill(out)?;
+        let out = arranged.target.out;
+        let (std, scaling) = steps(&mut self.call, out, moments)?;
+        let words = with_dtype!("normal", out.dtype, [f16, bf16, f32, f64], |E| {
+            self.launch(arranged, normal::<<E as Float>::Real, E>(0.0, std))
         })?;
         self.call.run(&scaling)?;
         Ok(words)

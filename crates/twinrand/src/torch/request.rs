@@ -53,7 +53,7 @@ requests! {
         Gamma = gamma -> F32 { alpha: AnyInput<'a> },
         /// The input with each element zeroed with probability p, and the others divided by 1 - p.
         ///
-        /// With no `width` it is that of a tensor with an allocation of its own.
+        /// With no `width` it is that of a tensor with these strides and an allocation of its own.
         Dropout = dropout -> F32 { input: AnyInput<'a>, p: f64 = 0.5, width: Option<VectorWidth> = None },
         /// Dropout that also writes its mask, of `bool` or `u8`.
         NativeDropout = native_dropout -> F32 {
@@ -187,8 +187,8 @@ impl<'a> Operation<'a> {
                 self.trunc_normal(out, Truncated { mean, std, a, b }, true)
             }
             Request::Exponential { rate } => {
-                let target = self.call.target(out)?;
-                self.exponential(target, rate)
+                let out = self.lend_to_fill(out)?;
+                self.exponential(out, rate)
             }
             Request::Cauchy { median, sigma } => floats!(cauchy(median, sigma)),
             Request::Geometric { p } => match dtype.class() {
@@ -205,8 +205,8 @@ impl<'a> Operation<'a> {
                 one => with_bits!(dtype, |U| self.fill(out, bernoulli(p, one as U))),
             },
             Request::Randint { low, high } => {
-                let target = self.call.target(out)?;
-                self.integers(target, low, high)
+                let out = self.lend_to_fill(out)?;
+                self.integers(out, low, high)
             }
             Request::Randperm => self.randperm(out),
             Request::BernoulliEach { p } => self.bernoulli_each(out, p),
@@ -231,8 +231,8 @@ impl<'a> Operation<'a> {
                 self.serve(request.of_parts(&out)?, out)
             }
             Request::Random { low } => {
-                let target = self.call.target(out)?;
-                self.random(target, low)
+                let out = self.lend_to_fill(out)?;
+                self.random(out, low)
             }
             Request::DropoutInPlace { input, p } => {
                 self.unfused_dropout(out, input, p, 1, Form::Plain)

@@ -116,6 +116,9 @@ impl<'a> Operation<'a> {
             return self.multinomial(out, weights, rows);
         }
         let dtype = weights.dtype();
+        let (weights, _) = self
+            .call
+            .packed_input("the weights", weights, self.packing)?;
         let Checked {
             out,
             weights: values,

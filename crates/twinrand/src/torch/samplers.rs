@@ -4,14 +4,15 @@ use twinrand_core::plan::order::sample::{Poisson, StandardGamma};
 
 use super::stream::Operation;
 use super::{Generator, Request};
-use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Result, sample};
+use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, sample};
 
 /// What `launch_poisson_cuda_kernel` and `launch_gamma_kernel` in `Distributions.cu` reserve, even for an empty tensor.
 const POISSON_WORDS: u64 = 20;
 pub(super) const GAMMA_WORDS: u64 = 10;
 
 impl<B: Backend> Generator<B> {
-    /// `torch.poisson`: counts, each with its own rate, rounded to `T`.
+    /// `torch.poisson`: counts, each with its own rate, rounded to `T`. For a
+    /// [`Window`](crate::Window), here and in `standard_gamma`, the tensor holds the window's part.
     ///
     /// The values are not checked. A negative or NaN rate, on which PyTorch trips a device assertion,
     /// gives 0. Counts stop at 2^32 - 1. As in PyTorch, an infinite rate gives that or 2^31, at random.
@@ -20,7 +21,7 @@ impl<B: Backend> Generator<B> {
     /// Unless both have one length, below 2^32.
     pub fn poisson<T: Float>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
+        out: &mut (impl Output<B, T> + ?Sized),
         rate: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
         let rate = AnyInput::new(rate);
@@ -38,7 +39,7 @@ impl<B: Backend> Generator<B> {
     /// Unless both have one length, below 2^32.
     pub fn standard_gamma<T: Float>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
+        out: &mut (impl Output<B, T> + ?Sized),
         shape: &(impl Memory<B, T> + ?Sized),
     ) -> Result<()> {
         let alpha = AnyInput::new(shape);
@@ -48,14 +49,14 @@ impl<B: Backend> Generator<B> {
 
 impl<'a> Operation<'a> {
     pub fn poisson(&mut self, out: AnyView<'a>, rate: AnyInput<'a>) -> Result<u64> {
-        sample::run::<Poisson>(&mut self.call, self.key, out, &[("the rate", rate)])?;
+        sample::run_anywhere::<Poisson>(&mut self.call, self.key, out, &[("the rate", rate)])?;
         Ok(POISSON_WORDS)
     }
 
     pub fn standard_gamma(&mut self, out: AnyView<'a>, shape: AnyInput<'a>) -> Result<u64> {
         let run = match out.dtype() == DType::F64 {
-            true => sample::run::<StandardGamma<f64>>,
-            false => sample::run::<StandardGamma<f32>>,
+            true => sample::run_anywhere::<StandardGamma<f64>>,
+            false => sample::run_anywhere::<StandardGamma<f32>>,
         };
         run(&mut self.call, self.key, out, &[("the shape", shape)])?;
         Ok(GAMMA_WORDS)

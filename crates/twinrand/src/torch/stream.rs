@@ -14,6 +14,7 @@ pub(super) struct Stream {
     pub card: Card,
     pub release: Release,
     sorting: Scratch,
+    packing: Scratch,
     place: Place,
 }
 
@@ -32,6 +33,8 @@ pub(super) struct Operation<'a> {
     pub key: KeySource,
     /// Where `randperm` and `multinomial` sort, and other operators keep what they draw on the way.
     pub sorting: &'a mut Scratch,
+    /// Where weights with strides are copied.
+    pub packing: &'a mut Scratch,
 }
 
 impl Stream {
@@ -41,6 +44,7 @@ impl Stream {
             card,
             release: Release::default(),
             sorting: Scratch::default(),
+            packing: Scratch::default(),
             place: Place::Host(key),
         }
     }
@@ -60,6 +64,7 @@ impl Stream {
             release: self.release,
             key,
             sorting: &mut self.sorting,
+            packing: &mut self.packing,
         };
         // `CUDAGeneratorState::increase` rounds up to whole blocks.
         let words = operation.serve(request, out)?.next_multiple_of(4);

@@ -11,7 +11,7 @@ use twinrand_core::plan::torch::truncated::{Accept, InverseCdf, Test, Truncated}
 use super::bounds;
 use super::stream::Operation;
 use crate::error::{require, require_finite, require_floats};
-use crate::memory::{Call, Target};
+use crate::memory::{Arranged, Call};
 use crate::{AnyView, Float, Result, bf16, f16};
 
 /// With more than this share of the normal between the bounds, the candidates are normals. Otherwise they
@@ -51,16 +51,19 @@ pub(super) trait Draws<'a> {
     const CUDA: bool;
 
     fn call(&mut self) -> &mut Call<'a>;
+    /// Lends an output with no gaps in its memory.
+    fn lend(&mut self, out: AnyView<'a>) -> Result<Arranged>;
     fn scratch(&mut self, len: u64) -> Result<Span<u64>>;
-    fn draw_uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()>;
-    fn draw_normal(&mut self, target: Target, mean: f64, std: f64) -> Result<()>;
+    fn draw_uniform(&mut self, out: Arranged, low: f64, high: f64) -> Result<()>;
+    fn draw_normal(&mut self, out: Arranged, mean: f64, std: f64) -> Result<()>;
 
     /// The form up to release 2.11: a uniform between the CDF's values at the bounds, through its inverse.
     fn invert(&mut self, out: AnyView<'a>, law: Truncated) -> Result<()> {
-        let target = self.call().target(out)?;
+        let arranged = self.lend(out)?;
+        let out = arranged.target.out;
         let [low, high] = cdf_at_bounds(law).map(|cdf| 2.0 * cdf - 1.0);
-        self.draw_uniform(target, low, high)?;
-        let (call, out) = (self.call(), target.out);
+        self.draw_uniform(arranged, low, high)?;
+        let call = self.call();
         with_dtype!("trunc_normal", out.dtype, [f16, bf16, f32, f64], |E| {
             match Self::CUDA {
                 true => call.run(&Each(InverseCdf::<E, true>::new(out.span(), law))),
@@ -152,23 +155,39 @@ impl<'a> Draws<'a> for Reserving<'_, 'a> {
         &mut self.operation.call
     }
 
+    fn lend(&mut self, out: AnyView<'a>) -> Result<Arranged> {
+        let (is_dense, expected) = (out.as_input().is_dense(), "without gaps");
+        require(
+            is_dense,
+            "the output",
+            expected,
+            format_args!("a tensor with some"),
+        )?;
+        self.operation.lend_to_fill(out)
+    }
+
     fn scratch(&mut self, len: u64) -> Result<Span<u64>> {
         let Operation { call, sorting, .. } = self.operation;
         sorting.reserve(call, len)
     }
 
-    fn draw_uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()> {
-        with_dtype!("uniform", target.out.dtype, [f16, bf16, f32, f64], |E| {
-            let transform = uniform::<<E as Float>::Real, E>(low, high);
-            self.operation.launch(target, transform)
-        })
+    fn draw_uniform(&mut self, out: Arranged, low: f64, high: f64) -> Result<()> {
+        with_dtype!(
+            "uniform",
+            out.target.out.dtype,
+            [f16, bf16, f32, f64],
+            |E| {
+                let transform = uniform::<<E as Float>::Real, E>(low, high);
+                self.operation.launch(out, transform)
+            }
+        )
         .map(|words| self.pass(words))
     }
 
-    fn draw_normal(&mut self, target: Target, mean: f64, std: f64) -> Result<()> {
-        with_dtype!("normal", target.out.dtype, [f16, bf16, f32, f64], |E| {
+    fn draw_normal(&mut self, out: Arranged, mean: f64, std: f64) -> Result<()> {
+        with_dtype!("normal", out.target.out.dtype, [f16, bf16, f32, f64], |E| {
             let transform = normal::<<E as Float>::Real, E>(mean, std);
-            self.operation.launch(target, transform)
+            self.operation.launch(out, transform)
         })
         .map(|words| self.pass(words))
     }

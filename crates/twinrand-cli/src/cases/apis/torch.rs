@@ -1,4 +1,4 @@
-//! `torch` and `torch_cpu`: PyTorch's two generators, on contiguous tensors.
+//! `torch` and `torch_cpu`: PyTorch's two generators.
 
 use anyhow::Result;
 use serde::Deserialize;

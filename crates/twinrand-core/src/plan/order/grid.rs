@@ -8,7 +8,8 @@ use core::ops::Range;
 
 use super::key::{Key, KeySource};
 use crate::engine::Philox;
-use crate::plan::{Footprint, Held, Span};
+use crate::plan::walk::Walked;
+use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::Transform;
 
 /// The rows that one round fills.
@@ -126,6 +127,21 @@ impl<Z: Zip> GridZip<Z> {
         self.width.div_ceil(4)
     }
 
+    /// The lane that serves element `index`, and which of its words from the key's offset on.
+    #[inline(always)]
+    fn word_of(&self, index: u64) -> (u64, u64) {
+        let (vector, member) = (
+            index >> self.width.trailing_zeros(),
+            index & u64::from(self.width - 1),
+        );
+        let threads = u64::from(self.threads.max(1));
+        let row_words = 4 * self.round_blocks() / self.round_rows() as u32;
+        (
+            vector % threads,
+            vector / threads * u64::from(row_words) + member,
+        )
+    }
+
     /// The work in columns of `width` elements.
     pub fn cover(&self, width: u32) -> Cover {
         let window = self.start..self.start + self.out.len;
@@ -191,4 +207,49 @@ pub struct Covered<P> {
     pub plan: P,
     pub cover: Cover,
     pub thread_rounds: u32,
+}
+
+/// The walk is over the output, the input and the mask.
+impl<Z: Zip> Footprint for Walked<GridZip<Z>> {
+    fn fits(&self, memory: &Held) -> bool {
+        let GridZip {
+            key,
+            out,
+            input,
+            mask,
+            ..
+        } = self.plan;
+        let mask_len = if mask.len == 0 { u64::MAX } else { mask.len };
+        key.fits(memory)
+            && memory.writes(out)
+            && memory.reads(input)
+            && memory.writes(mask)
+            && self.walk.is_within(&[out.len, input.len, mask_len])
+    }
+}
+
+impl<Z: Zip> Elementwise for Walked<GridZip<Z>> {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.walk.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, element: u64) {
+        let (plan, spot) = (&self.plan, self.walk.at(element));
+        let (lane, position) = plan.word_of(spot.index);
+        let [out, input, mask] = spot.places;
+        // SAFETY: the caller's promise; no two elements share a place in an output.
+        unsafe {
+            let key = plan.key.get();
+            let [a, b, c, d] = Philox::block(key.seed, lane, key.block(position / 4));
+            let [even, odd] = if position & 2 == 0 { [a, b] } else { [c, d] };
+            let word = if position & 1 == 0 { even } else { odd };
+            let (value, kept) = plan.zip.zip(plan.input.read(input), word);
+            plan.out.write(out, value);
+            if plan.mask.len > 0 {
+                plan.mask.write(mask, kept.into());
+            }
+        }
+    }
 }

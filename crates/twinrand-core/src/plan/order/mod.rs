@@ -6,3 +6,4 @@ pub mod key;
 pub mod round_robin;
 pub mod sample;
 pub mod sequence;
+pub mod strands;

@@ -7,6 +7,7 @@ use crate::device::State;
 use crate::engine::Philox;
 use crate::math::Real;
 use crate::plan::any_span::FloatSpan;
+use crate::plan::walk::Walked;
 use crate::plan::{Elementwise, Footprint, Held};
 use crate::sampler;
 
@@ -60,12 +61,53 @@ impl<S: Sampler> Elementwise for Sample<S> {
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
         // SAFETY: the caller's promise.
-        unsafe {
-            let key = self.key.get();
-            // Offsets are whole blocks. Saying so fixes the first words' places at compile time.
-            let mut rng = State::philox(key.seed, index, key.offset & !3);
-            S::sample(self, &mut rng, index);
-        }
+        unsafe { S::sample(self, &mut self.start_of(index), index) }
+    }
+}
+
+impl<S> Sample<S> {
+    /// # Safety
+    /// The plan's memory is live.
+    #[inline(always)]
+    unsafe fn start_of(&self, index: u64) -> State<Philox> {
+        // SAFETY: the caller's promise.
+        let key = unsafe { self.key.get() };
+        // Offsets are whole blocks. Saying so fixes the first words' places at compile time.
+        State::philox(key.seed, index, key.offset & !3)
+    }
+}
+
+/// The walk is over the output and the parameters. The sampler must not depend on an element's index.
+impl<S> Footprint for Walked<Sample<S>> {
+    fn fits(&self, memory: &Held) -> bool {
+        let (out, [first, second]) = (self.plan.out, self.plan.parameters);
+        self.plan.key.fits(memory)
+            && memory.writes(out.bytes())
+            && memory.reads(first.bytes())
+            && memory.reads(second.bytes())
+            && self.walk.is_within(&[out.len, first.len, second.len])
+    }
+}
+
+impl<S: Sampler> Elementwise for Walked<Sample<S>> {
+    const GRAIN: u64 = Sample::<S>::GRAIN;
+
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.walk.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, element: u64) {
+        let (plan, spot) = (&self.plan, self.walk.at(element));
+        let ([first, second], [out, in_first, in_second]) = (plan.parameters, spot.places);
+        let alone = Sample {
+            parameters: [first.part(in_first, 1), second.part(in_second, 1)],
+            out: plan.out.part(out, 1),
+            ..*plan
+        };
+        // SAFETY: the caller's promise; no two elements share a place in the output.
+        unsafe { S::sample(&alone, &mut plan.start_of(spot.index), 0) }
     }
 }
 

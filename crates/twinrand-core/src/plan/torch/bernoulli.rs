@@ -6,6 +6,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 use crate::Float;
 use crate::math::Real;
 use crate::plan::order::grid::Zip;
+use crate::plan::walk::Walked;
 use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::{Bits, Map, Uniform, unit_f32};
 
@@ -109,6 +110,39 @@ impl<P: Float> Elementwise for CheckProbabilities<P> {
         if !sound {
             // SAFETY: the caller's promise; every access during the plan is atomic.
             unsafe { AtomicU32::from_ptr(self.status.start) }.store(1, Ordering::Relaxed);
+        }
+    }
+}
+
+/// The probabilities are the walk's second tensor. What lies in their gaps is not looked at.
+impl<P> Footprint for Walked<CheckProbabilities<P>> {
+    fn fits(&self, memory: &Held) -> bool {
+        self.plan.fits(memory)
+            && self
+                .walk
+                .is_within(&[u64::MAX, self.plan.probabilities.len])
+    }
+}
+
+impl<P: Float> Elementwise for Walked<CheckProbabilities<P>> {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.walk.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, element: u64) {
+        let probabilities = self
+            .plan
+            .probabilities
+            .part(self.walk.at(element).places[1], 1);
+        // SAFETY: the caller's promise.
+        unsafe {
+            CheckProbabilities {
+                probabilities,
+                ..self.plan
+            }
+            .item(0)
         }
     }
 }

@@ -2,6 +2,7 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::order::sample::{
     Beta, MegEnginePoisson, Poisson, Sample, ScaledGamma, StandardGamma,
 };
+use twinrand_core::plan::walk::Walked;
 
 family!("sampler");
 
@@ -13,4 +14,13 @@ kernel!("sampler_standard_gamma", Each<Sample<StandardGamma<f32>>>);
 kernel!(
     "sampler_standard_gamma_f64",
     Each<Sample<StandardGamma<f64>>>
+);
+kernel!("sampler_walked_poisson", Each<Walked<Sample<Poisson>>>);
+kernel!(
+    "sampler_walked_standard_gamma",
+    Each<Walked<Sample<StandardGamma<f32>>>>
+);
+kernel!(
+    "sampler_walked_standard_gamma_f64",
+    Each<Walked<Sample<StandardGamma<f64>>>>
 );

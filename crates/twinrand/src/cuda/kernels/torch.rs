@@ -7,14 +7,26 @@ use twinrand_core::plan::torch::bernoulli::{
 use twinrand_core::plan::torch::distributions::*;
 use twinrand_core::plan::torch::dropout::Dropout;
 use twinrand_core::plan::torch::integers::Integers;
+use twinrand_core::plan::walk::Walked;
 use twinrand_core::{bf16, f16};
 
 family!("torch");
 
+/// Each line makes two kernels: one for neighbouring elements, and one for those of a walk.
 macro_rules! typed {
-    ($layout:ident, $($name:literal $($type:ident)+: $work:ty;)+) => {$(
-        kernel!(concat!("torch_", $name $(, "_", stringify!($type))+), Covered<$layout<$work>>);
+    ($order:ident, $($name:literal $($type:ident)+: $work:ty;)+) => {$(
+        kernel!(concat!("torch_", $name $(, "_", stringify!($type))+), Covered<$order<$work>>);
+        kernel!(concat!("torch_walked_", $name $(, "_", stringify!($type))+), walked::$order<$work>);
     )+};
+}
+
+mod walked {
+    use twinrand_core::plan::Each;
+    use twinrand_core::plan::order::{grid, strands};
+    use twinrand_core::plan::walk::Walked;
+
+    pub type GridFill<T> = Each<strands::StrandFill<T>>;
+    pub type GridZip<Z> = Each<Walked<grid::GridZip<Z>>>;
 }
 
 macro_rules! float_kernels {
@@ -36,6 +48,7 @@ macro_rules! float_kernels {
             "bernoulli" $type u64: AtMost<$type, u64>;
         }
         kernel!(concat!("torch_check_probabilities_", stringify!($type)), Each<CheckProbabilities<$type>>);
+        kernel!(concat!("torch_walked_check_probabilities_", stringify!($type)), Each<Walked<CheckProbabilities<$type>>>);
     )+};
 }
 

@@ -50,6 +50,7 @@ impl<'a> Operation<'a> {
         replaces: bool,
     ) -> Result<()> {
         let dtype = weights.dtype();
+        let weights = self.call.input("the weights", weights)?;
         let Checked {
             out,
             weights,

@@ -14,7 +14,7 @@ use twinrand_core::plan::torch_cpu::normal::PairNormal;
 
 use super::Platform;
 use crate::error::{require_floats, require_len};
-use crate::memory::{Call, Runnable, Scratch, Target, with_room};
+use crate::memory::{Arranged, Call, Runnable, Scratch, Target, with_room};
 use crate::sequence::{self, InOrder};
 use crate::torch::bernoulli::require_probabilities;
 use crate::torch::noise::Form;
@@ -173,7 +173,7 @@ impl<'a> Operation<'a> {
         require_floats(WHAT, p)?;
         require_len(WHAT, p.len, target.out.len)?;
         with_dtype!("bernoulli", p.dtype, [f16, bf16, f32, f64], |P| {
-            require_probabilities(&mut self.call, p.span::<P>())?;
+            require_probabilities(&mut self.call, p.span::<P>(), None)?;
             self.draw(target, BernoulliEach(p.span::<P>()))
         })
     }
@@ -205,15 +205,19 @@ impl<'a> Draws<'a> for Operation<'a> {
         &mut self.call
     }
 
+    fn lend(&mut self, out: AnyView<'a>) -> Result<Arranged> {
+        self.call.target(out).map(Arranged::from)
+    }
+
     fn scratch(&mut self, len: u64) -> Result<Span<u64>> {
         self.scratch.noise.reserve(&mut self.call, len)
     }
 
-    fn draw_uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()> {
-        self.uniform(target, low, high)
+    fn draw_uniform(&mut self, out: Arranged, low: f64, high: f64) -> Result<()> {
+        self.uniform(out.target, low, high)
     }
 
-    fn draw_normal(&mut self, target: Target, mean: f64, std: f64) -> Result<()> {
-        self.normal(target, mean, std)
+    fn draw_normal(&mut self, out: Arranged, mean: f64, std: f64) -> Result<()> {
+        self.normal(out.target, mean, std)
     }
 }

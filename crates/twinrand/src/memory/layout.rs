@@ -10,7 +10,8 @@ const MOST_ELEMENTS: u64 = 1 << 40;
 
 /// Where a tensor's elements lie: the sum of each coordinate times its stride, in elements.
 ///
-/// The last coordinate counts fastest in a random fill, whatever the strides are.
+/// In CUTLASS's random fills the last coordinate counts fastest, whatever the strides are. PyTorch's
+/// operators each have [their own order](crate::Window::strided).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
     extents: Vec<usize>,
@@ -71,22 +72,50 @@ impl Layout {
         pairs.map(|(&extent, &stride)| (extent as u64, stride as u64))
     }
 
-    pub(super) fn require_rank(&self, what: &'static str, list: &[usize]) -> Result<()> {
+    pub(crate) fn require_rank(&self, what: &'static str, list: &[usize]) -> Result<()> {
         require_len(what, list.len() as u64, self.extents.len() as u64)
     }
 
-    /// The form that plans use, once the layout is known to lie inside `len` elements.
-    pub(super) fn map_within(&self, len: u64) -> Result<IndexMap> {
+    /// The number of elements, and of those in memory from the first to the last, which is at most `len`.
+    pub(crate) fn measure_within(&self, len: u64) -> Result<(u64, u64)> {
         if self.is_empty() {
-            return Ok(IndexMap::default());
+            return Ok((0, 0));
         }
         let (mut count, mut reach) = (1u128, 1u128);
         for (extent, stride) in self.dimensions() {
             count = count.saturating_mul(extent.into());
             reach = reach.saturating_add(u128::from(extent - 1) * u128::from(stride));
         }
-        at_most("the number of elements", count, MOST_ELEMENTS)?;
-        at_most("the reach of the view into its memory", reach, len)?;
+        Ok((
+            at_most("the number of elements", count, MOST_ELEMENTS)?,
+            at_most("the reach of the view into its memory", reach, len)?,
+        ))
+    }
+
+    /// The number of elements, for a layout that has been measured.
+    pub(crate) fn count(&self) -> u64 {
+        let extents = self.dimensions().map(|(extent, _)| extent);
+        extents.fold(1, u64::saturating_mul)
+    }
+
+    /// Whether it is row-major with no gaps, for a layout that has been measured.
+    pub(crate) fn is_packed(&self) -> bool {
+        let map = self.is_empty().then(IndexMap::default);
+        let map = map.unwrap_or_else(|| IndexMap::new(self.dimensions()));
+        map.count <= 1 || (map.stride, map.gap_count) == (1, 0)
+    }
+
+    /// Whether some order of its dimensions is packed: PyTorch's "non-overlapping and dense".
+    pub(crate) fn is_dense(&self) -> bool {
+        let measures = self.measure_within(u64::MAX);
+        measures.is_ok_and(|(count, reach)| count == reach) && self.require_distinct().is_ok()
+    }
+
+    /// The form that plans use, once the layout is known to lie inside `len` elements.
+    pub(crate) fn map_within(&self, len: u64) -> Result<IndexMap> {
+        if self.measure_within(len)?.0 == 0 {
+            return Ok(IndexMap::default());
+        }
         let map = IndexMap::new(self.dimensions());
         let (rank, most) = (map.gap_count as u64 + 1, IndexMap::MOST_GAPS as u64 + 1);
         at_most("the rank after merging dimensions", rank, most)?;
@@ -94,7 +123,7 @@ impl Layout {
     }
 
     /// Makes sure that no two coordinates share an element, for a layout that lies inside its memory.
-    pub(super) fn require_distinct(&self) -> Result<()> {
+    pub(crate) fn require_distinct(&self) -> Result<()> {
         if self.is_empty() {
             return Ok(());
         }
@@ -118,7 +147,7 @@ impl Layout {
 
     /// The part from `offset` on, cut to `size` and to this layout, and the place of its first element.
     /// This layout lies inside its memory.
-    pub(super) fn region(&self, offset: &[usize], size: &[usize]) -> Result<(u64, Self)> {
+    pub(crate) fn region(&self, offset: &[usize], size: &[usize]) -> Result<(u64, Self)> {
         self.require_rank("the offset", offset)?;
         self.require_rank("the size", size)?;
         let clipped = |i: usize| size[i].min(self.extents[i].saturating_sub(offset[i]));
@@ -137,7 +166,7 @@ impl Layout {
     }
 
     /// The elements whose coordinates are all equal.
-    pub(super) fn diagonal(&self) -> Self {
+    pub(crate) fn diagonal(&self) -> Self {
         // The sum can only overflow where there is no second element.
         let stride = self.strides.iter().copied().fold(0, usize::saturating_add);
         Self {
