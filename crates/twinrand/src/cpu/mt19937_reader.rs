@@ -23,16 +23,21 @@ pub(super) struct Reader {
 }
 
 impl Reader {
+    /// Lets `work` read at least one word from `engine` on, and then moves `engine` past them.
     #[inline(always)]
-    pub fn new(cpu: Cpu, engine: &Mt19937) -> Self {
-        let mut words = [0; _];
-        words[REFILL..].copy_from_slice(&engine.state);
-        let next = REFILL + engine.used;
-        Self { words, next, cpu }
+    pub fn over(cpu: Cpu, engine: &mut Mt19937, work: impl FnOnce(&mut Self)) {
+        // It is filled where it stands. A copy would not fit a small stack.
+        let mut reader = Self {
+            words: [0; _],
+            next: REFILL + engine.used,
+            cpu,
+        };
+        reader.words[REFILL..].copy_from_slice(&engine.state);
+        work(&mut reader);
+        reader.finish(engine);
     }
 
-    /// Moves `engine` to where the reader stands. It has given out or skipped at least one word.
-    pub fn finish(&self, engine: &mut Mt19937) {
+    fn finish(&self, engine: &mut Mt19937) {
         // An engine twists only when it needs another word.
         let first = (self.next - 1) / STATE * STATE;
         engine.state.copy_from_slice(&self.words[first..][..STATE]);
@@ -108,8 +113,6 @@ impl Cpu {
     /// It has its own frame, so that its buffer and a jump's are not on the stack at once.
     #[inline(never)]
     fn walk(self, engine: &mut Mt19937, words: usize) {
-        let mut reader = Reader::new(self, engine);
-        reader.advance(words);
-        reader.finish(engine);
+        Reader::over(self, engine, |reader| reader.advance(words));
     }
 }

@@ -52,7 +52,7 @@ impl Cpu {
         }
     }
 
-    /// Makes these `elements` of the fill, which are whole groups, from an engine that stands at the first.
+    /// Makes these `elements` of the fill, which are whole groups, from a reader that stands at the first.
     ///
     /// # Safety
     /// The plan's memory is live, and nothing else uses these elements.
@@ -60,12 +60,11 @@ impl Cpu {
     unsafe fn run_lane<D: Draw>(
         self,
         fill: &SequenceFill<D>,
-        engine: &mut Mt19937,
+        reader: &mut Reader,
         elements: Range<u64>,
     ) {
         let (mut words, mut values) = ([0; 2 * TILE], [D::Value::default(); TILE]);
         let (mut parted_words, mut parted_values) = (words, values);
-        let mut reader = Reader::new(self, engine);
         for first in elements.clone().step_by(TILE) {
             let len = (elements.end - first).min(TILE as u64) as usize;
             let (words, values) = (&mut words[..len * D::WORDS], &mut values[..len]);
@@ -89,7 +88,6 @@ impl Cpu {
             // SAFETY: the caller's promise.
             unsafe { self.store(&values[wanted], out) };
         }
-        reader.finish(engine);
     }
 
     /// The values of the elements from `first` on. Of pairs, both slices hold the first members first.
@@ -201,8 +199,11 @@ impl<D: Draw> RunOnCpu for InOrder<'_, D> {
             &mut self.engine.borrow_mut(),
             fill.words(),
             &|engine, words| {
+                let elements = words.start / width..words.end / width;
                 // SAFETY: the caller's promise, and the lanes do not overlap.
-                unsafe { cpu.run_lane(fill, engine, words.start / width..words.end / width) }
+                Reader::over(cpu, engine, |reader| unsafe {
+                    cpu.run_lane(fill, reader, elements)
+                })
             },
         );
         Ok(())
