@@ -22,6 +22,7 @@ from record_torch import (
     FLOATS,
     RANDINT_BOUNDS,
     SIGNED_OR_BYTE,
+    TRUNCATIONS,
     Call,
     call,
 )
@@ -29,6 +30,7 @@ from record_torch import (
 # Most f64 results pass through the C library, whose last bit is not promised.
 NARROW_FLOATS = ["f16", "bf16", "f32"]
 LONGEST_PERMUTATION = {"u8": 256, "i8": 128, "i16": 2**15, "f16": 2049, "f32": 2**24}
+UNBLOCKED_NORMALS = ["normal_non_contiguous", "log_normal", "trunc_normal"]
 # Where the state says whether a normal is cached.
 CACHE_FLAG = 5040
 
@@ -58,6 +60,16 @@ def run(call: Call) -> Sequence[torch.Tensor]:
         case "normal_each":
             mean, std = (tiled(call[name], n, dtype) for name in ["mean", "std"])
             out = torch.normal(mean, std)
+        case "normal_each_mean":
+            out = torch.normal(tiled(call["mean"], n, dtype), call["std"])
+        case "normal_each_std":
+            out = torch.normal(call["mean"], tiled(call["std"], n, dtype))
+        case "complex_normal":
+            torch.view_as_complex(out.view(-1, 2)).normal_(call["mean"], call["std"])
+        case "trunc_normal" | "trunc_normal_rejecting":
+            torch.nn.init.trunc_normal_(
+                out, call["mean"], call["std"], call["a"], call["b"]
+            )
         case "log_normal":
             out.log_normal_(call["mean"], call["std"])
         case "exponential":
@@ -84,12 +96,24 @@ def run(call: Call) -> Sequence[torch.Tensor]:
         case "feature_dropout":
             values = tiled(call["input"], n, dtype).view(1, -1, call["channel_len"], 1)
             out = torch.nn.functional.dropout2d(values, call["p"])
+        case "alpha_dropout":
+            values = tiled(call["input"], n, dtype).view(1, -1, call["channel_len"], 1)
+            out = torch.nn.functional.feature_alpha_dropout(values, call["p"], True)
         case "randperm":
             out = torch.randperm(n, dtype=DTYPES[dtype])
         case "poisson":
             out = torch.poisson(tiled(call["rate"], n, dtype))
         case "gamma":
             out = torch._standard_gamma(tiled(call["alpha"], n, dtype))
+        case "dirichlet":
+            alpha = tiled(call["alpha"], n, dtype).view(call["rows"], -1)
+            out = torch._sample_dirichlet(alpha)
+        case "binomial":
+            count, p = (tiled(call[name], n, dtype) for name in ["count", "p"])
+            out = torch.binomial(count, p)
+        case "rrelu":
+            values = tiled(call["input"], n, dtype)
+            out = torch.rrelu(values, call["lower"], call["upper"], True)
         case "multinomial" | "multinomial_with_replacement" as op:
             rows, kind = call["rows"], call["weights_dtype"]
             weights = tiled(call["weights"], rows * call["categories"], kind)
@@ -127,6 +151,8 @@ class Author:
             "normal": normal,
             "normal_non_contiguous": normal,
             "normal_each": {"mean": self.reals(-3, 3), "std": self.reals(0, 2)},
+            "normal_each_mean": normal | {"mean": self.reals(-3, 3)},
+            "normal_each_std": normal | {"std": self.reals(0, 2)},
             "log_normal": normal,
             "exponential": {"rate": self.real(0.1, 5)},
             "cauchy": {"median": self.real(-1, 1), "sigma": self.real(0.1, 2)},
@@ -134,6 +160,17 @@ class Author:
         op = self.rng.choice(["uniform", "normal", *choices])
         dtype = self.rng.choice(FLOATS if op == "uniform" else NARROW_FLOATS)
         return call(op, dtype, self.length(), **choices[op])
+
+    def composed(self) -> Call:
+        mean, std, a, b = self.rng.choice(TRUNCATIONS)
+        if self.rng.random() < 0.3:
+            dtype, n = self.rng.choice(["f16", "f32"]), 2 * self.length()
+            return call("complex_normal", dtype, n, mean=mean, std=std)
+        rejects = torch.__version__ >= "2.12"
+        op = "trunc_normal_rejecting" if rejects else "trunc_normal"
+        # The inverse comes from MKL, whose last bit is not promised either.
+        dtype = self.rng.choice(NARROW_FLOATS if rejects else ["f16", "bf16"])
+        return call(op, dtype, self.length(70_000), mean=mean, std=std, a=a, b=b)
 
     def geometric(self) -> Call:
         # The small ones overflow the narrow types.
@@ -161,10 +198,11 @@ class Author:
         return call("bernoulli", dtype, self.length(), **parameters)
 
     def dropout(self) -> Call:
-        op = self.rng.choice(["dropout", "native_dropout", "feature_dropout"])
+        by_channel = ["feature_dropout", "alpha_dropout"]
+        op = self.rng.choice(["dropout", "native_dropout", *by_channel])
         dtype, n = self.rng.choice(FLOATS), self.length()
         parameters: Call = {"p": self.probability(), "input": self.reals(-2, 2)}
-        if op == "feature_dropout":
+        if op in by_channel:
             parameters["channel_len"] = size = self.rng.randint(1, 50)
             n = (n // size + 1) * size
         return call(op, dtype, n, **parameters)
@@ -177,11 +215,21 @@ class Author:
 
     def sampler(self) -> Call:
         n = self.length(70_000)
-        if self.rng.random() < 0.3:
-            shapes = [0, self.real(0.01, 0.1), self.real(0.1, 1), 1, self.real(1, 30)]
-            return call("gamma", "f32", n, alpha=shapes)
+        shapes = [0, self.real(0.01, 0.1), self.real(0.1, 1), 1, self.real(1, 30)]
         rates = [0, 10, self.real(0, 10), self.real(10, 100), self.real(100, 60_000)]
-        return call("poisson", self.rng.choice(FLOATS), n, rate=rates)
+        counts = [0, 1, *(self.rng.randint(1, 10**digits) for digits in range(1, 7))]
+        p = [0, 1, 1e-5, 0.5, *self.reals(0, 1)]
+        rows, wide = self.rng.randint(1, 300), self.rng.choice(["f32", "f64"])
+        slopes: Call = {"lower": self.real(0, 0.2), "upper": self.real(0.2, 1)}
+        forms = [
+            call("poisson", self.rng.choice(FLOATS), n, rate=rates),
+            call("gamma", "f32", n, alpha=shapes),
+            call("dirichlet", "f32", (n // rows + 1) * rows, rows=rows, alpha=shapes),
+            call("binomial", wide, n, count=counts, p=p),
+            call("rrelu", wide, n, input=[0, *self.reals(-2, 2)], **slopes),
+            call("rrelu", "bf16", n, input=self.reals(-2, 2), **slopes),
+        ]
+        return self.rng.choice(forms)
 
     def multinomial(self) -> Call:
         categories = 1 + self.length(70_000)
@@ -201,10 +249,11 @@ class Author:
         makers: list[Callable[[], Call]] = [
             *[self.continuous] * 5,
             *[self.integers, self.dropout] * 2,
+            self.composed,
             self.geometric,
             self.bernoulli,
             self.permutation,
-            self.sampler,
+            *[self.sampler] * 3,
             self.multinomial,
         ]
         return [self.rng.choice(makers)() for _ in range(8)]
@@ -250,7 +299,7 @@ def long_cases() -> list[list[Call]]:
 
 def is_single_block_normal(call: Call) -> bool:
     """Whether it is the one call that a build without AVX2 makes in a way of its own."""
-    is_normal = call["op"] in ["normal", "normal_each"]
+    is_normal = "std" in call and call["op"] not in UNBLOCKED_NORMALS
     return is_normal and call["dtype"] == "f32" and bool(call["n"] >= 16)
 
 

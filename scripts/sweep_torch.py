@@ -60,6 +60,10 @@ def run(call: Call) -> Sequence[torch.Tensor]:
             out = F.feature_alpha_dropout(channels(), call["p"], training=True)
         case "alpha_dropout":
             out = F.alpha_dropout(tensor("input"), call["p"], training=True)
+        case "trunc_normal":
+            torch.nn.init.trunc_normal_(
+                out, call["mean"], call["std"], call["a"], call["b"]
+            )
         case "rrelu":
             out = F.rrelu(tensor("input"), call["lower"], call["upper"], training=True)
         case "binomial":
@@ -142,6 +146,11 @@ class Author:
     def alpha_dropout(self, dtype: str, n: int) -> Call:
         return self.drop() | self.rng.choice([{"channel_len": 1}, self.channels(n)])
 
+    def trunc_normal(self, dtype: str, n: int) -> Call:
+        mean, std = self.real(-1, 1), self.spread(0.01, 3)
+        a, b = (round(mean + std * self.real(*z), 4) for z in [(-6, 0), (0.1, 6)])
+        return {"mean": mean, "std": std, "a": a, "b": b}
+
     def rrelu(self, dtype: str, n: int) -> Call:
         bounds = {"lower": self.real(-0.5, 0.2), "upper": self.real(0.2, 2)}
         return {"input": self.inputs(), **bounds}
@@ -187,7 +196,9 @@ class Author:
             while made < values:
                 sizes = [self.size(longest) for _ in range(3)]
                 sizes.append(self.rng.randint(longest // 2, longest))
-                calls = [call(op, dtype, n) | getattr(self, op)(dtype, n) for n in sizes]
+                calls = [
+                    call(op, dtype, n) | getattr(self, op)(dtype, n) for n in sizes
+                ]
                 made += sum(map(values_of, calls))
                 yield Case(op, calls)
 
@@ -206,6 +217,7 @@ OPERATORS = [
     "dropout_in_place",
     "feature_dropout",
     "alpha_dropout",
+    "trunc_normal",
     "rrelu",
     "binomial",
     "dirichlet",
@@ -219,9 +231,13 @@ def main() -> None:
     )
     add = parser.add_argument
     add("operators", nargs="*", help=f"by default all: {', '.join(OPERATORS)}")
-    add("--values", type=float, default=1e8, help="the least for each operator and type")
+    add(
+        "--values", type=float, default=1e8, help="the least for each operator and type"
+    )
     add("--longest", type=float, default=4e6, help="the most values in a call")
-    add("--list", type=int, default=100, help="the least length of a list of parameters")
+    add(
+        "--list", type=int, default=100, help="the least length of a list of parameters"
+    )
     add("--seed", type=int, help="decides the cases; by default they are new each time")
     options = parser.parse_args()
     if unknown := set(options.operators) - set(OPERATORS):

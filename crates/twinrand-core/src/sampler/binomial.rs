@@ -106,7 +106,7 @@ fn transformed_rejection<R: Real>(rng: &mut Rng, n: R, p: R, float: FloatType) -
 
 /// What Stirling's formula lacks of ln k!, rounded to the working type.
 #[inline(always)]
-fn stirling_tail<R: Real>(k: R) -> f64 {
+pub(crate) fn stirling_tail<R: Real>(k: R) -> f64 {
     /// As `stirling_approx_tail` in PyTorch's `Distributions.h` rounds them.
     const FIRST: [f64; 10] = [
         0.081_061_466_795_327_2,

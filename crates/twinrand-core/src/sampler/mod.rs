@@ -11,6 +11,7 @@ mod poisson;
 
 pub use beta::beta;
 pub use binomial::binomial;
+pub(crate) use binomial::stirling_tail;
 pub use gamma::{scaled_gamma, standard_gamma};
 pub use poisson::{megengine_poisson, torch_poisson};
 

@@ -14,7 +14,7 @@ use twinrand_core::plan::torch::tile_scan::TileScan;
 use super::multinomial::Checked;
 use super::samplers::GAMMA_WORDS;
 use super::stream::Operation;
-use super::tensors::like_output;
+use super::tensors::{like_output, row_len};
 use super::{Generator, Request};
 use crate::error::{at_most, require, require_floats};
 use crate::memory::Runnable;
@@ -67,16 +67,10 @@ impl<'a> Operation<'a> {
     pub fn dirichlet(&mut self, out: AnyView<'a>, alpha: AnyInput<'a>, rows: u64) -> Result<u64> {
         let out = self.call.output("the output", out)?;
         let alpha = like_output("alpha", self.call.input_in_place("alpha", alpha)?, out)?;
-        let divides = rows > 0 && out.len.is_multiple_of(rows);
-        require(
-            divides,
-            "the number of rows",
-            "a divisor of the tensor's length",
-            rows,
-        )?;
+        let columns = row_len(out.len, rows)?;
         // PyTorch would split the sum of a larger one.
         at_most("the size in bytes", out.bytes().len, 1 << 31)?;
-        let Some(columns) = NonZeroU32::new((out.len / rows) as u32) else {
+        let Some(columns) = NonZeroU32::new(columns as u32) else {
             return Ok(GAMMA_WORDS);
         };
 

@@ -21,3 +21,13 @@ pub(super) fn whole_channels(channel_len: u64, total: u64) -> Result<NonZeroU64>
     require(divides, "the length of a channel", expected, channel_len)?;
     Ok(NonZeroU64::new(channel_len).expect("it was checked"))
 }
+
+/// The length of each of `rows` rows of a tensor of `len` elements.
+pub(super) fn row_len(len: u64, rows: u64) -> Result<u64> {
+    let (divides, expected) = (
+        rows > 0 && len.is_multiple_of(rows),
+        "a divisor of the tensor's length",
+    );
+    require(divides, "the number of rows", expected, rows)?;
+    Ok(len / rows)
+}

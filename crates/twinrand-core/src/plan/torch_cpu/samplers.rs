@@ -3,9 +3,10 @@
 
 use super::Source;
 use crate::math::glibc::{self, log};
-use crate::math::{Real, floor, sqrt};
+use crate::math::{Real, ceil, floor, sqrt};
+use crate::sampler::stirling_tail;
 
-/// From this rate on, PyTorch uses rejection.
+/// From this mean on, PyTorch uses rejection.
 const LEAST_REJECTED: f64 = 10.0;
 
 /// `sample_poisson` in `ATen/native/Distributions.cpp`: a count for a rate that is not negative.
@@ -77,6 +78,79 @@ pub fn gamma<R: Real>(source: &mut Source, mut shape: R) -> f64 {
             || log(u) < 0.5 * square + d * (1.0 - v + log(v))
         {
             return scale * d * v;
+        }
+    }
+}
+
+/// `sample_binomial` in `ATen/native/Distributions.h`. It is the CUDA kernel's method, but with `f64`
+/// uniforms and working values, and the C library's logarithm.
+#[inline(always)]
+pub fn binomial<R: Real>(source: &mut Source, count: R, p: R) -> R {
+    if count <= R::ZERO || p <= R::ZERO {
+        return R::ZERO;
+    } else if p >= R::ONE {
+        return count;
+    } else if count.is_nan() || p.is_nan() {
+        return count + p;
+    }
+    let counts_failures = p > R::from_f32(0.5);
+    let p = if counts_failures { R::ONE - p } else { p };
+    let events = match (count * p).to_f64() >= LEAST_REJECTED {
+        true => binomial_rejection(source, count, p),
+        false => waiting_times(source, count, p),
+    };
+    if counts_failures {
+        count - events
+    } else {
+        events
+    }
+}
+
+/// Counts how many geometric gaps between successes fit in `count` trials.
+#[inline(always)]
+fn waiting_times<R: Real>(source: &mut Source, count: R, p: R) -> R {
+    let log_of_failure = R::from_f64(glibc::log_of_complement(p.to_f64())).to_f64();
+    let (mut trials, mut successes) = (0.0, R::ZERO);
+    loop {
+        trials += ceil(log(source.uniform()) / log_of_failure);
+        if trials > count.to_f64() {
+            return successes;
+        }
+        successes = successes + R::ONE;
+    }
+}
+
+/// Hörmann's BTRS (J. Stat. Comput. Simul. 46, 1993), with the paper's letters.
+#[inline(always)]
+fn binomial_rejection<R: Real>(source: &mut Source, n: R, p: R) -> R {
+    let (one, wide) = (R::ONE, R::to_f64);
+    let deviation = wide(sqrt(n * p * (one - p)));
+    let b = 1.15 + 2.53 * deviation;
+    let a = -0.0873 + 0.0248 * b + 0.01 * wide(p);
+    loop {
+        let (u, v) = (source.uniform() - 0.5, source.uniform());
+        let u_s = 0.5 - u.abs();
+        let k = R::from_f64(floor((2.0 * a / u_s + b) * u + (wide(n * p) + 0.5)));
+        if k < R::ZERO || k > n {
+            continue;
+        }
+        if u_s >= 0.07 && v <= 0.92 - 4.2 / b {
+            return k;
+        }
+
+        // The logarithm of k's probability over that of the mode m.
+        let (r, m) = (wide(p / (one - p)), wide(floor((n + one) * p)));
+        let (past_m, past_k) = (wide(n) - m + 1.0, wide(n - k + one));
+        let log_ratio = (m + 0.5) * log((m + 1.0) / (r * past_m))
+            + wide(n + one) * log(past_m / past_k)
+            + (wide(k) + 0.5) * log(r * past_k / wide(k + one))
+            + stirling_tail(m)
+            + stirling_tail(wide(n) - m)
+            - stirling_tail(wide(k))
+            - stirling_tail(wide(n - k));
+        let alpha = (2.83 + 5.1 / b) * deviation;
+        if log(v * alpha / (a / (u_s * u_s) + b)) <= log_ratio {
+            return k;
         }
     }
 }

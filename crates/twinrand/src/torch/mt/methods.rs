@@ -153,4 +153,57 @@ impl<B: Backend> MtGenerator<B> {
         let alpha = AnyInput::new(shape);
         self.fill(Request::Gamma { alpha }, AnyView::new(out))
     }
+
+    /// `torch._sample_dirichlet`, which is behind `Dirichlet` and `Beta` in `torch.distributions`: in each of
+    /// `rows` rows, gamma variates over their sum. It runs on the host, so on a GPU the call waits.
+    ///
+    /// # Errors
+    /// As [`standard_gamma`](Self::standard_gamma), or if `rows` does not divide the length.
+    pub fn dirichlet<T: Float>(
+        &mut self,
+        out: &mut (impl Memory<B, T> + ?Sized),
+        alpha: &(impl Memory<B, T> + ?Sized),
+        rows: usize,
+    ) -> Result<()> {
+        let (alpha, rows) = (AnyInput::new(alpha), rows as u64);
+        self.fill(Request::Dirichlet { alpha, rows }, AnyView::new(out))
+    }
+
+    /// `torch.binomial`: the successes in `count` trials of probability `p`. It runs on the host, so on a GPU
+    /// the call waits.
+    ///
+    /// # Errors
+    /// If the lengths differ. PyTorch has only `f32` and `f64` forms.
+    pub fn binomial<T: Float>(
+        &mut self,
+        out: &mut (impl Memory<B, T> + ?Sized),
+        count: &(impl Memory<B, T> + ?Sized),
+        p: &(impl Memory<B, T> + ?Sized),
+    ) -> Result<()> {
+        let (count, p) = (AnyInput::new(count), AnyInput::new(p));
+        self.fill(Request::Binomial { count, p }, AnyView::new(out))
+    }
+
+    /// `torch.nn.functional.rrelu` in training: multiplies each element that is not positive by a slope of
+    /// its own, uniform between `lower` and `upper`. It runs on the host, so on a GPU the call waits.
+    ///
+    /// # Errors
+    /// If a bound is not finite, `lower` is above `upper`, or the lengths differ. PyTorch has no `f16` form.
+    pub fn rrelu<T: Float>(
+        &mut self,
+        out: &mut (impl Memory<B, T> + ?Sized),
+        input: &(impl Memory<B, T> + ?Sized),
+        lower: f64,
+        upper: f64,
+    ) -> Result<()> {
+        let input = AnyInput::new(input);
+        self.fill(
+            Request::Rrelu {
+                input,
+                lower,
+                upper,
+            },
+            AnyView::new(out),
+        )
+    }
 }

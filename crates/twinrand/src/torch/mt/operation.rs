@@ -22,7 +22,7 @@ use crate::torch::normal::Moment::{Number, Tensor};
 use crate::torch::release::WIDE_RANGE;
 use crate::torch::truncated::Draws;
 use crate::torch::{Request, bounds};
-use crate::{AnyInput, AnyView, DType, Error, Float, Result, bf16, f16};
+use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
 
 /// What a generator keeps on its device between calls.
 #[derive(Debug, Default)]
@@ -106,13 +106,13 @@ impl<'a> Operation<'a> {
                 p,
                 channel_len,
             } => with_target!(feature_dropout(input, p, channel_len, Form::Alpha)),
-            Request::Rrelu { .. } | Request::Binomial { .. } | Request::Dirichlet { .. } => {
-                Err(Error::Parameter {
-                    name: "the operator",
-                    expected: "one that the CPU generator serves",
-                    value: format!("`{}`, which only the CUDA generator does", request.name()),
-                })
-            }
+            Request::Rrelu {
+                input,
+                lower,
+                upper,
+            } => self.rrelu(out, input, [lower, upper]),
+            Request::Binomial { count, p } => self.binomial(out, count, p),
+            Request::Dirichlet { alpha, rows } => self.dirichlet(out, alpha, rows),
             Request::Randperm => self.randperm(out),
             Request::Poisson { rate } => self.poisson(out, rate),
             Request::Gamma { alpha } => self.gamma(out, alpha),

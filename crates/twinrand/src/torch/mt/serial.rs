@@ -9,7 +9,7 @@ use super::operation::Operation;
 use crate::error::{at_most, require, require_output_type};
 use crate::memory::with_room;
 use crate::torch::bounds;
-use crate::torch::tensors::like_output;
+use crate::torch::tensors::{like_output, row_len};
 use crate::{AnyInput, AnyView, DType, Result, sequence};
 
 /// From this length on, a word's remainder would be too uneven: `randperm_cpu` in `TensorFactories.cpp`.
@@ -65,8 +65,7 @@ impl<'a> Operation<'a> {
         sampler: impl Fn(&mut Source, f64) -> f64 + Copy,
     ) -> Result<(AnySpan, Vec<f64>)> {
         let out = self.call.output("the output", out)?;
-        let parameters = self.call.input_in_place(what, parameters)?;
-        let mut values = self.download(like_output(what, parameters, out)?)?;
+        let mut values = self.parameters(what, parameters, out)?;
         for (index, &value) in values.iter().enumerate() {
             require(
                 value >= 0.0,
@@ -85,6 +84,17 @@ impl<'a> Operation<'a> {
             },
         );
         Ok((out, values))
+    }
+
+    /// Lends a tensor like `out`, and copies it to the host.
+    fn parameters(
+        &mut self,
+        what: &'static str,
+        tensor: AnyInput<'a>,
+        out: AnySpan,
+    ) -> Result<Vec<f64>> {
+        let tensor = self.call.input_in_place(what, tensor)?;
+        self.download(like_output(what, tensor, out)?)
     }
 
     pub fn poisson(&mut self, out: AnyView<'a>, rate: AnyInput<'a>) -> Result<()> {
@@ -108,6 +118,74 @@ impl<'a> Operation<'a> {
                 false => samplers::gamma(source, shape).max(f64::MIN_POSITIVE),
             },
         )?;
+        sequence::put(&mut self.call, out, values)
+    }
+
+    /// `_s_dirichlet_cpu`: gammas in `f64` over their row's sum.
+    pub fn dirichlet(&mut self, out: AnyView<'a>, alpha: AnyInput<'a>, rows: u64) -> Result<()> {
+        require_output_type("dirichlet", out.dtype(), &[DType::F32, DType::F64])?;
+        let columns = row_len(out.len() as u64, rows)? as usize;
+        let (out, mut values) = self.sample(
+            out,
+            ("alpha", alpha),
+            #[inline(always)]
+            |source, shape| samplers::gamma(source, shape).max(f64::MIN_POSITIVE),
+        )?;
+        let least = match out.dtype == DType::F32 {
+            true => f32::MIN_POSITIVE.into(),
+            false => f64::MIN_POSITIVE,
+        };
+        // The upper bound is an f32's in both types.
+        let greatest = 1f32.next_down().into();
+        for row in values.chunks_mut(columns.max(1)) {
+            let sum: f64 = row.iter().sum();
+            for value in row {
+                *value = (*value / sum).max(least).min(greatest);
+            }
+        }
+        sequence::put(&mut self.call, out, values)
+    }
+
+    pub fn binomial(
+        &mut self,
+        out: AnyView<'a>,
+        count: AnyInput<'a>,
+        p: AnyInput<'a>,
+    ) -> Result<()> {
+        require_output_type("binomial", out.dtype(), &[DType::F32, DType::F64])?;
+        let out = self.call.output("the output", out)?;
+        let (counts, p) = (
+            self.parameters("the count", count, out)?,
+            self.parameters("p", p, out)?,
+        );
+        let source = &mut self.source;
+        let values = counts
+            .into_iter()
+            .zip(p)
+            .map(|(count, p)| match out.dtype == DType::F32 {
+                true => samplers::binomial(source, count as f32, p as f32).into(),
+                false => samplers::binomial(source, count, p),
+            });
+        sequence::put(&mut self.call, out, values)
+    }
+
+    /// `_rrelu_with_noise_train` in `Activation.cpp`, which draws only for the elements that need a slope.
+    pub fn rrelu(&mut self, out: AnyView<'a>, input: AnyInput<'a>, bounds: [f64; 2]) -> Result<()> {
+        require_output_type("rrelu", out.dtype(), &[DType::BF16, DType::F32, DType::F64])?;
+        let out = self.call.output("the output", out)?;
+        let inputs = self.parameters("the input", input, out)?;
+        let working = |value: f64| {
+            if out.dtype == DType::F64 {
+                value
+            } else {
+                f64::from(value as f32)
+            }
+        };
+        let ([lower, upper], source) = (bounds.map(working), &mut self.source);
+        let values = inputs.into_iter().map(|input| match input <= 0.0 {
+            true => input * working(source.uniform() * (upper - lower) + lower),
+            false => input,
+        });
         sequence::put(&mut self.call, out, values)
     }
 }
