@@ -65,6 +65,22 @@ impl Device {
         Ok(values)
     }
 
+    /// Copies `from` over `to`, in order with plans.
+    ///
+    /// # Safety
+    /// As [`run`](Self::run).
+    pub(crate) unsafe fn copy<T: Copy>(&self, to: Span<T>, from: Span<T>) -> Result<()> {
+        assert_eq!(to.len, from.len, "the copy fits its target");
+        // SAFETY: the caller's promise, and the length just checked.
+        unsafe {
+            match self {
+                Self::Cpu(_) => to.start.copy_from(from.start, from.len as usize),
+                Self::Cuda(gpu) => gpu.copy(to, from)?,
+            }
+        }
+        Ok(())
+    }
+
     /// Sets every byte of `span` to zero, in order with plans.
     ///
     /// # Safety

@@ -17,7 +17,7 @@ use super::ptx::Source;
 use crate::{Error, Result};
 
 /// `CU_STREAM_NON_BLOCKING` in `cuda.h`.
-const NON_BLOCKING_STREAM: u32 = 1;
+pub(super) const NON_BLOCKING_STREAM: u32 = 1;
 /// `CU_STREAM_CAPTURE_MODE_RELAXED`.
 const RELAXED_CAPTURE: u32 = 2;
 
@@ -88,7 +88,8 @@ impl Context {
         Ok(contexts.push_mut(Box::leak(Box::new(context))))
     }
 
-    fn is_live(&self) -> bool {
+    /// False once the context has been destroyed or reset, or the driver has shut down.
+    pub fn is_live(&self) -> bool {
         let (byte, serial) = self.witness;
         Pointer::to(byte).is_ok_and(|pointer| pointer.serial == serial)
     }

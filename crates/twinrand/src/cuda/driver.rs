@@ -16,8 +16,10 @@ pub const IS_BUILT: bool = cfg!(any(feature = "cuda", feature = "cuda-dynamic"))
 pub type Handle = *mut c_void;
 pub type Address = *mut u8;
 
-/// `CUDA_ERROR_OUT_OF_MEMORY`.
+// Values of `CUresult` in `cuda.h`, less the prefix `CUDA_ERROR_`.
 pub const OUT_OF_MEMORY: u32 = 2;
+pub const DEINITIALIZED: u32 = 4;
+pub const CONTEXT_IS_DESTROYED: u32 = 709;
 
 cfg_select! {
     feature = "cuda" => {
@@ -105,6 +107,7 @@ bindings! {
     fn pointer_attributes = cuPointerGetAttributes(count: u32, which: *const u32, values: *const *mut c_void, address: Address);
     fn write = cuMemcpyHtoDAsync_v2(to: Address, from: *const u8, bytes: usize, stream: Handle);
     fn read = cuMemcpyDtoHAsync_v2(to: *mut u8, from: Address, bytes: usize, stream: Handle);
+    fn copy = cuMemcpyDtoDAsync_v2(to: Address, from: Address, bytes: usize, stream: Handle);
     fn set_bytes = cuMemsetD8Async(to: Address, value: u8, bytes: usize, stream: Handle);
 
     fn load_module = cuModuleLoadData(module: *mut Handle, ptx: *const c_char);

@@ -4,6 +4,7 @@
 mod ptx;
 mod kernels;
 
+mod caller;
 mod context;
 mod deferred;
 mod driver;
@@ -26,6 +27,7 @@ mod twister;
 use std::ffi::c_void;
 use std::thread::{self, ThreadId};
 
+pub(crate) use caller::Trail;
 use context::Context;
 use driver::{Handle, returned};
 pub use info::GpuInfo;
@@ -60,6 +62,8 @@ pub struct Cuda {
     stream: Handle,
     /// Whose stream it is, if the handle is `CU_STREAM_PER_THREAD`.
     home_thread: Option<ThreadId>,
+    /// Whether the user answers for whose memory a fill writes, and for its extent, as with cuRAND.
+    takes_any_memory: bool,
 }
 
 // SAFETY: a stream may be used from any thread, and `stream()` sees to the handle that may not.
@@ -79,6 +83,7 @@ impl Cuda {
             context: Context::primary(ordinal)?,
             stream: std::ptr::null_mut(),
             home_thread: None,
+            takes_any_memory: false,
         })
     }
 
@@ -101,6 +106,7 @@ impl Cuda {
             context,
             stream,
             home_thread: (stream == stream::PER_THREAD).then(|| thread::current().id()),
+            takes_any_memory: false,
         })
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Cuda;
-use super::driver::{self, Address, Handle};
+use super::driver::{self, Address, Handle, returned};
 use crate::{Error, Result};
 
 // Values of `CUpointer_attribute` in `cuda.h`, less the prefix `CU_POINTER_ATTRIBUTE_`.
@@ -13,6 +13,9 @@ const BUFFER_ID: u32 = 7;
 const DEVICE_ORDINAL: u32 = 9;
 const RANGE_START_ADDR: u32 = 11;
 const RANGE_SIZE: u32 = 12;
+
+/// `CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS`: the GPU can write what `malloc` gives.
+const PAGEABLE_MEMORY_ACCESS: u32 = 88;
 
 #[derive(Default)]
 pub(super) struct Pointer {
@@ -68,6 +71,20 @@ impl Cuda {
     /// stream, whose fills are safe because their context orders them, it also refuses another context's.
     pub(crate) fn require_own(&self, bytes: Range<usize>) -> Result<()> {
         let at = |address| Pointer::to(std::ptr::without_provenance_mut(address));
+        if self.takes_any_memory {
+            return at(bytes.start).map(drop).or_else(|unknown| {
+                let ordinal = self.info().ordinal;
+                // SAFETY: the call stores into a local.
+                let reaches = returned(|value| unsafe {
+                    driver::device_attribute(value, PAGEABLE_MEMORY_ACCESS, ordinal)
+                });
+                if reaches == Ok(1) {
+                    Ok(())
+                } else {
+                    Err(unknown)
+                }
+            });
+        }
         let mut pointer = at(bytes.start)?;
         if pointer.context != self.context.handle {
             let (buffer, generator) = (pointer.ordinal, self.info().ordinal);

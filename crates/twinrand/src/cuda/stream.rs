@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// `CU_STREAM_PER_THREAD` in `cuda.h`: the one handle that names another stream on each thread.
 pub(super) const PER_THREAD: Handle = std::ptr::without_provenance_mut(2);
 /// `CU_EVENT_DISABLE_TIMING`.
-const UNTIMED_EVENT: u32 = 2;
+pub(super) const UNTIMED_EVENT: u32 = 2;
 
 impl Cuda {
     /// The stream to enqueue on. One thread cannot name another's own stream, so it takes the default

@@ -22,8 +22,10 @@ impl Cuda {
     /// # Safety
     /// `address` came from [`allocate`](Self::allocate) in this context, and is not used again.
     pub(crate) unsafe fn free(&self, address: Address) {
-        // A failure means that the context has gone, and the memory with it.
-        if let Ok(is_capturing) = self.context.enter(|| self.is_capturing()) {
+        // The memory of a context that has gone went with it, and its address may be someone else's by now.
+        if self.context.is_live()
+            && let Ok(is_capturing) = self.context.enter(|| self.is_capturing())
+        {
             self.context.deferred().frees.push((self.stream(), address));
             if !is_capturing {
                 let _ = self.wait();
@@ -83,6 +85,15 @@ impl Cuda {
         let copy = || unsafe { driver::read(to.cast(), from.start.cast(), bytes, self.stream()) };
         self.context.enter(copy)?;
         self.wait()
+    }
+
+    /// # Safety
+    /// Both are live device memory of one length, and nothing else uses `to`.
+    pub(crate) unsafe fn copy<T>(&self, to: Span<T>, from: Span<T>) -> Result<()> {
+        let (bytes, stream) = (from.len as usize * size_of::<T>(), self.stream());
+        // SAFETY: the caller's promise.
+        self.context
+            .enter(|| unsafe { driver::copy(to.start.cast(), from.start.cast(), bytes, stream) })
     }
 
     /// # Safety

@@ -1,5 +1,6 @@
 //! Where Sobol direction numbers come from.
 
+use std::env;
 use std::ffi::OsStr;
 use std::fmt::{self, Debug};
 use std::iter::{once, repeat_with};
@@ -18,6 +19,8 @@ const LIBCURAND: &str = if cfg!(windows) {
 } else {
     "libcurand.so.10"
 };
+
+const TOOLKIT_LIBRARIES: &str = "/usr/local/cuda/lib64";
 
 /// One dimension at 64 bits. At 32 bits it is the upper halves of the first 32 numbers.
 pub(super) struct Dimension {
@@ -74,8 +77,18 @@ impl Debug for CurandScramble {
 
 impl CurandScramble {
     pub fn load() -> Result<Self> {
-        let named = std::env::var_os("TWINRAND_LIBCURAND").filter(|name| !name.is_empty());
-        Self::load_from(named.as_deref().unwrap_or(LIBCURAND.as_ref()))
+        if let Some(name) = env::var_os("TWINRAND_LIBCURAND").filter(|name| !name.is_empty()) {
+            return Self::load_from(&name);
+        }
+        // The loader stops at the first file of this name, which may be our own stand-in for it.
+        Self::load_from(LIBCURAND.as_ref()).or_else(|error| {
+            let path = env::var_os("LD_LIBRARY_PATH");
+            let folders = path.iter().flat_map(env::split_paths);
+            folders
+                .chain([TOOLKIT_LIBRARIES.into()])
+                .find_map(|folder| Self::load_from(folder.join(LIBCURAND).as_ref()).ok())
+                .ok_or(error)
+        })
     }
 
     #[cfg(not(any(unix, windows)))]
@@ -108,6 +121,12 @@ impl CurandScramble {
         let statuses = unsafe {
             // It stays loaded: unloading it while another thread loads it crashes its exit handlers.
             let library = ManuallyDrop::new(Library::new(name).map_err(failed)?);
+            // `twinrand-curand` would come straight back here.
+            if library.get::<*const u8>("twinrand_stand_in").is_ok() {
+                return Err(Error::NoLibcurand {
+                    reason: format!("{} is twinrand's stand-in for it", name.display()),
+                });
+            }
             let vectors = library
                 .get::<Vectors>("curandGetDirectionVectors64")
                 .map_err(failed)?;

@@ -14,7 +14,7 @@ use crate::cpu::DefaultFloatMode;
 use crate::error::require_output_type;
 use crate::format::Format;
 use crate::memory::Workspace;
-use crate::{AnyView, Backend, Cuda, DType, Element, Error, Float, Output, Result};
+use crate::{AnyView, Backend, Cuda, DType, Device, Element, Error, Float, Output, Result};
 
 /// A `curandGenerator_t` on back end `B`.
 ///
@@ -39,24 +39,38 @@ struct Inner {
     workspace: Workspace,
 }
 
+/// Whose rules a fill follows where they differ.
+#[derive(Clone, Copy, PartialEq)]
+enum Rules {
+    Ours,
+    /// A parameter may be NaN, a mean or deviation infinite, and any generator captured.
+    Curands,
+}
+
 impl Inner {
-    fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+    fn fill(&mut self, request: Request, out: AnyView, rules: Rules) -> Result<()> {
         let (stream, mut call) = (&mut self.stream, self.workspace.call());
         let target = call.target(out)?;
         let dtype = target.out.dtype;
+        let moments = |mean, std| match rules {
+            Rules::Ours => Moments::new(mean, std, dtype).finite(),
+            Rules::Curands => Ok(Moments::new(mean, std, dtype)),
+        };
         let recipe = match request {
             Request::Bits => Recipe::Bits,
             Request::Uniform => Recipe::Uniform,
-            Request::Normal { mean, std } => Recipe::Normal(Moments::new(mean, std, dtype)?),
-            Request::LogNormal { mean, std } => Recipe::LogNormal(Moments::new(mean, std, dtype)?),
+            Request::Normal { mean, std } => Recipe::Normal(moments(mean, std)?),
+            Request::LogNormal { mean, std } => Recipe::LogNormal(moments(mean, std)?),
             Request::Poisson { rate } => {
                 require_output_type("poisson", dtype, &[DType::U32])?;
-                let keep_all = stream.is_capturable();
-                self.poisson
-                    .recipe(&mut call, stream.kind(), rate, keep_all)?
+                let (kind, keep_all) = (stream.kind(), stream.is_capturable());
+                match rules {
+                    Rules::Curands if rate.is_nan() => Recipe::RoundedNormal(rate),
+                    _ => self.poisson.recipe(&mut call, kind, rate, keep_all)?,
+                }
             }
         };
-        if !stream.is_capturable() {
+        if rules == Rules::Ours && !stream.is_capturable() {
             call.device().refuse_capture()?;
         }
         stream.fill(&mut call, recipe, target)
@@ -199,7 +213,7 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// As the call's typed method, and if the call has no form for the output's type.
     pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
-        self.inner.fill(request, out)
+        self.inner.fill(request, out, Rules::Ours)
     }
 
     beside_fill!(Request, inner.workspace);
@@ -294,5 +308,36 @@ impl Generator<Cuda> {
         self.inner
             .stream
             .make_capturable(&mut self.inner.workspace.call())
+    }
+}
+
+/// For [`DropIn`](super::drop_in::DropIn).
+impl Generator<Device> {
+    /// # Safety
+    /// As [`Workspace::jump_to`].
+    pub(super) unsafe fn jump_to(&mut self, gpu: &Cuda) -> &mut Self {
+        // SAFETY: the caller's promise.
+        unsafe { self.inner.workspace.jump_to(gpu.clone().into()) };
+        self
+    }
+
+    /// A fill that is being captured must come straight after [`prepare_for_graph`](Self::prepare_for_graph).
+    pub(super) fn fill_as_curand(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.inner.fill(request, out, Rules::Curands)
+    }
+
+    pub(super) fn set_up(&mut self) -> Result<()> {
+        self.inner.stream.set_up(&mut self.inner.workspace.call())
+    }
+
+    /// Does, outside the graph, all of the next fill that must not be replayed.
+    pub(super) fn prepare_for_graph(&mut self, request: Request) -> Result<()> {
+        let (stream, call) = (&mut self.inner.stream, &mut self.inner.workspace.call());
+        if let Request::Poisson { rate } = request
+            && !rate.is_nan()
+        {
+            self.inner.poisson.keep(call, stream.kind(), rate)?;
+        }
+        stream.prepare_for_graph(call)
     }
 }

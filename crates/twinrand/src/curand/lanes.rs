@@ -97,6 +97,8 @@ pub(super) struct LaneStream<E> {
     /// Two sets of lanes: a fill that is cut into chunks cannot update them in place.
     engines: Scratch,
     ready: Option<Ready>,
+    /// Which set a graph reads, if one does. Every fill then leaves the lanes in that one.
+    graphs_set: Option<bool>,
     runs: Scratch,
     engine: PhantomData<E>,
 }
@@ -113,6 +115,7 @@ where
             state,
             engines,
             ready: None,
+            graphs_set: None,
             runs,
             engine: PhantomData,
         }
@@ -206,10 +209,14 @@ where
                 positions
             });
             let ready = ready.filter(|_| ahead.is_none());
-            let (lanes, after) =
+            let (lanes, mut after) =
                 self.lanes(call, ahead.as_ref(), ready, units.end - units.start)?;
             let skip = target.start - units.start * unit.values;
             call.run(&plan(lanes, skip, (units.end - end) * unit.values))?;
+            if self.graphs_set == Some(!after.second_set) {
+                call.copy(lanes.before, lanes.after)?;
+                after.second_set ^= true;
+            }
             self.ready = walks.then_some(after);
         }
         self.state.positions.serve(total, visit);
@@ -240,7 +247,7 @@ where
             second_set,
             mut unset,
         } = ready.unwrap_or(Ready {
-            second_set: false,
+            second_set: self.graphs_set.unwrap_or(false),
             unset: 0..count,
         });
         let both = self.engines.reserve::<Lane<E>>(call, 2 * count)?;
@@ -313,6 +320,18 @@ macro_rules! lane_stream {
                 Ok(())
             }
 
+            fn set_up(&mut self, call: &mut Call) -> Result<()> {
+                let ready = self.ready.take();
+                self.ready = Some(self.lanes(call, None, ready, 0)?.1);
+                Ok(())
+            }
+
+            fn prepare_for_graph(&mut self, call: &mut Call) -> Result<()> {
+                self.set_up(call)?;
+                self.graphs_set = self.ready.as_ref().map(|ready| ready.second_set);
+                Ok(())
+            }
+
             fn save(&self, _: &Workspace) -> Result<Saved> {
                 Ok(Saved::$engine(self.state.clone()))
             }
@@ -326,6 +345,7 @@ lane_stream!(Mrg32k3a, mrg_draws);
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::curand::stream::fill_ends;
     use crate::{AnyView, Cpu};
 
     fn fill(
@@ -380,6 +400,32 @@ mod tests {
             fill(stream, workspace, 3000, 1000, 1 << 40);
             assert!(stream.ready.is_none());
         });
+    }
+
+    /// The words are those of cuRAND on an H100: a fill, three replays of a second, and a third.
+    #[test]
+    fn replays_move_the_lanes_on_as_curands_do() {
+        let state = LaneState::new(Kind::Xorwow, Settings::new(1234));
+        let stream = &mut LaneStream::<Xorwow>::new(Kind::Xorwow, state);
+        let workspace = &mut Workspace::new(Cpu::new().into());
+        let len = 6_000_000;
+        let mut ends = vec![fill_ends(stream, workspace, len)];
+        stream.prepare_for_graph(&mut workspace.call()).unwrap();
+        let captured = (stream.state.clone(), stream.graphs_set.unwrap());
+        for _ in 0..3 {
+            // A graph holds what the host knew at the capture.
+            (stream.state, stream.ready.as_mut().unwrap().second_set) = captured.clone();
+            ends.push(fill_ends(stream, workspace, len));
+        }
+        ends.push(fill_ends(stream, workspace, len));
+        let recorded = [
+            [0x253d5e15, 0x71826400],
+            [0x0dfcb86a, 0x504a08f3],
+            [0x85dba5d4, 0x9d1976a2],
+            [0xb0937925, 0xc291a864],
+            [0xb673c3e7, 0xbb4ef440],
+        ];
+        assert_eq!(ends, recorded);
     }
 
     #[test]

@@ -35,6 +35,9 @@ mod recipe;
 
 mod device_states;
 mod directions;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod drop_in;
 mod generator;
 mod kind;
 mod lanes;

@@ -1,5 +1,7 @@
 //! The rules of cuRAND's Philox host generator.
 
+use std::mem::offset_of;
+
 use twinrand_core::plan::curand::draws::word_draws;
 use twinrand_core::plan::curand::philox::{
     GROUP, Head, LANES, PhiloxAdvance, PhiloxFill, Resident,
@@ -71,8 +73,10 @@ impl PhiloxState {
         (self.settings.offset, self.phase) = (head.offset, head.phase);
     }
 
-    fn change(&mut self, change: Change) -> Result<()> {
-        if self.settings.apply(Kind::Philox, change)? {
+    /// Says whether the lanes were moved.
+    fn change(&mut self, change: Change) -> Result<bool> {
+        let moves = self.settings.apply(Kind::Philox, change)?;
+        if moves {
             // Two oddities of cuRAND: the offset counts groups as it grows but is read back as
             // values, and a new seed at offset 0 leaves the phase alone.
             let offset = self.settings.offset;
@@ -81,7 +85,25 @@ impl PhiloxState {
             }
             self.positions = Positions::after(LANES, offset / 4);
         }
-        Ok(())
+        Ok(moves)
+    }
+}
+
+/// The lanes once a graph reads them in cuRAND's way: their positions and the seed are on the device, and a
+/// replay moves the positions on, but each fill starts at the lane and the phase that the host gave it.
+#[derive(Debug, Default)]
+struct InGraphs {
+    memory: [Scratch; 2],
+    /// None after a setter, until the lanes are needed again.
+    resident: Option<Resident>,
+}
+
+impl InGraphs {
+    fn resident(&mut self, call: &mut Call, state: &PhiloxState) -> Result<Resident> {
+        match self.resident {
+            Some(resident) => Ok(resident),
+            None => Ok(*self.resident.insert(store(call, state, &mut self.memory)?)),
+        }
     }
 }
 
@@ -90,6 +112,7 @@ pub(super) struct PhiloxStream {
     /// The position, unless it is `resident`.
     state: PhiloxState,
     resident: Option<(Resident, [Scratch; 2])>,
+    in_graphs: Option<InGraphs>,
     runs: Scratch,
     /// What copied runs have cost since the positions were last settled.
     spent_on_runs: u64,
@@ -103,6 +126,7 @@ impl From<PhiloxState> for PhiloxStream {
         Self {
             state,
             resident: None,
+            in_graphs: None,
             runs: Scratch::default(),
             spent_on_runs: 0,
             table: Scratch::default(),
@@ -118,24 +142,48 @@ impl PhiloxStream {
         PhiloxFill<T>: Runnable,
     {
         let (out, group_blocks) = (target.out.span(), PhiloxFill::<T>::GROUP_BLOCKS);
+        let head = self.state.head();
+        let plan_from = |resident: Resident| PhiloxFill {
+            head,
+            resident_head: resident.head,
+            runs: Runs::NONE,
+            table: resident.positions,
+            out,
+            transform,
+        };
         if let Some((resident, _)) = self.resident {
-            let plan = PhiloxFill {
-                head: self.state.head(),
-                resident_head: resident.head,
-                runs: Runs::NONE,
-                table: resident.positions,
-                out,
-                transform,
-            };
             advance_resident(call, resident, target.start, group_blocks)?;
-            call.run(&plan)?;
+            call.run(&plan_from(resident))?;
             return advance_resident(call, resident, target.total - target.start, group_blocks);
         }
         if self.state.positions.is_crowded() || self.spent_on_runs > SETTLING_COST {
             self.state.positions.settle();
             (self.spent_on_runs, self.table_is_fresh) = (0, false);
         }
-        if out.len > 0 {
+        if let Some(in_graphs) = &mut self.in_graphs {
+            assert_eq!(out.len, target.total, "cuRAND's calls have no windows");
+            let resident = in_graphs.resident(call, &self.state)?;
+            let advance = |values, moves_head| {
+                Each(PhiloxAdvance {
+                    resident,
+                    values,
+                    group_blocks,
+                    moves_head,
+                })
+            };
+            // A graph cannot hold an upload, so the head is zeroed after its seed and then moved into place.
+            call.clear(Span {
+                start: resident
+                    .head
+                    .start
+                    .cast::<u8>()
+                    .wrapping_add(offset_of!(Head, offset)),
+                len: (size_of::<Head>() - offset_of!(Head, offset)) as u64,
+            })?;
+            call.run(&advance((head.cursor * GROUP + head.phase).into(), true))?;
+            call.run(&plan_from(resident))?;
+            call.run(&advance(out.len, false))?;
+        } else if out.len > 0 {
             let table = self.table(call)?;
             let ahead = (target.start > 0).then(|| {
                 let mut state = self.state.clone();
@@ -248,7 +296,12 @@ impl Stream for PhiloxStream {
 
     fn change(&mut self, call: &mut Call, change: Change) -> Result<()> {
         if self.resident.is_none() {
-            return self.state.change(change);
+            if self.state.change(change)?
+                && let Some(in_graphs) = &mut self.in_graphs
+            {
+                in_graphs.resident = None;
+            }
+            return Ok(());
         }
         let mut state = self.current(call.workspace())?;
         state.change(change)?;
@@ -257,6 +310,18 @@ impl Stream for PhiloxStream {
         }
         self.state = state;
         Ok(())
+    }
+
+    fn set_up(&mut self, call: &mut Call) -> Result<()> {
+        match &mut self.in_graphs {
+            Some(in_graphs) => in_graphs.resident(call, &self.state).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn prepare_for_graph(&mut self, call: &mut Call) -> Result<()> {
+        self.in_graphs.get_or_insert_default();
+        self.set_up(call)
     }
 
     fn save(&self, workspace: &Workspace) -> Result<Saved> {
@@ -279,6 +344,7 @@ impl Stream for PhiloxStream {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::curand::stream::fill_ends;
     use crate::{AnyView, Cpu};
 
     fn uniform<T: Element>(stream: &mut PhiloxStream, workspace: &mut Workspace, len: usize) {
@@ -286,6 +352,35 @@ mod tests {
         let mut call = workspace.call();
         let target = call.target(AnyView::new(&mut out)).unwrap();
         stream.fill(&mut call, Recipe::Uniform, target).unwrap();
+    }
+
+    /// The words are those of cuRAND on an H100: a fill, three replays of a second, and a third.
+    #[test]
+    fn replays_move_the_lanes_on_as_curands_do() {
+        let stream = &mut PhiloxStream::from(PhiloxState::new(1234));
+        let workspace = &mut Workspace::new(Cpu::new().into());
+        let mut ends = vec![fill_ends(stream, workspace, 1002)];
+        stream.prepare_for_graph(&mut workspace.call()).unwrap();
+        let captured = stream.state.clone();
+        for _ in 0..3 {
+            // A graph holds what the host knew at the capture.
+            stream.state = captured.clone();
+            ends.push(fill_ends(stream, workspace, 1002));
+        }
+        ends.push(fill_ends(stream, workspace, 1002));
+        let recorded = [
+            [0x2090b348, 0x629b4dba],
+            [0x1eeced59, 0xcacc8c74],
+            [0x343a5048, 0x97682fed],
+            [0xfc0d5fb8, 0x7e0e8d15],
+            [0x437cc7b4, 0x73f821aa],
+        ];
+        assert_eq!(ends, recorded);
+
+        stream
+            .change(&mut workspace.call(), Change::Offset(0))
+            .unwrap();
+        assert_eq!(fill_ends(stream, workspace, 1002), recorded[0]);
     }
 
     #[test]

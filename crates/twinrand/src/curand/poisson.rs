@@ -2,12 +2,14 @@
 
 use std::collections::VecDeque;
 
+use twinrand_core::math::sqrt;
 use twinrand_core::plan::curand::poisson::{Alias, Cell, Inversion};
 
 use super::Kind;
 use super::poisson_tables::{self, LnFactorials, Table};
 use super::recipe::Recipe;
 use crate::Result;
+use crate::cpu::DefaultFloatMode;
 use crate::error::require;
 use crate::memory::{Call, Scratch};
 
@@ -41,6 +43,46 @@ fn method(kind: Kind, rate: f64) -> Method {
     }
 }
 
+fn check_rate(rate: f64) -> Result<()> {
+    let is_served = rate > 0.0 && rate <= GREATEST_RATE;
+    require(is_served, "the rate", "above 0 and at most 400,000", rate)
+}
+
+/// What `curand_discrete` draws Poisson counts from, in a user's kernel.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "each variant's doc explains its fields")]
+pub enum Discrete {
+    /// The count is `first` plus a cell's index if the uniform is below its boundary, or else plus its alias.
+    Alias {
+        first: u32,
+        boundaries: Vec<f64>,
+        aliases: Vec<u32>,
+    },
+    /// The count is a rounded normal.
+    Normal { mean: f64, deviation: f64 },
+}
+
+/// `curandCreatePoissonDistribution`, on the host.
+pub fn discrete(rate: f64) -> Result<Discrete> {
+    let _mode = DefaultFloatMode::enter();
+    if !rate.is_nan() {
+        check_rate(rate)?;
+    }
+    if method(Kind::Xorwow, rate) != Method::Alias {
+        return Ok(Discrete::Normal {
+            mean: rate,
+            deviation: sqrt(rate),
+        });
+    }
+    let Table { first, entries } = poisson_tables::histogram(rate, &mut LnFactorials::default());
+    let (boundaries, aliases) = entries.into_iter().unzip();
+    Ok(Discrete::Alias {
+        first,
+        boundaries,
+        aliases,
+    })
+}
+
 /// Leaves room for the tables of nearby rates too, since memory that grows waits for the GPU.
 fn make_room<T>(memory: &mut Scratch, call: &mut Call, len: usize) -> Result<()> {
     let room = len.next_power_of_two() as u64;
@@ -57,10 +99,21 @@ struct Entry {
 #[derive(Debug, Default)]
 pub(super) struct PoissonTables {
     recent: VecDeque<Entry>,
+    /// The tables that graphs read.
+    kept: Vec<Entry>,
     ln_factorials: LnFactorials,
 }
 
 impl PoissonTables {
+    /// Makes this rate's table, if it needs one, and keeps it for good.
+    pub fn keep(&mut self, call: &mut Call, kind: Kind, rate: f64) -> Result<()> {
+        self.recipe(call, kind, rate, false)?;
+        let place = self.recent.iter().position(|entry| entry.rate == rate);
+        self.kept
+            .extend(place.and_then(|place| self.recent.remove(place)));
+        Ok(())
+    }
+
     /// The recipe for this rate, valid until the next call. With `keep_all` it stays valid, as a
     /// captured CUDA graph needs.
     pub fn recipe(
@@ -70,17 +123,13 @@ impl PoissonTables {
         rate: f64,
         keep_all: bool,
     ) -> Result<Recipe> {
-        require(
-            rate > 0.0 && rate <= GREATEST_RATE,
-            "the rate",
-            "above 0 and at most 400,000",
-            rate,
-        )?;
+        check_rate(rate)?;
         let method = method(kind, rate);
         if method == Method::Normal {
             return Ok(Recipe::RoundedNormal(rate));
         }
-        if let Some(entry) = self.recent.iter().find(|entry| entry.rate == rate) {
+        let mut entries = self.recent.iter().chain(&self.kept);
+        if let Some(entry) = entries.find(|entry| entry.rate == rate) {
             return Ok(entry.recipe);
         }
         if keep_all {

@@ -65,18 +65,15 @@ fn probabilities(rate: f64, ln_factorials: &mut LnFactorials) -> Table<f64> {
     unreachable!("the probabilities fall to zero")
 }
 
-/// The alias table. Sweeps from the left fill each poor cell from the last rich one.
-pub(super) fn alias(rate: f64, within: f64, ln_factorials: &mut LnFactorials) -> Table<Cell> {
+/// The square histogram: for each cell, the uniform below which it gives its own count, and the cell whose
+/// count it gives otherwise. Sweeps from the left fill each poor cell from the last rich one.
+pub(super) fn histogram(rate: f64, ln_factorials: &mut LnFactorials) -> Table<(f64, u32)> {
     let Table {
         first,
         entries: mut mass,
     } = probabilities(rate, ln_factorials);
     let share = 1.0 / mass.len() as f64;
-    let own = |index| Cell {
-        limit: 0,
-        alias: first + index as u32,
-    };
-    let mut entries: Vec<Cell> = (0..mass.len()).map(own).collect();
+    let mut donors: Vec<u32> = (0..mass.len() as u32).collect();
     let mut rich: Vec<usize> = (0..mass.len())
         .filter(|&index| mass[index] >= share)
         .collect();
@@ -86,19 +83,33 @@ pub(super) fn alias(rate: f64, within: f64, ln_factorials: &mut LnFactorials) ->
             let Some(&donor) = rich.last().filter(|_| mass[index] < share) else {
                 return true;
             };
-            // A word is the cell's own while (word + within) / 2^32 is below the boundary.
-            let boundary = index as f64 * share + mass[index];
-            let limit = ceil(boundary * (1u64 << 32) as f64 - within) as u32;
-            entries[index] = Cell {
-                limit,
-                ..own(donor)
-            };
+            donors[index] = donor as u32;
             mass[donor] -= share - mass[index];
             rich.pop_if(|_| mass[donor] < share);
             false
         });
     }
-    Table { first, entries }
+    let boundaries = (0..)
+        .zip(mass)
+        .map(|(index, own)| f64::from(index) * share + own);
+    Table {
+        first,
+        entries: boundaries.zip(donors).collect(),
+    }
+}
+
+/// The histogram in words.
+pub(super) fn alias(rate: f64, within: f64, ln_factorials: &mut LnFactorials) -> Table<Cell> {
+    let Table { first, entries } = histogram(rate, ln_factorials);
+    let cell = |(boundary, donor): (f64, u32)| Cell {
+        // A word is the cell's own while (word + within) / 2^32 is below the boundary.
+        limit: ceil(boundary * (1u64 << 32) as f64 - within) as u32,
+        alias: first + donor,
+    };
+    Table {
+        first,
+        entries: entries.into_iter().map(cell).collect(),
+    }
 }
 
 /// The steps of cuRAND's binary search through summed probabilities.

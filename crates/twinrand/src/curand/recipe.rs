@@ -26,14 +26,18 @@ pub(super) struct Moments {
 
 impl Moments {
     /// As in cuRAND, the deviation may be zero or negative.
-    pub fn new(mean: f64, std: f64, dtype: DType) -> Result<Self> {
+    pub fn new(mean: f64, std: f64, dtype: DType) -> Self {
         let [mean, std] = [mean, std].map(|value| match dtype == DType::F64 {
             true => value,
             false => f64::from(value as f32),
         });
-        require_finite("the mean", mean)?;
-        require_finite("the standard deviation", std)?;
-        Ok(Self { mean, std })
+        Self { mean, std }
+    }
+
+    pub fn finite(self) -> Result<Self> {
+        require_finite("the mean", self.mean)?;
+        require_finite("the standard deviation", self.std)?;
+        Ok(self)
     }
 }
 

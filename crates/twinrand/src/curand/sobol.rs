@@ -95,6 +95,8 @@ struct SobolStream<W> {
     table: Scratch,
     /// The seed and the dimensions that `table` was made for.
     cached: Option<(u64, u32)>,
+    /// Whether a graph reads `table`, which then has to stay as it is.
+    is_in_graph: bool,
     word: PhantomData<W>,
 }
 
@@ -107,6 +109,7 @@ impl<W: Word> SobolStream<W> {
             curand_scramble,
             table: Scratch::default(),
             cached: None,
+            is_in_graph: false,
             word: PhantomData,
         })
     }
@@ -127,6 +130,9 @@ impl<W: Word> SobolStream<W> {
         let (count, shifts) = (dimensions as usize, Directions::<W>::SHIFT);
         let len = (shifts + 1) * count;
         if self.cached.take() != Some((seed, dimensions)) {
+            if std::mem::take(&mut self.is_in_graph) {
+                self.table = Scratch::default();
+            }
             let mut table = vec![W::default(); len];
             for (d, Dimension { numbers, shift }) in self.dimensions().enumerate() {
                 for (k, &word) in numbers[..shifts].iter().chain([&shift]).enumerate() {
@@ -220,6 +226,16 @@ macro_rules! sobol_stream {
 
             fn change(&mut self, _: &mut Call, change: Change) -> Result<()> {
                 self.apply(change)
+            }
+
+            fn set_up(&mut self, call: &mut Call) -> Result<()> {
+                self.directions(call).map(drop)
+            }
+
+            fn prepare_for_graph(&mut self, call: &mut Call) -> Result<()> {
+                self.set_up(call)?;
+                self.is_in_graph = true;
+                Ok(())
             }
 
             fn save(&self, _: &Workspace) -> Result<Saved> {

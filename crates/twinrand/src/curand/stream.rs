@@ -52,6 +52,13 @@ pub(super) trait Stream: Debug + Send + Sync {
 
     fn save(&self, workspace: &Workspace) -> Result<Saved>;
 
+    /// Sets up on the device, now, what fills would set up when they needed it.
+    fn set_up(&mut self, call: &mut Call) -> Result<()>;
+
+    /// Readies the next fill to be captured in a graph as cuRAND's is. A replay keeps what the host decided,
+    /// such as the first lane, and moves on what is in the device's memory, as later fills then find.
+    fn prepare_for_graph(&mut self, call: &mut Call) -> Result<()>;
+
     /// Moves the position into the device's memory.
     fn make_capturable(&mut self, _: &mut Call) -> Result<()> {
         Err(Error::Unsupported {
@@ -63,4 +70,17 @@ pub(super) trait Stream: Debug + Send + Sync {
     fn is_capturable(&self) -> bool {
         false
     }
+}
+
+/// The first and the last of the next `len` words.
+#[cfg(test)]
+pub(super) fn fill_ends(
+    stream: &mut dyn Stream,
+    workspace: &mut Workspace,
+    len: usize,
+) -> [u32; 2] {
+    let (mut out, mut call) = (vec![0u32; len], workspace.call());
+    let target = call.target(crate::AnyView::new(&mut out)).unwrap();
+    stream.fill(&mut call, Recipe::Bits, target).unwrap();
+    [out[0], out[len - 1]]
 }

@@ -312,6 +312,13 @@ impl Call<'_> {
         unsafe { self.device().write(to, values) }
     }
 
+    /// Copies `from` over `to`, which is apart from it and as long.
+    pub fn copy<T: Copy>(&mut self, to: Span<T>, from: Span<T>) -> Result<()> {
+        self.insist(&|held| held.writes(to) && held.reads(from));
+        // SAFETY: the memory is held, and `copy` checks the length.
+        unsafe { self.device().copy(to, from) }
+    }
+
     /// Waits for earlier plans, then copies `from` to the host.
     pub fn download<T: AnyBitPattern>(&self, from: Span<T>) -> Result<Vec<T>> {
         self.insist(&|held| held.reads(from));

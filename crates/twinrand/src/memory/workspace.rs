@@ -73,6 +73,14 @@ impl Workspace {
         self.device.move_to(device)
     }
 
+    /// As [`move_to`](Self::move_to), without touching the old stream.
+    ///
+    /// # Safety
+    /// `device` is in the same context, and its work runs after all that has used this workspace.
+    pub unsafe fn jump_to(&mut self, device: Device) {
+        self.device = device;
+    }
+
     /// Waits for earlier plans, then copies some of the workspace's own memory to the host.
     pub fn download<T: AnyBitPattern>(&self, from: Span<T>) -> Result<Vec<T>> {
         let holds = &|addresses, _| self.holds(&addresses);
