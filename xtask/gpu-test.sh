@@ -44,11 +44,14 @@ racecheck)
         $check "gpu::$module::" --skip $slowest --skip $unloads
     done
     ;;
+libcurand) # Others' programs on cuRAND and on the stand-in for it: their bytes, and then their times.
+    python3 scripts/compare_libcurand.py
+    ;;
 bench) # Prints JSON for `cargo xtask bench --from`.
     ./twinrand-bench
     ;;
 *)
-    echo "usage: $0 [tests | large | originals | memcheck | racecheck | bench]" >&2
+    echo "usage: $0 [tests | large | originals | memcheck | racecheck | libcurand | bench]" >&2
     exit 2
     ;;
 esac

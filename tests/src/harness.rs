@@ -8,6 +8,8 @@ use std::sync::RwLock;
 use libtest_mimic::{Arguments, Trial};
 use twinrand::{Cpu, Cuda, Isa};
 
+use crate::libcurand;
+
 /// Held by each running GPU test. It guards no data, so a failed test's poison is ignored.
 static GPU_USERS: RwLock<()> = RwLock::new(());
 
@@ -29,7 +31,8 @@ pub struct Suite {
     has_libcurand: bool,
 }
 
-fn found<T>(name: &str, attempt: Result<T, impl Display>) -> Option<T> {
+/// What was looked for, unless it is missing and `TWINRAND_REQUIRE` does not name it.
+pub fn found<T>(name: &str, attempt: Result<T, impl Display>) -> Option<T> {
     let required = std::env::var("TWINRAND_REQUIRE").unwrap_or_default();
     let skip = |error: &_| {
         assert!(
@@ -43,12 +46,7 @@ fn found<T>(name: &str, attempt: Result<T, impl Display>) -> Option<T> {
 
 impl Suite {
     pub fn for_this_machine() -> Self {
-        // SAFETY: cuRAND's initialisers are safe to run.
-        let libcurand = unsafe { libloading::Library::new(crate::libcurand::file()) };
-        // Unloading it while other threads load it again crashes its exit handlers.
-        let has_libcurand = found("libcurand", libcurand)
-            .map(std::mem::forget)
-            .is_some();
+        let has_libcurand = found("libcurand", libcurand::load(&libcurand::file())).is_some();
         Self {
             trials: Vec::new(),
             solo_trials: Vec::new(),

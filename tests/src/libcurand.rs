@@ -1,6 +1,6 @@
 //! The real libcurand, as the oracle of the tests and the peer of the benchmark.
 
-use std::ffi::{OsString, c_int, c_void};
+use std::ffi::{OsStr, OsString, c_int, c_void};
 use std::mem::ManuallyDrop;
 
 use libloading::Library;
@@ -11,6 +11,20 @@ use twinrand::{Backend, Cpu, Cuda, DType, Element};
 pub fn file() -> OsString {
     let named = std::env::var_os("TWINRAND_LIBCURAND").filter(|name| !name.is_empty());
     named.unwrap_or("libcurand.so.10".into())
+}
+
+/// Loads NVIDIA's library for good: unloading it while another thread loads it crashes its exit handlers.
+pub fn load(file: &OsStr) -> anyhow::Result<ManuallyDrop<Library>> {
+    // SAFETY: cuRAND's initialisers are safe to run, and the symbol is only looked for.
+    unsafe {
+        let library = ManuallyDrop::new(Library::new(file)?);
+        anyhow::ensure!(
+            library.get::<*const u8>("twinrand_stand_in").is_err(),
+            "{} is twinrand's stand-in for libcurand, and twinrand cannot be its own oracle",
+            file.display()
+        );
+        Ok(library)
+    }
 }
 
 /// A `curandStatus_t` other than success.
@@ -78,7 +92,6 @@ macro_rules! call {
 
 /// A `curandGenerator_t`. Its setters are cuRAND's, and so are the errors.
 pub struct Reference<B> {
-    /// Never unloaded: doing so while another thread loads it crashes its exit handlers.
     library: ManuallyDrop<Library>,
     handle: *mut c_void,
     is_quasirandom: bool,
@@ -111,9 +124,9 @@ impl<B: Place> Reference<B> {
             _ => panic!("cuRAND has no {kind}"),
         };
         let mut handle = std::ptr::null_mut();
-        // SAFETY: cuRAND's initialisers are safe to run, and the call stores into a local.
+        let library = load(&file()).unwrap();
+        // SAFETY: the call stores into a local.
         unsafe {
-            let library = ManuallyDrop::new(Library::new(file()).unwrap());
             call!(library, B::CREATE, &raw mut handle => *mut *mut c_void, code => c_int).unwrap();
             Self {
                 library,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use xshell::{Shell, cmd};
 
-use crate::tools;
+use crate::{libcurand, tools};
 
 const FOLDER: &str = "target/gpu-test";
 
@@ -27,7 +27,12 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
     }
     sh.remove_path(FOLDER)?;
     let folder = sh.create_dir(FOLDER)?;
-    let targets = ["--bins", "--test", "suite", "--example", "cudarc"];
+    let targets = [
+        "--bins",
+        "--test=suite",
+        "--example=cudarc",
+        "--example=cudarc_curand",
+    ];
     let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,ecosystem/cuda";
     let messages = cmd!(
         sh,
@@ -45,6 +50,7 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
         "tests/cases",
         "tests/states",
         "tests/originals/kernels",
+        "crates/twinrand-curand/clients",
         "scripts",
     ] {
         let to = sh.create_dir(
@@ -58,6 +64,7 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
             sh.copy_file(file, &to)?;
         }
     }
+    libcurand::install(sh, &folder.join("libcurand"))?;
     sh.copy_file("xtask/gpu-test.sh", folder.join("run"))?;
     Ok(folder)
 }

@@ -3,13 +3,14 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{cross, kernels, tools, wheel};
+use crate::{cross, kernels, libcurand, tools, wheel};
 
 pub fn run(sh: &Shell) -> Result<()> {
     let cuda = tools::Cuda::install(sh)?;
     sh.set_var("CUDA_LIBRARY_PATH", cuda.stub());
     sh.set_var("LD_LIBRARY_PATH", cuda.library_path()?);
-    sh.set_var("TWINRAND_REQUIRE", "libcurand");
+    sh.set_var("TWINRAND_CURAND_INCLUDE", tools::curand_headers(sh)?);
+    sh.set_var("TWINRAND_REQUIRE", "libcurand,curand_header");
     sh.set_var("RUSTDOCFLAGS", "--deny warnings");
 
     cmd!(sh, "cargo fmt --all --check").run()?;
@@ -50,6 +51,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     // The README's command.
     cmd!(sh, "cargo test --workspace").run()?;
     wheel::compare(sh)?;
+    libcurand::check(sh)?;
     for example in ["rand", "ndarray"] {
         cmd!(sh, "cargo run --package ecosystem --example {example}").run()?;
     }

@@ -5,6 +5,7 @@ mod ci;
 mod cross;
 mod fit_sfu;
 mod kernels;
+mod libcurand;
 mod ptx;
 mod report;
 mod tables;
@@ -38,6 +39,14 @@ enum Task {
     },
     /// Build target/gpu-test, a folder that runs the GPU tests and the benchmark without Rust.
     GpuTest,
+    /// Build the stand-in for libcurand, with its header and its pkg-config file.
+    Libcurand {
+        /// The folder that gets lib/ and include/.
+        #[arg(default_value = "target/libcurand")]
+        folder: PathBuf,
+    },
+    /// Write the stand-in's committed header from its source.
+    Header,
     /// Run the benchmark, and write its tables and chart in docs/.
     Bench {
         /// Take the output of a run on another machine instead.
@@ -72,6 +81,13 @@ fn main() -> Result<()> {
             );
             Ok(())
         }
+        Task::Libcurand { folder } => {
+            let folder = std::path::absolute(folder)?;
+            libcurand::install(&sh, &folder)?;
+            println!("the stand-in for libcurand is in {}", folder.display());
+            Ok(())
+        }
+        Task::Header => libcurand::write_header(&sh),
         Task::Bench { from: Some(json) } => report::write(&sh, &std::fs::read_to_string(json)?),
         Task::Bench { from: None } => {
             let run = bundle::build(&sh)?.join("run");

@@ -68,6 +68,18 @@ impl Cuda {
     }
 }
 
+/// The folder of cuRAND's header, and of the CUDA headers that it includes.
+pub fn curand_headers(sh: &Shell) -> Result<PathBuf> {
+    // Their dependencies are the libraries, which `Cuda` has.
+    let packages = [
+        "--no-deps",
+        "libcurand-dev=10.4.0.35",
+        "cuda-cudart-dev_linux-64=13.0",
+        "cuda-crt-dev_linux-64=13.0",
+    ];
+    Ok(conda(sh, "curand-header", &packages)?.join("targets/x86_64-linux/include"))
+}
+
 /// The folder of `ruff` and `mypy`.
 pub fn python(sh: &Shell) -> Result<PathBuf> {
     Ok(conda(sh, "python", &["ruff", "mypy"])?.join("bin"))

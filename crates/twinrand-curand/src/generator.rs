@@ -1,0 +1,115 @@
+//! A generator behind a handle, and what cuRAND refuses that twinrand does not.
+#![allow(non_camel_case_types)]
+
+use std::sync::{Mutex, PoisonError};
+
+use twinrand::curand::drop_in::DropIn;
+use twinrand::curand::{Generator, Kind, Ordering, Request};
+use twinrand::{Device, Element};
+
+use crate::status::{OrStatus, Result, guarded};
+use crate::types::curandGenerator_t;
+use crate::types::curandOrdering::{self, *};
+use crate::types::curandRngType::{self, *};
+use crate::types::curandStatus::{self, *};
+
+pub struct curandGenerator_st(Mutex<DropIn>);
+
+pub fn kind(name: Option<curandRngType>) -> Result<Kind> {
+    Ok(match name {
+        Some(CURAND_RNG_PSEUDO_DEFAULT | CURAND_RNG_PSEUDO_XORWOW) => Kind::Xorwow,
+        Some(CURAND_RNG_PSEUDO_MRG32K3A) => Kind::Mrg32k3a,
+        Some(CURAND_RNG_PSEUDO_MTGP32) => Kind::Mtgp32,
+        Some(CURAND_RNG_PSEUDO_MT19937) => Kind::Mt19937,
+        Some(CURAND_RNG_PSEUDO_PHILOX4_32_10) => Kind::Philox,
+        Some(CURAND_RNG_QUASI_DEFAULT | CURAND_RNG_QUASI_SOBOL32) => Kind::Sobol32,
+        Some(CURAND_RNG_QUASI_SCRAMBLED_SOBOL32) => Kind::ScrambledSobol32,
+        Some(CURAND_RNG_QUASI_SOBOL64) => Kind::Sobol64,
+        Some(CURAND_RNG_QUASI_SCRAMBLED_SOBOL64) => Kind::ScrambledSobol64,
+        Some(CURAND_RNG_TEST) | None => return Err(CURAND_STATUS_TYPE_ERROR),
+    })
+}
+
+pub fn ordering(generator: &DropIn, name: Option<curandOrdering>) -> Result<Ordering> {
+    let (is_sobol, is_mt19937) = (
+        generator.kind().sobol_bits().is_some(),
+        generator.kind() == Kind::Mt19937,
+    );
+    let on_host = generator.is_on_host();
+    Ok(match name {
+        Some(CURAND_ORDERING_QUASI_DEFAULT) if is_sobol => Ordering::Default,
+        _ if is_sobol => return Err(CURAND_STATUS_OUT_OF_RANGE),
+        Some(CURAND_ORDERING_PSEUDO_DEFAULT) => Ordering::Default,
+        Some(CURAND_ORDERING_PSEUDO_LEGACY) => Ordering::Legacy,
+        Some(CURAND_ORDERING_PSEUDO_SEEDED) => Ordering::Seeded,
+        Some(CURAND_ORDERING_PSEUDO_BEST) if !(is_mt19937 && on_host) => Ordering::Best,
+        // It promises no particular values.
+        Some(CURAND_ORDERING_PSEUDO_DYNAMIC) if !(is_mt19937 || on_host) => Ordering::Default,
+        _ => return Err(CURAND_STATUS_OUT_OF_RANGE),
+    })
+}
+
+pub fn handle(made: twinrand::Result<DropIn>) -> Result<curandGenerator_t> {
+    let generator = made.or_status(CURAND_STATUS_INITIALIZATION_FAILED)?;
+    Ok(Box::into_raw(Box::new(curandGenerator_st(Mutex::new(
+        generator,
+    )))))
+}
+
+/// # Safety
+/// `handle` is null, or came from [`handle`] and has not been destroyed.
+pub unsafe fn with(
+    handle: curandGenerator_t,
+    body: impl FnOnce(&mut DropIn) -> Result,
+) -> curandStatus {
+    guarded(|| {
+        // SAFETY: the caller's promise.
+        let generator = unsafe { handle.as_ref() }.ok_or(CURAND_STATUS_NOT_INITIALIZED)?;
+        // A call that fails, even by a panic, leaves the stream where it was.
+        body(&mut generator.0.lock().unwrap_or_else(PoisonError::into_inner))
+    })
+}
+
+/// # Safety
+/// As [`with`], and `setter` is one of the generator's setters.
+pub unsafe fn set(
+    handle: curandGenerator_t,
+    setter: impl FnOnce(&mut Generator<Device>) -> twinrand::Result<()>,
+) -> curandStatus {
+    // SAFETY: the caller's promises.
+    unsafe {
+        with(handle, |generator| {
+            setter(generator.settings()).or_status(CURAND_STATUS_INTERNAL_ERROR)
+        })
+    }
+}
+
+/// # Safety
+/// As [`with`]. The generator's stream is live, and `output` is null or has room for `len` values.
+pub unsafe fn fill<T: Element>(
+    handle: curandGenerator_t,
+    output: *mut T,
+    len: usize,
+    request: Request,
+) -> curandStatus {
+    let fill = |generator: &mut DropIn| {
+        // cuRAND looks at nothing else of an empty call.
+        if len == 0 {
+            return Ok(());
+        }
+        let makes_pairs = matches!(generator.kind(), Kind::Xorwow | Kind::Mrg32k3a)
+            && matches!(request, Request::Normal { .. } | Request::LogNormal { .. });
+        if makes_pairs && !len.is_multiple_of(2) {
+            return Err(CURAND_STATUS_LENGTH_NOT_MULTIPLE);
+        }
+        if output.is_null() {
+            return Err(CURAND_STATUS_NOT_INITIALIZED);
+        }
+        let address = output.expose_provenance() as u64;
+        // SAFETY: the caller's promise.
+        unsafe { generator.fill(request, address, T::DTYPE, len) }
+            .or_status(CURAND_STATUS_LAUNCH_FAILURE)
+    };
+    // SAFETY: the caller's promise.
+    unsafe { with(handle, fill) }
+}

@@ -1,0 +1,10 @@
+//! `libtwinrand_curand.so`: the C functions of libcurand 10.4, over twinrand.
+//!
+//! It is for C callers, and `docs/libcurand.md` is its manual. From Rust, use `twinrand::curand`.
+
+mod distribution;
+mod functions;
+mod generator;
+mod status;
+mod tables;
+mod types;
