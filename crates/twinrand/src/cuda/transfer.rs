@@ -71,8 +71,8 @@ impl Cuda {
         self.refuse_capture()?;
         let (from, bytes) = (values.as_ptr().cast(), size_of_val(values));
         // SAFETY: the caller's promise; the wait ends the copy.
-        self.context
-            .enter(|| unsafe { driver::write(to.cast(), from, bytes, self.stream()) })?;
+        let copy = || unsafe { driver::write(to.cast(), from, bytes, self.stream()) };
+        self.context.enter(copy)?;
         self.wait()
     }
 
