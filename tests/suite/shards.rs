@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use proptest::prelude::*;
-use twinrand::torch::{Generator, Request, VectorWidth};
+use twinrand::torch::{Generator, MtGenerator, Platform, Request, VectorWidth};
 use twinrand::{
     AnyBuffer, AnyInput, AnyView, Backend, Card, Cpu, DType, Device, Error, Layout, Shard, Window,
     curand, paddle,
@@ -20,6 +20,7 @@ pub fn register(suite: &mut Suite) {
             a_box_with_any_strides_is_that_part_of_the_whole,
             a_box_spans_pytorchs_pieces_and_a_vast_whole,
             a_strided_fill_goes_in_the_order_of_memory,
+            the_cpu_generator_serves_boxes_and_strides,
             only_a_tensors_own_probabilities_are_checked,
         ]
     );
@@ -259,6 +260,41 @@ fn a_box_with_any_strides_is_that_part_of_the_whole<B: Backend>(backend: B) {
             },
         );
     }
+}
+
+fn the_cpu_generator_serves_boxes_and_strides<B: Backend>(backend: B) {
+    let new = || MtGenerator::new(backend.clone(), 3, Platform::Linux);
+    // The first is longer than one stretch. Each box reaches the normals that are drawn again at the end.
+    for (whole @ [rows, columns], ranges) in [
+        ([4101, 4099], [1..4101, 4090..4099]),
+        ([7, 9], [2..7, 3..8]),
+    ] {
+        let (shard, mut model) = (Shard::new(&whole, &ranges).unwrap(), new());
+        let all: Vec<f32> = filled(&backend, (rows * columns) as usize, 0, |out| {
+            model.randn(out)
+        });
+        let [of_rows, of_columns] = ranges;
+        let indices = of_rows.flat_map(|row| of_columns.clone().map(move |at| row * columns + at));
+        let expected = Vec::from_iter(indices.map(|index| all[index as usize]));
+        let mut rng = new();
+        let found = filled(&backend, expected.len(), 1, |out| {
+            rng.randn(&mut Window::of_shard(out, &shard)?)
+        });
+        assert_same_bits(&found, &expected, whole);
+        assert!(rng.state() == model.state());
+    }
+
+    // `x[:, ::2].t().normal_()`: in the order of memory, and in the form for tensors that are not contiguous.
+    let (layout, mut model) = (Layout::strided(&[5, 8], &[2, 10]).unwrap(), new());
+    let dense: Vec<f32> = filled(&backend, 40, 0, |out| {
+        model.normal_non_contiguous(out, 0.0, 1.0)
+    });
+    let mut memory = backend.zeros::<f32>(80).unwrap();
+    new()
+        .randn(&mut Window::strided(&mut memory, &layout).unwrap())
+        .unwrap();
+    let expected = Vec::from_iter(dense.iter().flat_map(|&value| [value, 0.0]));
+    assert_same_bits(&backend.download(&memory).unwrap(), &expected, "strides");
 }
 
 fn a_box_spans_pytorchs_pieces_and_a_vast_whole<B: Backend>(backend: B) {

@@ -18,7 +18,7 @@ pub struct Spot {
 
 impl Spot {
     #[inline(always)]
-    fn plus(self, steps: u64, step: &Self) -> Self {
+    pub fn plus(self, steps: u64, step: &Self) -> Self {
         let [a, b, c] = self.places;
         Self {
             index: self.index + steps * step.index,

@@ -203,6 +203,10 @@ impl<'a> AnyInput<'a> {
         })
     }
 
+    pub(crate) fn is_packed(&self) -> bool {
+        self.layout.is_none_or(Layout::is_packed)
+    }
+
     pub(crate) fn is_dense(&self) -> bool {
         self.layout.is_none_or(Layout::is_dense)
     }

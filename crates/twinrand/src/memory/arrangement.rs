@@ -121,6 +121,19 @@ impl<'a> Call<'a> {
         self.run(&Each(Constant { out, bits: 0 }))
     }
 
+    /// Copies the elements along `axes` from a stretch of the whole fill to their places in the output.
+    pub fn gather(&mut self, out: AnySpan, stretch: AnySpan, axes: &[(u64, Spot)]) -> Result<()> {
+        let out = bits_along(
+            out,
+            axes.iter().map(|&(extent, step)| (extent, step.places[0])),
+        );
+        let source = bits_along(
+            stretch,
+            axes.iter().map(|&(extent, step)| (extent, step.index)),
+        );
+        self.run(&Each(Convert { out, source }))
+    }
+
     /// Lends an input with any strides to an operator that reads it row-major, from a copy in `scratch` if
     /// need be. The walk, if there is one, goes through that copy in the order of the input's own memory.
     pub fn packed_input(
@@ -151,13 +164,18 @@ impl<'a> Call<'a> {
 
 /// Tensor number `tensor` of a walk, for a plan that only moves its bits.
 fn strided(span: AnySpan, walk: &Walk, tensor: usize) -> Strided {
+    bits_along(
+        span,
+        walk.axes()
+            .map(|(extent, step)| (extent, step.places[tensor])),
+    )
+}
+
+fn bits_along(span: AnySpan, axes: impl Iterator<Item = (u64, u64)>) -> Strided {
     Strided {
         start: span.bytes().start,
         kind: [Kind::I8, Kind::F16, Kind::F32, Kind::F64][span.dtype.size().ilog2() as usize],
-        map: IndexMap::new(
-            walk.axes()
-                .map(|(extent, step)| (extent, step.places[tensor])),
-        ),
+        map: IndexMap::new(axes),
     }
 }
 

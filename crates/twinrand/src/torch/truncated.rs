@@ -11,7 +11,7 @@ use twinrand_core::plan::torch::truncated::{Accept, InverseCdf, Test, Truncated}
 use super::bounds;
 use super::stream::Operation;
 use crate::error::{require, require_finite, require_floats};
-use crate::memory::{Arranged, Call};
+use crate::memory::{Arranged, Call, Order};
 use crate::{AnyView, Float, Result, bf16, f16};
 
 /// With more than this share of the normal between the bounds, the candidates are normals. Otherwise they
@@ -51,15 +51,18 @@ pub(super) trait Draws<'a> {
     const CUDA: bool;
 
     fn call(&mut self) -> &mut Call<'a>;
-    /// Lends an output with no gaps in its memory.
-    fn lend(&mut self, out: AnyView<'a>) -> Result<Arranged>;
     fn scratch(&mut self, len: u64) -> Result<Span<u64>>;
     fn draw_uniform(&mut self, out: Arranged, low: f64, high: f64) -> Result<()>;
     fn draw_normal(&mut self, out: Arranged, mean: f64, std: f64) -> Result<()>;
 
     /// The form up to release 2.11: a uniform between the CDF's values at the bounds, through its inverse.
     fn invert(&mut self, out: AnyView<'a>, law: Truncated) -> Result<()> {
-        let arranged = self.lend(out)?;
+        let (is_dense, value) = (
+            out.as_input().is_dense(),
+            format_args!("a tensor with some"),
+        );
+        require(is_dense, "the output", "without gaps", value)?;
+        let arranged = self.call().arrange(out, &[], None, Order::MemoryOf(0))?;
         let out = arranged.target.out;
         let [low, high] = cdf_at_bounds(law).map(|cdf| 2.0 * cdf - 1.0);
         self.draw_uniform(arranged, low, high)?;
@@ -153,17 +156,6 @@ impl<'a> Draws<'a> for Reserving<'_, 'a> {
 
     fn call(&mut self) -> &mut Call<'a> {
         &mut self.operation.call
-    }
-
-    fn lend(&mut self, out: AnyView<'a>) -> Result<Arranged> {
-        let (is_dense, expected) = (out.as_input().is_dense(), "without gaps");
-        require(
-            is_dense,
-            "the output",
-            expected,
-            format_args!("a tensor with some"),
-        )?;
-        self.operation.lend_to_fill(out)
     }
 
     fn scratch(&mut self, len: u64) -> Result<Span<u64>> {

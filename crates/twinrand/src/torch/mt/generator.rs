@@ -133,7 +133,8 @@ impl<B: Backend> MtGenerator<B> {
 
     /// Runs any operator into memory of any type. The typed methods all come here.
     ///
-    /// All serve a window but `randperm`, `multinomial`, `poisson` and `gamma`, which run on the host.
+    /// All serve a range of a longer fill but those that run on the host. Those whose parameters are all
+    /// numbers also serve a box and strides.
     /// Dropout's `width` concerns only the CUDA generator, and is ignored.
     ///
     /// # Errors

@@ -9,6 +9,7 @@ mod operation;
 mod platform;
 mod serial;
 mod state;
+mod stretches;
 mod top;
 
 pub use generator::MtGenerator;

@@ -14,7 +14,7 @@ use twinrand_core::plan::torch_cpu::normal::PairNormal;
 
 use super::Platform;
 use crate::error::{require_floats, require_len};
-use crate::memory::{Arranged, Call, Runnable, Scratch, Target, with_room};
+use crate::memory::{Arranged, Call, Order, Runnable, Scratch, Target, with_room};
 use crate::sequence::{self, InOrder};
 use crate::torch::bernoulli::require_probabilities;
 use crate::torch::noise::Form;
@@ -30,6 +30,8 @@ pub(super) struct Scratches {
     lanes: Scratch,
     /// Draws that an operator needs on the way to its result.
     pub noise: Scratch,
+    /// A stretch of a fill, of which a box takes a part.
+    pub stretch: Scratch,
 }
 
 pub(super) struct Operation<'a> {
@@ -53,11 +55,19 @@ impl<'a> Operation<'a> {
                 self.$method(target, $($argument),+)
             }};
         }
+        // An operator with no tensor but its output serves boxes and strides too.
+        macro_rules! fill {
+            ($method:ident($($argument:expr),+)) => {{
+                let out = self.call.arrange(out, &[], None, Order::MemoryOf(0))?;
+                self.in_stretches(out, &|operation, target| operation.$method(target, $($argument),+))
+            }};
+        }
+        let is_contiguous = !out.is_whole() || out.as_input().is_packed();
         match request {
-            Request::Uniform { low, high } => with_target!(uniform(low, high)),
-            Request::Normal { mean, std } => with_target!(normal(mean, std)),
-            Request::NormalNonContiguous { mean, std } => {
-                with_target!(pairs(PairNormal::<false>(scaling(mean, std))))
+            Request::Uniform { low, high } => fill!(uniform(low, high)),
+            Request::Normal { mean, std } if is_contiguous => fill!(normal(mean, std)),
+            Request::Normal { mean, std } | Request::NormalNonContiguous { mean, std } => {
+                fill!(pairs(PairNormal::<false>(scaling(mean, std))))
             }
             Request::NormalEach { mean, std } => {
                 with_target!(normal_each([Tensor(mean), Tensor(std)]))
@@ -72,7 +82,7 @@ impl<'a> Operation<'a> {
                 self.serve(request.of_parts(&out)?, out)
             }
             Request::LogNormal { mean, std } => {
-                with_target!(pairs(PairNormal::<true>(scaling(mean, std))))
+                fill!(pairs(PairNormal::<true>(scaling(mean, std))))
             }
             Request::TruncNormal { mean, std, a, b } => {
                 self.invert(out, Truncated { mean, std, a, b })
@@ -80,16 +90,16 @@ impl<'a> Operation<'a> {
             Request::TruncNormalRejecting { mean, std, a, b } => {
                 self.reject(out, Truncated { mean, std, a, b })
             }
-            Request::Exponential { rate } => with_target!(draw(Exponential::new(rate))),
-            Request::Cauchy { median, sigma } => with_target!(draw(Cauchy(scaling(median, sigma)))),
-            Request::Geometric { p } => with_target!(draw(Geometric::new(p))),
-            Request::Bernoulli { p } => with_target!(draw(Bernoulli { p })),
+            Request::Exponential { rate } => fill!(draw(Exponential::new(rate))),
+            Request::Cauchy { median, sigma } => fill!(draw(Cauchy(scaling(median, sigma)))),
+            Request::Geometric { p } => fill!(draw(Geometric::new(p))),
+            Request::Bernoulli { p } => fill!(draw(Bernoulli { p })),
             Request::BernoulliEach { p } => with_target!(bernoulli_each(p)),
             Request::Randint { low, high } => {
                 let (low, range) = bounds::integers(out.dtype(), low, high)?;
-                with_target!(integers(low, range, range >= WIDE_RANGE))
+                fill!(integers(low, range, range >= WIDE_RANGE))
             }
-            Request::Random { low } => with_target!(random(low)),
+            Request::Random { low } => fill!(random(low)),
             Request::Dropout { input, p, .. } | Request::DropoutInPlace { input, p } => {
                 with_target!(dropout(input, p))
             }
@@ -205,16 +215,14 @@ impl<'a> Draws<'a> for Operation<'a> {
         &mut self.call
     }
 
-    fn lend(&mut self, out: AnyView<'a>) -> Result<Arranged> {
-        self.call.target(out).map(Arranged::from)
-    }
-
     fn scratch(&mut self, len: u64) -> Result<Span<u64>> {
         self.scratch.noise.reserve(&mut self.call, len)
     }
 
     fn draw_uniform(&mut self, out: Arranged, low: f64, high: f64) -> Result<()> {
-        self.uniform(out.target, low, high)
+        self.in_stretches(out, &|operation, target| {
+            operation.uniform(target, low, high)
+        })
     }
 
     fn draw_normal(&mut self, out: Arranged, mean: f64, std: f64) -> Result<()> {
