@@ -8,25 +8,26 @@ export TWINRAND_REQUIRE=gpu,libcurand
 sanitize="compute-sanitizer --report-api-errors no --error-exitcode 1"
 # Each of its sequences seeds all of MT19937 several times, which takes a sanitizer seconds each time.
 slowest=gpu::differential::mt19937
-# Under a sanitizer, any `cuModuleUnload` spoils a graph capture, and this test unloads during one.
-unloads=a_capture_survives
+# A sanitizer does not follow a child process.
+forks=a_child_is_refused_the_gpu
 
 case "${1:-tests}" in
 tests) # Every test but the slow ones, on the GPU and on this machine's CPU.
     ./suite
+    ./suite-dynamic gpu::
     ./suite --ignored exhaustion
     ./option-pricing
     ./cudarc
     ;;
-large) # Outputs of 2 to 4 GiB.
-    ./suite --ignored --test-threads 3 large
+large) # Long recordings, and outputs of 2 to 4 GiB.
+    ./suite --ignored --test-threads 3 recordings
     ;;
 originals) # 10^8 values of each function, beside nvcc's kernels and PyTorch. A second word filters.
     ./twinrand-originals ${2+"$2"}
     ;;
 memcheck) # The mangled names are those of cuRAND's own kernels.
     check="$sanitize --tool memcheck --kernel-name-exclude regex=^_Z ./suite"
-    $check gpu:: --include-ignored --skip exhaustion --skip $slowest --skip $unloads
+    $check gpu:: --include-ignored --skip exhaustion --skip $slowest --skip $forks
     TWINRAND_MOST_CASES=4 $check $slowest
     ;;
 racecheck)
@@ -41,7 +42,7 @@ racecheck)
     TWINRAND_MOST_CASES=1 $check $slowest
     # It gives its verdict only when a process ends, so each module has its own.
     for module in $(./suite --list gpu:: | cut -d: -f3 | sort -u); do
-        $check "gpu::$module::" --skip $slowest --skip $unloads
+        $check "gpu::$module::" --skip $slowest --skip $forks
     done
     ;;
 libcurand) # Others' programs on cuRAND and on the stand-in for it: their bytes, and then their times.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use crate::{libcurand, tools};
 
@@ -21,6 +21,19 @@ struct Target {
     name: String,
 }
 
+/// Runs a build, and copies each of its programs to `folder`, with `suffix` after its name.
+fn build_into(sh: &Shell, cargo: Cmd, folder: &Path, suffix: &str) -> Result<()> {
+    let messages = cargo
+        .arg("--message-format=json-render-diagnostics")
+        .read()?;
+    for line in messages.lines() {
+        if let Ok(Artifact { executable, target }) = serde_json::from_str(line) {
+            sh.copy_file(executable, folder.join(target.name + suffix))?;
+        }
+    }
+    Ok(())
+}
+
 pub fn build(sh: &Shell) -> Result<PathBuf> {
     if sh.var_os("CUDA_LIBRARY_PATH").is_none() && !Path::new("/usr/local/cuda").exists() {
         sh.set_var("CUDA_LIBRARY_PATH", tools::Cuda::install(sh)?.stub());
@@ -34,18 +47,13 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
         "--example=cudarc_curand",
     ];
     let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,ecosystem/cuda";
-    let messages = cmd!(
+    let linked = cmd!(
         sh,
         "cargo build --release --workspace --exclude xtask {targets...} --features {features}"
-    )
-    .arg("--message-format=json-render-diagnostics")
-    .read()?;
-    for artifact in messages
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
-    {
-        sh.copy_file(&artifact.executable, folder.join(artifact.target.name))?;
-    }
+    );
+    build_into(sh, linked, &folder, "")?;
+    let dynamic = cmd!(sh, "cargo build --release --bins --test=suite");
+    build_into(sh, dynamic, &folder, "-dynamic")?;
     for source in [
         "tests/cases",
         "tests/states",
