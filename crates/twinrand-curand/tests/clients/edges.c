@@ -37,7 +37,7 @@ static void nulls(void) {
     assert(curandGenerate(g, words, (size_t)-1) == CURAND_STATUS_OUT_OF_RANGE);
     // None of that has moved the stream.
     assert(!curandGenerate(g, words, 2) && words[0] == 0x253d5e15);
-    assert(!curandGeneratePoisson(g, words, 2, NAN));
+    assert(!curandGeneratePoisson(g, words, 2, NAN) && !words[0] && !words[1]);
 }
 
 static void *normals(void *seed) {
