@@ -38,6 +38,7 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
     if sh.var_os("CUDA_LIBRARY_PATH").is_none() && !Path::new("/usr/local/cuda").exists() {
         sh.set_var("CUDA_LIBRARY_PATH", tools::Cuda::install(sh)?.stub());
     }
+    sh.set_var("TWINRAND_RUST_SRC", tools::rust_source(sh)?);
     sh.remove_path(FOLDER)?;
     let folder = sh.create_dir(FOLDER)?;
     let targets = [
@@ -46,7 +47,7 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
         "--example=cudarc",
         "--example=cudarc_curand",
     ];
-    let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,ecosystem/cuda";
+    let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,option-pricing/cuda-dynamic,ecosystem/cuda";
     let linked = cmd!(
         sh,
         "cargo build --release --workspace --exclude xtask {targets...} --features {features}"

@@ -11,6 +11,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     sh.set_var("LD_LIBRARY_PATH", cuda.library_path()?);
     sh.set_var("TWINRAND_CURAND_INCLUDE", tools::curand_headers(sh)?);
     sh.set_var("TWINRAND_REQUIRE", "libcurand,curand_header");
+    sh.set_var("TWINRAND_RUST_SRC", tools::rust_source(sh)?);
     sh.set_var("RUSTDOCFLAGS", "--deny warnings");
 
     cmd!(sh, "cargo fmt --all --check").run()?;
@@ -58,6 +59,11 @@ pub fn run(sh: &Shell) -> Result<()> {
     cmd!(
         sh,
         "cargo run --package ecosystem --example candle --features candle"
+    )
+    .run()?;
+    cmd!(
+        sh,
+        "cargo test --package twinrand-build --test build -- --ignored"
     )
     .run()?;
     // With the driver's stub, this reaches the GPU back end's errors.

@@ -10,7 +10,9 @@ fn cargo<'a>(sh: &'a Shell, command: &str, target: &str, std: &str) -> Result<Cm
         sh,
         "cargo {command} --target {target} -Zbuild-std={std} --target-dir target/cross"
     );
-    tools::with_rust_source(sh, cargo)
+    Ok(cargo
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("__CARGO_TESTS_ONLY_SRC_ROOT", tools::rust_source(sh)?))
 }
 
 pub fn build_for_wasm(sh: &Shell) -> Result<()> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use xshell::{Cmd, Shell, cmd};
+use twinrand_build::Builder;
+use xshell::{Shell, cmd};
 
 use crate::ptx::Module;
 use crate::tools;
@@ -13,66 +14,46 @@ use crate::tools;
 const LIBRARY_KERNELS: &str = "gpu-kernels";
 const PTX_FOLDER: &str = "crates/twinrand/ptx";
 /// The crates that hold kernels, and the folder that each one's PTX goes to.
-const KERNEL_CRATES: [(&str, &str); 3] = [
+const KERNEL_CRATES: [(&str, &str); 2] = [
     (LIBRARY_KERNELS, PTX_FOLDER),
     ("tests/kernels", "tests/ptx"),
-    ("examples/option-pricing", "examples/option-pricing/ptx"),
 ];
+/// Its build script makes its PTX.
+const EXAMPLE: &str = "examples/option-pricing";
 /// The oldest GPU that ptxas still knows, the one that is tested, and the newest.
 const GPUS: [u32; 3] = [75, 90, 120];
 const BANNER: &str = "// Built by `cargo xtask kernels` with ";
 
-fn target_folder(sh: &Shell, gpu: &str) -> PathBuf {
-    sh.current_dir().join("target").join(gpu)
-}
-
-/// A cargo command on a kernel crate. Each GPU has its own target folder, so both stay built.
-fn cargo<'a>(sh: &'a Shell, command: &str, krate: &str, gpu: &str) -> Result<Cmd<'a>> {
-    let cargo = cmd!(
-        sh,
-        "cargo {command} --quiet --lib --release --manifest-path {krate}/Cargo.toml"
-    )
-    .args([
-        "--target",
-        "nvptx64-nvidia-cuda",
-        "-Zbuild-std=core",
-        "--target-dir",
-    ])
-    .arg(target_folder(sh, gpu))
-    .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
-    .env("CARGO_PROFILE_RELEASE_LTO", "fat")
-    .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
-    // Two kernels with the same code must stay two entry points.
-    .env(
-        "RUSTFLAGS",
-        format!("-Ctarget-cpu={gpu} -Zmerge-functions=disabled"),
-    );
-    tools::with_rust_source(sh, cargo.quiet())
+/// Each GPU has its own target folder, so both stay built.
+fn builder(sh: &Shell, krate: &str, gpu: u32) -> Result<Builder> {
+    let root = sh.current_dir();
+    Ok(Builder::new(root.join(krate))
+        .compute_capability(gpu)
+        .target_dir(root.join(format!("target/sm_{gpu}")))
+        .rust_src(tools::rust_source(sh)?))
 }
 
 pub fn lint(sh: &Shell) -> Result<()> {
-    for (krate, _) in KERNEL_CRATES {
+    for krate in KERNEL_CRATES
+        .map(|(krate, _)| krate)
+        .iter()
+        .chain([&EXAMPLE])
+    {
         cmd!(sh, "cargo fmt --check --manifest-path {krate}/Cargo.toml").run()?;
-        cargo(sh, "clippy", krate, "sm_70")?
-            .args(["--", "--deny", "warnings"])
-            .run()?;
+        let mut clippy = builder(sh, krate, 70)?.cargo("clippy")?;
+        let status = clippy.args(["--", "--deny", "warnings"]).status()?;
+        ensure!(status.success(), "clippy has refused {krate}");
     }
     Ok(())
 }
 
-fn compile(sh: &Shell, krate: &str, gpu: &str) -> Result<Module> {
-    let ptx = target_folder(sh, gpu)
-        .join(krate.replace('/', "-"))
-        .with_extension("ptx");
-    let emit = format!("--emit=asm={}", ptx.display());
-    cargo(sh, "rustc", krate, gpu)?
-        .args(["--crate-type", "staticlib", "--", &emit])
-        .run()?;
-    let module = Module::parse(&sh.read_file(&ptx)?)?;
-    module
-        .check(krate == LIBRARY_KERNELS)
-        .with_context(|| format!("in {}", ptx.display()))?;
-    Ok(module)
+fn compile(sh: &Shell, krate: &str, gpu: u32) -> Result<Module> {
+    let checked = || -> Result<Module> {
+        let module = Module::parse(&builder(sh, krate, gpu)?.compile()?)?;
+        module.check(krate == LIBRARY_KERNELS)?;
+        Ok(module)
+    };
+    checked().with_context(|| format!("building {krate} into target/sm_{gpu}"))
 }
 
 /// Every PTX file, by its path.
@@ -81,13 +62,13 @@ fn build(sh: &Shell) -> Result<BTreeMap<PathBuf, String>> {
     let path = |folder: &str, name: &str| Path::new(folder).join(name).with_extension("ptx");
     let mut files = BTreeMap::new();
     for (krate, folder) in KERNEL_CRATES {
-        let module = compile(sh, krate, "sm_70")?;
+        let module = compile(sh, krate, 70)?;
         for family in module.families() {
             let chosen = |name: &str| name.split('_').next() == Some(family);
             files.insert(path(folder, family), module.file(&banner, chosen));
         }
     }
-    let newer = compile(sh, LIBRARY_KERNELS, "sm_80")?;
+    let newer = compile(sh, LIBRARY_KERNELS, 80)?;
     files.insert(
         path(PTX_FOLDER, "sm80"),
         newer.file(&banner, |name| name.contains("bf16")),
@@ -133,15 +114,19 @@ pub fn check(sh: &Shell) -> Result<()> {
         .and_then(|text| text.lines().next()?.strip_prefix(BANNER));
     let recorded = banner.context("there is no PTX: run `cargo xtask kernels`")?;
     // Another rustc writes other PTX, so ask rustup for the one that is recorded.
-    let (release, current) = (tools::release(recorded)?, || {
-        cmd!(sh, "rustc --version").read().ok()
-    });
-    let is_recorded = || current().as_deref() == Some(recorded);
-    let _toolchain = (!is_recorded()).then(|| sh.push_env("RUSTUP_TOOLCHAIN", release));
-    ensure!(
-        is_recorded(),
-        "the check needs {recorded}, which built the PTX"
-    );
+    let is_recorded = || {
+        cmd!(sh, "rustc --version")
+            .read()
+            .is_ok_and(|it| it == recorded)
+    };
+    if !is_recorded() {
+        let _toolchain = sh.push_env("RUSTUP_TOOLCHAIN", tools::release(recorded)?);
+        ensure!(
+            is_recorded(),
+            "the check needs {recorded}, which built the PTX"
+        );
+        return Ok(cmd!(sh, "cargo xtask kernels --check").run()?);
+    }
 
     let new = build(sh)?;
     let stale: Vec<_> = old

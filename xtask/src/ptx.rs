@@ -84,7 +84,7 @@ impl Module {
         Ok(())
     }
 
-    /// Refuses a call, which is a panic path or a missed inlining. A tuned kernel may not use local
+    /// Refuses a call, which is a missed inlining, and whose function a family's file would lack. A tuned kernel may not use local
     /// memory either, which is an array indexed at run time.
     pub fn check(&self, tuned: bool) -> Result<()> {
         for (name, text) in &self.kernels {

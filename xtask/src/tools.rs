@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use xshell::{Cmd, Shell, cmd};
+use xshell::{Shell, cmd};
 
 const CUDA_PACKAGES: [&str; 3] = [
     "cuda-driver-dev=13.0",
@@ -93,18 +93,15 @@ pub fn release(version: &str) -> Result<&str> {
         .with_context(|| format!("{version:?} is no rustc version"))
 }
 
-/// Lets a cargo command use `-Zbuild-std`, with rustup's `rust-src` if that is there, or else
-/// conda-forge's.
-pub fn with_rust_source<'a>(sh: &Shell, cargo: Cmd<'a>) -> Result<Cmd<'a>> {
-    let (cargo, library) = (
-        cargo.env("RUSTC_BOOTSTRAP", "1"),
-        "lib/rustlib/src/rust/library",
-    );
-    if Path::new(&cmd!(sh, "rustc --print sysroot").read()?)
-        .join(library)
-        .exists()
-    {
-        return Ok(cargo);
+/// The `library` folder of Rust's source: `TWINRAND_RUST_SRC`, or rustup's `rust-src`, or else conda-forge's.
+pub fn rust_source(sh: &Shell) -> Result<PathBuf> {
+    const LIBRARY: &str = "lib/rustlib/src/rust/library";
+    if let Some(library) = env::var_os("TWINRAND_RUST_SRC") {
+        return Ok(library.into());
+    }
+    let of_rustup = Path::new(&cmd!(sh, "rustc --print sysroot").read()?).join(LIBRARY);
+    if of_rustup.exists() {
+        return Ok(of_rustup);
     }
     let package = format!(
         "rust-src={}",
@@ -112,5 +109,5 @@ pub fn with_rust_source<'a>(sh: &Shell, cargo: Cmd<'a>) -> Result<Cmd<'a>> {
     );
     let prefix =
         conda(sh, "rust-src", &[&package]).context("run `rustup component add rust-src`")?;
-    Ok(cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", prefix.join(library)))
+    Ok(prefix.join(LIBRARY))
 }

@@ -1,4 +1,9 @@
-//! Prices the option on the CPU and, with the `cuda` feature, on a GPU, and compares every path.
+//! Prices the option on the CPU and, with a GPU feature, on a GPU, and compares every path.
+
+#[cfg(feature = "cuda-dynamic")]
+mod with_cudarc;
+#[cfg(feature = "cuda")]
+mod with_cust;
 
 use std::error::Error;
 
@@ -19,33 +24,6 @@ fn on_cpu() -> Vec<f32> {
     (0..PATHS).map(|path| CALL.payoff(SEED, path)).collect()
 }
 
-#[cfg(feature = "cuda")]
-fn on_gpu() -> Result<Vec<f32>, Box<dyn Error>> {
-    use cust::memory::{DeviceBox, DeviceCopy};
-    use cust::prelude::*;
-
-    #[derive(Clone, Copy)]
-    #[repr(transparent)]
-    struct OnDevice(Call);
-    // SAFETY: a `Call` is plain numbers.
-    unsafe impl DeviceCopy for OnDevice {}
-
-    let _context = cust::quick_init()?;
-    let module = Module::from_ptx(include_str!("../ptx/option.ptx"), &[])?;
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
-    let call = DeviceBox::new(&OnDevice(CALL))?;
-    let payoffs = DeviceBuffer::<f32>::zeroed(PATHS as usize)?;
-    let blocks = PATHS.div_ceil(256);
-    // SAFETY: the arguments are those that the kernel declares, and they outlive the wait.
-    unsafe {
-        launch!(module.option_payoffs<<<blocks, 256, 0, stream>>>(
-            call.as_device_ptr(), SEED, payoffs.as_device_ptr(), PATHS
-        ))?;
-    }
-    stream.synchronize()?;
-    Ok(payoffs.as_host_vec()?)
-}
-
 /// The mean payoff and its standard error.
 fn price(payoffs: &[f32]) -> (f64, f64) {
     let count = payoffs.len() as f64;
@@ -54,27 +32,30 @@ fn price(payoffs: &[f32]) -> (f64, f64) {
     (mean, (squares / (count - 1.0) / count).sqrt())
 }
 
+#[cfg(any(feature = "cuda", feature = "cuda-dynamic"))]
+fn compare(launcher: &str, on_gpu: &[f32], on_cpu: &[f32]) -> Result<(), &'static str> {
+    let pairs = on_gpu.iter().zip(on_cpu);
+    let differing = pairs.filter(|(a, b)| a.to_bits() != b.to_bits()).count();
+    let (mean, _) = price(on_gpu);
+    println!("GPU, through {launcher}: {mean:.4}, and {differing} paths differ from the CPU's");
+    match differing {
+        0 => Ok(()),
+        _ => Err("the GPU and the CPU disagree"),
+    }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let payoffs = on_cpu();
     let (mean, error) = price(&payoffs);
     println!("CPU: {mean:.4} ± {error:.4} over {PATHS} paths");
 
-    #[cfg(feature = "cuda")]
-    {
-        let twins = on_gpu()?;
-        let differing = payoffs
-            .iter()
-            .zip(&twins)
-            .filter(|(a, b)| a.to_bits() != b.to_bits())
-            .count();
-        println!(
-            "GPU: {:.4}, and {differing} paths differ from the CPU's",
-            price(&twins).0
-        );
-        if differing > 0 {
-            return Err("the GPU and the CPU disagree".into());
-        }
+    #[cfg(feature = "cuda-dynamic")]
+    match with_cudarc::payoffs()? {
+        Some(twins) => compare("cudarc", &twins, &payoffs)?,
+        None => println!("GPU: this machine has none"),
     }
+    #[cfg(feature = "cuda")]
+    compare("cust", &with_cust::payoffs()?, &payoffs)?;
     Ok(())
 }
 

@@ -1,0 +1,199 @@
+//! Compiles a crate of Rust kernels to PTX, on stable Rust and without CUDA.
+//!
+//! In `build.rs`:
+//!
+//! ```no_run
+//! fn main() -> Result<(), twinrand_build::Error> {
+//!     twinrand_build::Builder::new("kernels").build("kernels.ptx")
+//! }
+//! ```
+//!
+//! The program then has the PTX as `include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"))`.
+//!
+//! The kernel crate is a `no_std` library with a panic handler and `extern "ptx-kernel"` functions. It may be
+//! the package's own library, `"."`, so that the CPU runs the same code. `examples/option-pricing` is one.
+//!
+//! rustc's GPU target needs the source of `core`. That is rustup's component `rust-src`, or else the
+//! `library` folder of the same release's source, named by the variable `TWINRAND_RUST_SRC`.
+
+mod artifacts;
+mod calls;
+mod error;
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub use error::Error;
+
+const TARGET: &str = "nvptx64-nvidia-cuda";
+const RUST_SRC: &str = "TWINRAND_RUST_SRC";
+
+/// How to compile one crate of kernels.
+#[derive(Clone, Debug)]
+pub struct Builder {
+    kernel_crate: PathBuf,
+    compute_capability: u32,
+    target_dir: Option<PathBuf>,
+    rust_src: Option<PathBuf>,
+}
+
+impl Builder {
+    /// For the crate in this folder. In a build script, a relative path starts at the package.
+    #[doc(alias = "CudaBuilder")]
+    pub fn new(kernel_crate: impl Into<PathBuf>) -> Self {
+        Self {
+            kernel_crate: kernel_crate.into(),
+            compute_capability: 70,
+            target_dir: env::var_os("OUT_DIR").map(|out| Path::new(&out).join("target")),
+            rust_src: env::var_os(RUST_SRC)
+                .filter(|folder| !folder.is_empty())
+                .map(PathBuf::from),
+        }
+    }
+
+    /// The oldest GPU to run on, such as 80 for `sm_80`. It is 70 unless set.
+    #[must_use]
+    pub fn compute_capability(mut self, capability: u32) -> Self {
+        self.compute_capability = capability;
+        self
+    }
+
+    /// Where cargo keeps its work: under `OUT_DIR` unless set. It cannot be the folder of a running build.
+    #[must_use]
+    pub fn target_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.target_dir = Some(folder.into());
+        self
+    }
+
+    /// The `library` folder of Rust's source, in place of `TWINRAND_RUST_SRC` and rustup's.
+    #[must_use]
+    pub fn rust_src(mut self, library: impl Into<PathBuf>) -> Self {
+        self.rust_src = Some(library.into());
+        self
+    }
+
+    /// For a build script: writes the PTX to `file` in `OUT_DIR`, and has cargo run the script again when
+    /// the kernels change, or a crate that they depend on by path.
+    ///
+    /// # Errors
+    /// As [`compile`](Self::compile), and outside a build script.
+    pub fn build(&self, file: impl AsRef<Path>) -> Result<(), Error> {
+        // A package that is its own kernel crate comes here again while it is compiled for the GPU.
+        if env::var_os("TARGET").is_some_and(|target| target == TARGET) {
+            println!("cargo::rerun-if-changed=build.rs");
+            return Ok(());
+        }
+        let file = Path::new(&env::var_os("OUT_DIR").ok_or(Error::NoOutDir)?).join(file);
+        let (ptx, messages) = self.run_cargo()?;
+        println!("cargo::rerun-if-env-changed={RUST_SRC}");
+        for source in artifacts::sources(&messages)? {
+            println!("cargo::rerun-if-changed={}", source.display());
+        }
+        fs::write(&file, ptx).map_err(Error::at(&file))
+    }
+
+    /// The PTX, with one entry point for each kernel.
+    ///
+    /// # Errors
+    /// If `rust-src` or the crate is missing, or the crate does not compile. If it has no kernel, or one
+    /// that can panic, or one that calls a function that nothing defines.
+    pub fn compile(&self) -> Result<String, Error> {
+        Ok(self.run_cargo()?.0)
+    }
+
+    /// A cargo command on the kernels as they are compiled for the GPU, such as `clippy` or `check`.
+    ///
+    /// # Errors
+    /// If `rust-src` or the crate is missing, or there is no [`target_dir`](Self::target_dir).
+    pub fn cargo(&self, subcommand: &str) -> Result<Command, Error> {
+        let manifest = self.kernel_crate.join("Cargo.toml");
+        fs::metadata(&manifest).map_err(Error::at(&manifest))?;
+        let target_dir = self.absolute_target_dir()?;
+        // Two kernels with the same code must stay two entry points.
+        let flags = format!(
+            "-Ctarget-cpu=sm_{}\x1f-Zmerge-functions=disabled",
+            self.compute_capability
+        );
+        let mut cargo = tool("CARGO", "cargo");
+        cargo
+            .args([subcommand, "--quiet", "--lib", "--release"])
+            .args(["--target", TARGET, "-Zbuild-std=core", "--manifest-path"])
+            .arg(manifest)
+            // The outer build has locked its own folders.
+            .env("CARGO_TARGET_DIR", &target_dir)
+            .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("__CARGO_TESTS_ONLY_SRC_ROOT", self.library()?)
+            .env("CARGO_ENCODED_RUSTFLAGS", flags)
+            .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
+            .env("CARGO_PROFILE_RELEASE_LTO", "fat")
+            .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
+            .env("CARGO_PROFILE_RELEASE_DEBUG", "false")
+            // An outer `cargo clippy` would otherwise stand in for the compiler.
+            .env_remove("RUSTC_WORKSPACE_WRAPPER");
+        for (name, _) in env::vars_os() {
+            // The outer package's features and target are not those of the kernels' build scripts.
+            let text = name.to_string_lossy();
+            if text.starts_with("CARGO_FEATURE_") || text.starts_with("CARGO_CFG_") {
+                cargo.env_remove(name);
+            }
+        }
+        Ok(cargo)
+    }
+
+    /// The checked PTX, and cargo's messages about what it built.
+    fn run_cargo(&self) -> Result<(String, String), Error> {
+        let kernel_crate = fs::canonicalize(&self.kernel_crate);
+        let kernel_crate = kernel_crate.map_err(Error::at(&self.kernel_crate))?;
+        let file = self
+            .absolute_target_dir()?
+            .join(artifacts::ptx_name(&kernel_crate, self.compute_capability));
+        let messages = output(
+            self.cargo("rustc")?
+                .args(["--crate-type=staticlib", "--message-format"])
+                .args(["json-render-diagnostics", "--"])
+                .arg(format!("--emit=asm={}", file.display())),
+        )?;
+        let ptx = fs::read_to_string(&file).map_err(Error::at(&file))?;
+        calls::check(&ptx)?;
+        Ok((ptx, messages))
+    }
+
+    fn absolute_target_dir(&self) -> Result<PathBuf, Error> {
+        let folder = self.target_dir.as_ref().ok_or(Error::NoOutDir)?;
+        std::path::absolute(folder).map_err(Error::at(folder))
+    }
+
+    /// The folder with the source of `core`.
+    fn library(&self) -> Result<PathBuf, Error> {
+        let library = match &self.rust_src {
+            Some(library) => std::path::absolute(library).map_err(Error::at(library))?,
+            None => {
+                let sysroot = output(tool("RUSTC", "rustc").args(["--print", "sysroot"]))?;
+                Path::new(sysroot.trim_end()).join("lib/rustlib/src/rust/library")
+            }
+        };
+        match library.join("core/Cargo.toml").exists() {
+            true => Ok(library),
+            false => Err(Error::NoRustSrc { tried: library }),
+        }
+    }
+}
+
+/// The program that cargo names in this variable, so that the kernels get the outer build's toolchain.
+fn tool(variable: &str, otherwise: &str) -> Command {
+    Command::new(env::var_os(variable).unwrap_or_else(|| otherwise.into()))
+}
+
+/// What a command prints. Its diagnostics go straight to the user.
+fn output(command: &mut Command) -> Result<String, Error> {
+    let program = PathBuf::from(command.get_program());
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.map_err(Error::at(&program))?;
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        false => Err(Error::Failed { program }),
+    }
+}
