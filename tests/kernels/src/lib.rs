@@ -1,8 +1,8 @@
-//! Kernels that only the GPU tests launch. Each takes a number and an output of words.
+//! Kernels that only the GPU tests launch.
 #![no_std]
 #![feature(abi_ptx, stdarch_nvptx)]
 
-use core::arch::nvptx::{_block_dim_x, _block_idx_x, _thread_idx_x, trap};
+use core::arch::nvptx::{_block_dim_x, _block_idx_x, _grid_dim_x, _thread_idx_x, trap};
 
 use twinrand_core::math::sfu::{self, model};
 
@@ -76,6 +76,25 @@ proofs! {
     div: f32::from_bits, real::div, modelled::div;
     sin_cos: angle, real::sin_cos, modelled::sin_cos;
 }
+
+/// Each kernel writes a routine's results for the bit patterns from `first` on, in `rows` rows.
+macro_rules! routines {
+    ($($name:ident),*) => {$(
+        #[unsafe(export_name = concat!("tests_", stringify!($name)))]
+        unsafe extern "ptx-kernel" fn $name(first: u32, rows: u32, out: *mut f32) {
+            for row in 0..rows {
+                // SAFETY: `out` has `rows` values for each thread.
+                unsafe {
+                    let index = row * _grid_dim_x() * _block_dim_x() + thread();
+                    let result = twinrand_core::math::$name(f32::from_bits(first + index));
+                    out.add(index as usize).write(result);
+                }
+            }
+        }
+    )*};
+}
+
+routines!(sinf, cosf, erff, erfcf, normcdff);
 
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn tests_user_code(rounds: u32, out: *mut u32) {

@@ -4,8 +4,10 @@
 //! show. This needs a GPU, nvcc and PyTorch: it is `./run originals` in `cargo xtask gpu-test`'s folder.
 
 mod device;
+mod math;
 mod megengine;
 mod nvcc;
+mod porting;
 mod spread;
 mod tensors;
 mod torch;
@@ -16,7 +18,13 @@ use libtest_mimic::Arguments;
 const VALUES: usize = 100_000_000;
 
 fn main() -> std::process::ExitCode {
-    let trials = [torch::trials(), megengine::trials(), device::trials()];
+    let trials = [
+        torch::trials(),
+        megengine::trials(),
+        device::trials(),
+        math::trials(),
+        porting::trials(),
+    ];
     let trials = trials.into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

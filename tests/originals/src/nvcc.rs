@@ -37,6 +37,12 @@ impl Kernels {
         Ok(Self { module, gpu })
     }
 
+    pub fn from_ptx(ptx: &str) -> Result<Self> {
+        let gpu = Cuda::new(0)?;
+        let module = Module::from_ptx(ptx, &[])?;
+        Ok(Self { module, gpu })
+    }
+
     /// Launches a kernel and waits for it.
     ///
     /// # Safety

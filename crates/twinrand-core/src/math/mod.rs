@@ -1,7 +1,8 @@
 //! CUDA's math routines and the GPU's approximate instructions, with the same bits on a GPU and a CPU.
 //!
-//! Everything here is plain scalar code. On a host it has no branches, so a loop over it vectorises; call it
-//! from a function that enables FMA, or each [`fma`] becomes a library call.
+//! Everything here is plain scalar code. On a host it has no branches, but for the large arguments of [`sinf`]
+//! and [`cosf`], so a loop over it vectorises. Call it from a function that enables FMA, or each [`fma`] becomes a
+//! library call.
 //!
 //! The formulas and coefficients of the routines are those of CUDA 13.0's math library. Where a routine gives a
 //! NaN, ours gives a NaN too, but not always the same one.
@@ -23,6 +24,7 @@ mod box_muller;
 #[doc(hidden)]
 pub mod cephes;
 mod convert;
+mod erf;
 mod erfcinv;
 mod erfinv;
 mod exp;
@@ -37,6 +39,7 @@ mod pow;
 mod real;
 mod refine;
 pub mod sfu;
+mod sincos;
 mod sincospi;
 mod tan;
 mod wide;
@@ -59,6 +62,7 @@ use core::hint::select_unpredictable as select;
 pub use box_muller::{box_muller_radius, box_muller_radius_f64};
 pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
+pub use erf::{erfcf, erff, normcdff};
 pub use erfcinv::{erfcinv, erfcinvf};
 pub(crate) use erfinv::{erfinv, erfinvf, rounded_erfinv};
 pub use exp::{exp, expf};
@@ -71,6 +75,7 @@ pub use log::{log, logf};
 pub use log1p::log1p;
 pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};
+pub use sincos::{cosf, sinf};
 pub use sincospi::sincospi;
 pub use tan::tan;
 pub(crate) use target::mul_wide;

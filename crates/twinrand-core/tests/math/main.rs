@@ -48,6 +48,11 @@ fn function(name: &str) -> OnBits {
 
         "logf" => any_nan!(f32, |x, _| math::logf(x)),
         "expf" => any_nan!(f32, |x, _| math::expf(x)),
+        "sinf" => any_nan!(f32, |x, _| math::sinf(x)),
+        "cosf" => any_nan!(f32, |x, _| math::cosf(x)),
+        "erff" => any_nan!(f32, |x, _| math::erff(x)),
+        "erfcf" => any_nan!(f32, |x, _| math::erfcf(x)),
+        "normcdff" => any_nan!(f32, |x, _| math::normcdff(x)),
         "powf" => any_nan!(f32, |x, y| math::powf(x, y)),
         "fast_logf" => any_nan!(f32, |x, _| math::fast_logf(x)),
         "fast_expf" => any_nan!(f32, |x, _| math::fast_expf(x)),
