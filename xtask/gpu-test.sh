@@ -18,6 +18,7 @@ tests) # Every test but the slow ones, on the GPU and on this machine's CPU.
     ./suite --ignored exhaustion
     ./option-pricing
     ./cudarc
+    ./cudarc_streams --test-threads 1
     ;;
 large) # Long recordings, and outputs of 2 to 4 GiB.
     ./suite --ignored --test-threads 3 recordings

@@ -44,10 +44,11 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
     let targets = [
         "--bins",
         "--test=suite",
+        "--test=cudarc_streams",
         "--example=cudarc",
         "--example=cudarc_curand",
     ];
-    let features = "twinrand-tests/cuda,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,option-pricing/cuda-dynamic,ecosystem/cuda";
+    let features = "twinrand-tests/cuda,twinrand-tests/cudarc,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,option-pricing/cuda-dynamic,ecosystem/cudarc";
     let linked = cmd!(
         sh,
         "cargo build --release --workspace --exclude xtask {targets...} --features {features}"

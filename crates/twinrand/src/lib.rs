@@ -25,6 +25,9 @@
 //!   builds and starts on any machine.
 //! - `cuda`: the same back end through cust, whose buffers and streams it then takes. It links the driver.
 //!   With neither feature, [`Cuda::new`] returns an error.
+//! - `cudarc`: `cuda-dynamic`, and cudarc's slices and views are [`Memory`]. Your own dependency on cudarc picks
+//!   its CUDA version and how it links.
+//! - `ndarray`: ndarray's arrays and views are [`Memory`], and `fill_array` takes those with any strides.
 //! - `serde`: each module's `State` can be saved and loaded.
 
 #[macro_use]
@@ -60,6 +63,8 @@ pub use card::{Card, Preset};
 pub use cpu::{Cpu, Isa};
 pub use cuda::{Cuda, GpuInfo};
 pub use error::{Error, Result};
+#[cfg(feature = "ndarray")]
+pub use memory::fill_array;
 pub use memory::{
     AnyBuffer, AnyInput, AnyView, Buffer, Layout, Memory, Output, Shard, View, Window,
 };

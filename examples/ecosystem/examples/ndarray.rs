@@ -1,19 +1,19 @@
 //! Fills an ndarray array with `torch.randn(2, 3, device="cuda")`: `cargo run -p ecosystem --example ndarray`.
 
 use ndarray::Array2;
-use twinrand::{Card, Cpu, torch};
+use twinrand::{Card, Cpu, fill_array, torch};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> twinrand::Result<()> {
+    let mut rng = torch::Generator::new(Cpu::new(), 10, Card::A100);
     let mut weights = Array2::<f32>::zeros((2, 3));
-    let memory = weights
-        .as_slice_memory_order_mut()
-        .ok_or("the array has gaps")?;
-    torch::Generator::new(Cpu::new(), 10, Card::A100).randn(memory)?;
-
-    println!("{weights:.4}");
+    rng.randn(&mut weights)?;
     assert_eq!(
         format!("{:.4}", weights.row(0)),
         "[-0.1029, 1.6810, -0.2708]"
     );
+
+    // A column's elements are not neighbours.
+    fill_array(&mut weights.column_mut(2), |column| rng.rand(column))?;
+    println!("{weights:.4}");
     Ok(())
 }

@@ -6,6 +6,8 @@ mod kernels;
 
 mod caller;
 mod context;
+#[cfg(feature = "cudarc")]
+mod cudarc;
 mod deferred;
 mod driver;
 mod grid;
@@ -14,6 +16,7 @@ mod info;
 mod interop;
 mod lanes;
 mod launch;
+mod owner;
 mod philox;
 mod pointer;
 mod round_robin;
@@ -32,6 +35,7 @@ use context::Context;
 use driver::{Handle, returned};
 pub use info::GpuInfo;
 pub(crate) use launch::RunOnGpu;
+pub(crate) use owner::{Handback, Owner};
 pub(crate) use ptx::{Kernel, Source};
 pub(crate) use sequence::Cut;
 
@@ -43,6 +47,8 @@ use crate::Result;
 /// cust's safe copies and frees are ordered after it, as they are after its own `set_8`. Before a
 /// `drop_async` on a non-blocking stream, or a copy in another context, call
 /// [`synchronize`](crate::Backend::synchronize).
+///
+/// cudarc's slices need no such care: a fill runs in order with all of cudarc's streams that use them.
 ///
 /// It is cheap to make and to clone: a context and the kernels loaded into it are kept until the process
 /// ends.
@@ -97,7 +103,8 @@ impl Cuda {
     /// # Safety
     /// The stream and its context outlive the result, its clones, and the generators and buffers made
     /// with them. Nothing orders a fill against other streams: until it has finished, the memory that
-    /// it uses must not be freed, nor used from the host or from another stream.
+    /// it uses must not be freed, nor used from the host or from another stream. cudarc's slices
+    /// are the exception, since they know their streams.
     pub unsafe fn on_raw_stream(&self, stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
         let context =

@@ -35,7 +35,7 @@ pub struct AnyView<'a> {
 impl<'a> AnyView<'a> {
     /// Borrows any memory or window.
     pub fn new<B, T: Storable>(out: &'a mut (impl Output<B, T> + ?Sized)) -> Self {
-        let elements = AnyInput::over(out.span_mut().into(), out.place());
+        let elements = AnyInput::over(out.span_mut().into(), out.place_mut());
         let out = &*out;
         let ((start, total), (layout, shard)) = (out.window(), out.arrangement());
         Self {
@@ -227,7 +227,7 @@ impl<'a> AnyInput<'a> {
         Self::over(self.span.part(start, len), self.place)
     }
 
-    pub(super) fn over(span: AnySpan, place: Place) -> Self {
+    pub(crate) fn over(span: AnySpan, place: Place) -> Self {
         Self {
             span,
             place,

@@ -18,6 +18,7 @@ use super::workspace::contains;
 use super::{AnyInput, AnyView, Workspace};
 use crate::backend::Plan;
 use crate::cpu::{DefaultFloatMode, RunOnCpu};
+use crate::cuda::Handback;
 use crate::error::{at_most, require};
 use crate::{Device, Error, Result};
 
@@ -59,6 +60,7 @@ struct Loan {
     name: &'static str,
     addresses: Range<usize>,
     access: Access,
+    _handback: Option<Handback>,
 }
 
 impl Loan {
@@ -147,7 +149,7 @@ impl<'a> Call<'a> {
             "contiguous",
             format_args!("a shard or strided"),
         )?;
-        self.lend(name, memory.place(), memory.span_mut(), Access::Write)
+        self.lend(name, memory.place_mut(), memory.span_mut(), Access::Write)
     }
 
     fn lend<T>(
@@ -202,13 +204,19 @@ impl<'a> Call<'a> {
         alignment: usize,
         access: Access,
     ) -> Result<()> {
-        if place != self.device().place() {
-            let [buffer, generator] = [place, self.device().place()].map(|place| match place {
-                Place::Host => "CPU",
-                Place::Gpu => "GPU",
-            });
+        let [buffer, generator] = [place, self.device().place()].map(|place| match place {
+            Place::Host | Place::Scattered => "CPU",
+            Place::Gpu | Place::Owned(_) => "GPU",
+        });
+        if buffer != generator {
             return Err(Error::WrongDevice { buffer, generator });
         }
+        require(
+            place != Place::Scattered,
+            name,
+            "contiguous and row-major (`fill_array` takes any output, and `as_standard_layout` copies an input)",
+            format_args!("an array with other strides"),
+        )?;
         if bytes.len == 0 {
             return Ok(());
         }
@@ -226,6 +234,10 @@ impl<'a> Call<'a> {
             (usize::MAX - bytes.start.addr()) as u64,
         )?;
         let addresses = addresses(bytes).expect("its end was just checked");
+        let handback = match (self.device(), place) {
+            (Device::Cuda(gpu), Place::Owned(owner)) => Some(gpu.take_over(owner)?),
+            _ => None,
+        };
         match self.device() {
             Device::Cpu(_) => require(addresses.start != 0, "the address", "other than null", 0)?,
             Device::Cuda(gpu) => gpu.require_own(addresses.clone())?,
@@ -234,6 +246,7 @@ impl<'a> Call<'a> {
             name,
             addresses,
             access,
+            _handback: handback,
         };
         if let Some(earlier) = self
             .loans

@@ -7,11 +7,15 @@ mod arrangement;
 mod buffer;
 mod call;
 mod layout;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod shard;
 mod view;
 mod window;
 mod workspace;
 
+#[cfg(feature = "ndarray")]
+pub use self::ndarray::fill_array;
 pub(crate) use allocation::with_room;
 pub use any_buffer::AnyBuffer;
 pub use any_view::{AnyInput, AnyView};
@@ -37,6 +41,10 @@ pub(crate) mod sealed {
     pub enum Place {
         Host,
         Gpu,
+        /// On a GPU, in order with another library's stream.
+        Owned(crate::cuda::Owner),
+        /// On the host, but not where the span says. Every call refuses it.
+        Scattered,
     }
 
     /// Says where elements of `T` lie in back end `B`'s memory.
@@ -49,7 +57,13 @@ pub(crate) mod sealed {
             self.span()
         }
 
+        /// The place, for reading.
         fn place(&self) -> Place;
+
+        /// The place, for writing.
+        fn place_mut(&mut self) -> Place {
+            self.place()
+        }
 
         /// The index of the first element in the whole fill, and that fill's length.
         fn window(&self) -> (u64, u64) {
@@ -73,7 +87,9 @@ impl<B, T, M: sealed::Located<B, T> + ?Sized> Output<B, T> for M {}
 /// | Back end | Types |
 /// |---|---|
 /// | [`Cpu`] | `[T]`, `[T; N]`, `Vec<T>` |
-/// | [`Cuda`](crate::Cuda) | cust's `DeviceSlice<T>` and `DeviceBuffer<T>` |
+/// | [`Cpu`], with the feature `ndarray` | arrays and views in row-major order. Pass a read-only view as `&*view`. |
+/// | [`Cuda`](crate::Cuda), with `cuda` | cust's `DeviceSlice<T>` and `DeviceBuffer<T>` |
+/// | [`Cuda`](crate::Cuda), with `cudarc` | `CudaSlice<T>` and `CudaViewMut<T>`. A call runs in order with their streams. |
 /// | those, and [`Device`](crate::Device) | [`Buffer`], [`View`] |
 pub trait Memory<B, T>: Output<B, T> {}
 

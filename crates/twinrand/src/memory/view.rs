@@ -32,7 +32,7 @@ impl<'a, B, T> View<'a, B, T> {
     /// Borrows all of `memory`.
     pub fn new(memory: &'a mut (impl Memory<B, T> + ?Sized)) -> Self {
         Self {
-            place: memory.place(),
+            place: memory.place_mut(),
             span: memory.span_mut(),
             borrow: PhantomData,
         }
