@@ -39,8 +39,10 @@ pub fn run(sh: &Shell) -> Result<()> {
     kernels::lint(sh)?;
     cmd!(
         sh,
-        "cargo doc --locked --no-deps --all-features --package twinrand --package twinrand-core"
+        "cargo doc --locked --no-deps --all-features --package twinrand --package twinrand-core --package twinrand-build"
     )
+    // The feature `cudarc` leaves these two choices to its user.
+    .args(["--features", "cudarc/dynamic-loading,cudarc/cuda-12000"])
     .run()?;
     let python = tools::python(sh)?;
     cmd!(sh, "{python}/ruff check scripts").run()?;
@@ -56,11 +58,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     for example in ["rand", "ndarray"] {
         cmd!(sh, "cargo run --package ecosystem --example {example}").run()?;
     }
-    cmd!(
-        sh,
-        "cargo run --package ecosystem --example candle --features candle"
-    )
-    .run()?;
+    candle(sh)?;
     cmd!(
         sh,
         "cargo test --package twinrand-build --test build -- --ignored"
@@ -90,4 +88,13 @@ pub fn run(sh: &Shell) -> Result<()> {
     )
     .run()?;
     Ok(())
+}
+
+/// twinrand-candle is outside the workspace. Its feature `cuda` is left out, since that needs nvcc and a GPU.
+fn candle(sh: &Shell) -> Result<()> {
+    let _target = sh.push_env("CARGO_TARGET_DIR", sh.current_dir().join("target/candle"));
+    let _folder = sh.push_dir("crates/twinrand-candle");
+    cmd!(sh, "cargo fmt --check").run()?;
+    cmd!(sh, "cargo clippy --all-targets -- --deny warnings").run()?;
+    Ok(cmd!(sh, "cargo test").run()?)
 }
