@@ -143,10 +143,12 @@ impl<B: Backend> Generator<B> {
         launch
     }
 
-    /// `paddle.uniform`, for `f32` or `f64`: values in [`low`, `high`), though rounding can give `high`.
+    /// `paddle.uniform`, for `f32` or `f64`: `low + (high - low) u`, in [`low`, `high`), though rounding can
+    /// give `high`.
     ///
     /// # Errors
     /// If a bound is not finite, or `low` is above `high`.
+    #[doc(alias("paddle.uniform", "paddle.rand"))]
     pub fn uniform<T: Float<Real = T>>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -156,10 +158,12 @@ impl<B: Backend> Generator<B> {
         self.fill(Request::Uniform { low, high }, AnyView::new(out))
     }
 
-    /// `paddle.normal`. An `f16` value is rounded twice: as a standard normal, and at the end.
+    /// `paddle.normal`: `mean + std z`, for cuRAND's [standard normal](crate::transform::Normal) `z`. An
+    /// `f16` value is rounded twice: as a standard normal, and at the end.
     ///
     /// # Errors
     /// If a parameter is not finite. This version of Paddle has no `bf16` form.
+    #[doc(alias("paddle.normal", "paddle.randn"))]
     pub fn normal<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -169,10 +173,11 @@ impl<B: Backend> Generator<B> {
         self.fill(Request::Normal { mean, std }, AnyView::new(out))
     }
 
-    /// `exponential_`, for `f32` or `f64`.
+    /// `exponential_`, for `f32` or `f64`: `-ln(u) / rate` for a uniform `u`, from 0 up.
     ///
     /// # Errors
     /// Unless `rate` is finite and above 0.
+    #[doc(alias = "exponential_")]
     pub fn exponential<T: Float<Real = T>>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),

@@ -26,7 +26,7 @@ pub enum Proposal {
 }
 
 impl<E: Engine> State<E> {
-    /// A Poisson count.
+    /// `curand_poisson`: a count `k` from 0 up, with probability `e^-rate rate^k / k!`.
     ///
     /// Below a rate of 64 it multiplies uniforms, up to 4000 it rejects, and above that it rounds a
     /// [`normal_double`](Self::normal_double). A rate that is negative or NaN gives 0, and counts
@@ -34,6 +34,7 @@ impl<E: Engine> State<E> {
     ///
     /// From 64 to 4000, about one of cuRAND's own counts in 600,000 depends on the kernel around the
     /// call. These are those of a kernel with one call, in a loop.
+    #[doc(alias = "curand_poisson")]
     #[inline(always)]
     pub fn poisson(&mut self, rate: f64) -> u32 {
         self.poisson_with(rate, E::POISSON_PROPOSAL)
@@ -101,6 +102,7 @@ impl<E: Engine> State<E> {
 impl State<Philox> {
     /// Four Poisson counts. Above a rate of 4000 they come from
     /// [`normal4_double`](Self::normal4_double), past the cache.
+    #[doc(alias = "curand_poisson4")]
     #[inline(always)]
     pub fn poisson4(&mut self, rate: f64) -> [u32; 4] {
         let mut counts = [0; 4];

@@ -20,6 +20,9 @@ use crate::transform::{Map, PoissonFromNormal};
 /// let mut points = Sobol::<u32>::new(first_dimension, 1);
 /// assert_eq!([points.uniform(), points.uniform(), points.uniform()], [0.5, 0.75, 0.25]);
 /// ```
+#[doc(alias("curandStateSobol32_t", "curandStateSobol64_t"))]
+#[doc(alias = "curandStateScrambledSobol32_t")]
+#[doc(alias = "curandStateScrambledSobol64_t")]
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Sobol<W: Word> {
@@ -36,12 +39,14 @@ unsafe impl<W: Word> AnyBitPattern for Sobol<W> {}
 
 impl<W: Word> Sobol<W> {
     /// `curand_init(directions, offset)`: starts at point `offset`.
+    #[doc(alias = "curand_init")]
     #[inline]
     pub fn new(directions: W::Directions, offset: W) -> Self {
         Self::scrambled(directions, W::default(), offset)
     }
 
     /// `curand_init(directions, shift, offset)`, for scrambled direction numbers and their constant.
+    #[doc(alias = "curand_init")]
     #[inline]
     pub fn scrambled(directions: W::Directions, shift: W, offset: W) -> Self {
         let mut state = Self {
@@ -55,6 +60,7 @@ impl<W: Word> Sobol<W> {
     }
 
     /// `skipahead`. The index wraps at the width of `W`.
+    #[doc(alias = "skipahead")]
     #[inline]
     pub fn skip(&mut self, points: W) {
         let index = self.index.into().wrapping_add(points.into());
@@ -64,6 +70,7 @@ impl<W: Word> Sobol<W> {
     }
 
     /// `curand`: the coordinate as a binary fraction.
+    #[doc(alias = "curand")]
     #[inline(always)]
     pub fn word(&mut self) -> W {
         let (word, index) = (self.coordinate, self.index.into());
@@ -72,37 +79,43 @@ impl<W: Word> Sobol<W> {
         word
     }
 
-    /// A uniform in (0, 1].
+    /// `curand_uniform`: the coordinate plus half a step, in (0, 1].
+    #[doc(alias = "curand_uniform")]
     #[inline(always)]
     pub fn uniform(&mut self) -> f32 {
         Unit::<f32>::default().map(self.word())
     }
 
-    /// A uniform in (0, 1].
+    /// As [`uniform`](Self::uniform), in `f64`.
+    #[doc(alias = "curand_uniform_double")]
     #[inline(always)]
     pub fn uniform_double(&mut self) -> f64 {
         Unit::<f64>::default().map(self.word())
     }
 
-    /// A standard normal.
+    /// `curand_normal`: a standard normal, by the inverse of its distribution function.
+    #[doc(alias = "curand_normal")]
     #[inline(always)]
     pub fn normal(&mut self) -> f32 {
         Quantile::<f32>::default().map(self.word())
     }
 
-    /// A standard normal.
+    /// As [`normal`](Self::normal), in `f64`.
+    #[doc(alias = "curand_normal_double")]
     #[inline(always)]
     pub fn normal_double(&mut self) -> f64 {
         Quantile::<f64>::default().map(self.word())
     }
 
-    /// The exponential of a normal with this mean and standard deviation.
+    /// `curand_log_normal`: `exp(mean + std z)` for a [`normal`](Self::normal) `z`, from 0 up.
+    #[doc(alias = "curand_log_normal")]
     #[inline(always)]
     pub fn log_normal(&mut self, mean: f32, std: f32) -> f32 {
         expf(fma(std, self.normal(), mean))
     }
 
-    /// The exponential of a normal with this mean and standard deviation.
+    /// As [`log_normal`](Self::log_normal), in `f64`.
+    #[doc(alias = "curand_log_normal_double")]
     #[inline(always)]
     pub fn log_normal_double(&mut self, mean: f64, std: f64) -> f64 {
         exp(fma(std, self.normal_double(), mean))
@@ -110,6 +123,7 @@ impl<W: Word> Sobol<W> {
 
     /// A Poisson count: by search below a rate of 1000, and from a normal above. A rate that is not
     /// positive gives 0.
+    #[doc(alias = "curand_poisson")]
     #[inline]
     pub fn poisson(&mut self, rate: f64) -> u32 {
         if rate < 1000.0 {

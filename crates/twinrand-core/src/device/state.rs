@@ -29,6 +29,8 @@ const LOG_NORMAL: u32 = 2;
 /// ```
 ///
 /// [`word`]: State::word
+#[doc(alias("curandState", "curandState_t", "curandStateXORWOW_t"))]
+#[doc(alias("curandStatePhilox4_32_10_t", "curandStateMRG32k3a_t"))]
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct State<E> {
@@ -90,48 +92,60 @@ impl<E: Engine> State<E> {
     }
 
     /// `skipahead`. Cached normals stay.
+    #[doc(alias = "skipahead")]
     #[inline]
     pub fn skip(&mut self, steps: u64) {
         self.engine.skip(steps);
     }
 
     /// `skipahead_sequence`. Cached normals stay.
+    #[doc(alias = "skipahead_sequence")]
     #[inline]
     pub fn skip_sequences(&mut self, count: u64) {
         self.engine.skip_sequences(count);
     }
 
     /// `curand`: 32 random bits.
+    #[doc(alias = "curand")]
     #[inline(always)]
     pub fn word(&mut self) -> u32 {
         self.engine.draw::<_, 1>(&E::Bits::default())[0]
     }
 
-    /// A uniform in (0, 1].
+    /// `curand_uniform`: a uniform in (0, 1], `(x + 1/2) / 2^32` for a word `x` that is rounded to `f32`
+    /// first. MRG32k3a's is its output over its modulus.
+    #[doc(alias = "curand_uniform")]
     #[inline(always)]
     pub fn uniform(&mut self) -> f32 {
         self.engine.draw::<_, 1>(&E::Uniform::default())[0]
     }
 
-    /// A uniform in (0, 1]. Only XORWOW's has more than 32 random bits.
+    /// `curand_uniform_double`: a uniform in (0, 1]. Only XORWOW's has more than 32 random bits: it is
+    /// `(x + 1/2) / 2^53` for 53 bits `x` of two words.
+    #[doc(alias = "curand_uniform_double")]
     #[inline(always)]
     pub fn uniform_double(&mut self) -> f64 {
         self.engine.draw::<_, 1>(&E::UniformDouble::default())[0]
     }
 
-    /// A standard normal. Every second call returns a cached value and draws nothing.
+    /// `curand_normal`: a standard normal, from [`normal2`](Self::normal2). Every second call returns the
+    /// pair's cached value and draws nothing.
+    #[doc(alias = "curand_normal")]
     #[inline(always)]
     pub fn normal(&mut self) -> f32 {
         first_or_cached!(self.kind, cached, NORMAL, self.normal2())
     }
 
-    /// Two standard normals, past the cache.
+    /// `curand_normal2`: two standard normals, past the cache. They are `√(-2 ln u)` times `sin 2πv` and
+    /// `cos 2πv`, for uniforms `u` and `v`: Box and Muller's transform (1958).
+    #[doc(alias = "curand_normal2")]
     #[inline(always)]
     pub fn normal2(&mut self) -> [f32; 2] {
         self.engine.draw(&E::Normal::default())
     }
 
     /// As [`normal`](Self::normal), with a cache of its own.
+    #[doc(alias = "curand_normal_double")]
     #[inline(always)]
     pub fn normal_double(&mut self) -> f64 {
         first_or_cached!(
@@ -142,28 +156,32 @@ impl<E: Engine> State<E> {
         )
     }
 
-    /// Two standard normals, past the cache.
+    /// As [`normal2`](Self::normal2), in `f64`.
+    #[doc(alias = "curand_normal2_double")]
     #[inline(always)]
     pub fn normal2_double(&mut self) -> [f64; 2] {
         self.engine.draw(&E::NormalDouble::default())
     }
 
-    /// The exponential of a normal with this mean and standard deviation.
+    /// `curand_log_normal`: `exp(mean + std z)` for a standard normal `z`, from 0 up.
     ///
     /// It shares [`normal`](Self::normal)'s cache, and each discards the other's value. A cached
     /// value keeps the parameters of the call that made it.
+    #[doc(alias = "curand_log_normal")]
     #[inline(always)]
     pub fn log_normal(&mut self, mean: f32, std: f32) -> f32 {
         first_or_cached!(self.kind, cached, LOG_NORMAL, self.log_normal2(mean, std))
     }
 
-    /// Two log-normals, past the cache.
+    /// Two of [`log_normal`](Self::log_normal), past the cache.
+    #[doc(alias = "curand_log_normal2")]
     #[inline(always)]
     pub fn log_normal2(&mut self, mean: f32, std: f32) -> [f32; 2] {
         log_normal(self.normal2(), mean, std)
     }
 
     /// As [`log_normal`](Self::log_normal), with [`normal_double`](Self::normal_double)'s cache.
+    #[doc(alias = "curand_log_normal_double")]
     #[inline(always)]
     pub fn log_normal_double(&mut self, mean: f64, std: f64) -> f64 {
         first_or_cached!(
@@ -174,7 +192,8 @@ impl<E: Engine> State<E> {
         )
     }
 
-    /// Two log-normals, past the cache.
+    /// Two of [`log_normal_double`](Self::log_normal_double), past the cache.
+    #[doc(alias = "curand_log_normal2_double")]
     #[inline(always)]
     pub fn log_normal2_double(&mut self, mean: f64, std: f64) -> [f64; 2] {
         log_normal(self.normal2_double(), mean, std)
@@ -183,6 +202,7 @@ impl<E: Engine> State<E> {
 
 impl State<Xorwow> {
     /// `curand_init` for `curandStateXORWOW_t`, the default `curandState`.
+    #[doc(alias = "curand_init")]
     #[inline]
     pub fn xorwow(seed: u64, subsequence: u64, offset: u64) -> Self {
         Xorwow::new(seed, subsequence, offset).into()
@@ -194,6 +214,7 @@ impl State<Mrg32k3a> {
     ///
     /// # Errors
     /// `subsequence` must be below 2^51.
+    #[doc(alias = "curand_init")]
     #[inline]
     pub fn mrg32k3a(seed: u64, subsequence: u64, offset: u64) -> Result<Self, SubsequenceError> {
         Mrg32k3a::new(seed, subsequence, offset).map(Self::from)
@@ -203,6 +224,7 @@ impl State<Mrg32k3a> {
     ///
     /// # Errors
     /// `count` must be below 2^51.
+    #[doc(alias = "skipahead_subsequence")]
     #[inline]
     pub fn skip_subsequences(&mut self, count: u64) -> Result<(), SubsequenceError> {
         self.engine.skip_subsequences(count)
@@ -212,54 +234,63 @@ impl State<Mrg32k3a> {
 /// The forms that cuRAND has for Philox alone. None uses a cache.
 impl State<Philox> {
     /// `curand_init` for `curandStatePhilox4_32_10_t`.
+    #[doc(alias = "curand_init")]
     #[inline(always)]
     pub fn philox(seed: u64, subsequence: u64, offset: u64) -> Self {
         Philox::new(seed, subsequence, offset).into()
     }
 
     /// `curand4`: the next four words.
+    #[doc(alias = "curand4")]
     #[inline(always)]
     pub fn word4(&mut self) -> [u32; 4] {
         self.engine.draw(&Bits)
     }
 
-    /// Four uniforms in (0, 1].
+    /// Four of [`uniform`](Self::uniform), in (0, 1].
+    #[doc(alias = "curand_uniform4")]
     #[inline(always)]
     pub fn uniform4(&mut self) -> [f32; 4] {
         self.engine.draw(&Uniform::<f32>::default())
     }
 
-    /// Two uniforms in (0, 1], of two words each.
+    /// Two uniforms in (0, 1], each `(x + 1/2) / 2^53` for 53 bits `x` of two words.
+    #[doc(alias = "curand_uniform2_double")]
     #[inline(always)]
     pub fn uniform2_double(&mut self) -> [f64; 2] {
         self.engine.draw(&Uniform::<f64>::default())
     }
 
-    /// Four uniforms in (0, 1], of two words each.
+    /// Four uniforms in (0, 1], as [`uniform2_double`](Self::uniform2_double) makes them.
+    #[doc(alias = "curand_uniform4_double")]
     #[inline(always)]
     pub fn uniform4_double(&mut self) -> [f64; 4] {
         self.engine.draw(&Uniform::<f64>::default())
     }
 
-    /// Four standard normals.
+    /// Four standard normals: two pairs of [`normal2`](Self::normal2)'s formula.
+    #[doc(alias = "curand_normal4")]
     #[inline(always)]
     pub fn normal4(&mut self) -> [f32; 4] {
         self.engine.draw(&Normal::<f32>::default())
     }
 
-    /// Four standard normals.
+    /// Four standard normals: two pairs of [`normal2_double`](Self::normal2_double)'s formula.
+    #[doc(alias = "curand_normal4_double")]
     #[inline(always)]
     pub fn normal4_double(&mut self) -> [f64; 4] {
         self.engine.draw(&Normal::<f64>::default())
     }
 
-    /// Four log-normals.
+    /// `exp(mean + std z)` for each `z` of [`normal4`](Self::normal4).
+    #[doc(alias = "curand_log_normal4")]
     #[inline(always)]
     pub fn log_normal4(&mut self, mean: f32, std: f32) -> [f32; 4] {
         log_normal(self.normal4(), mean, std)
     }
 
-    /// Four log-normals.
+    /// `exp(mean + std z)` for each `z` of [`normal4_double`](Self::normal4_double).
+    #[doc(alias = "curand_log_normal4_double")]
     #[inline(always)]
     pub fn log_normal4_double(&mut self, mean: f64, std: f64) -> [f64; 4] {
         log_normal(self.normal4_double(), mean, std)

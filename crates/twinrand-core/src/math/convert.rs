@@ -7,18 +7,21 @@ use half::{bf16, f16};
 use super::target;
 
 /// Rounds to `f16`. A NaN becomes 0x7FFF.
+#[doc(alias = "__float2half")]
 #[inline(always)]
 pub fn f32_to_f16(x: f32) -> f16 {
     f16::from_bits(target::f32_to_f16(x))
 }
 
 /// Rounds to `bf16`. A NaN becomes 0x7FFF.
+#[doc(alias = "__float2bfloat16")]
 #[inline(always)]
 pub fn f32_to_bf16(x: f32) -> bf16 {
     bf16::from_bits(target::f32_to_bf16(x))
 }
 
 /// Rounds to `f16` once, which differs from going through `f32`. A NaN keeps its sign and the top of its payload.
+#[doc(alias = "__double2half")]
 #[inline(always)]
 pub fn f64_to_f16(x: f64) -> f16 {
     f16::from_bits(target::f64_to_f16(x))
@@ -31,12 +34,14 @@ pub(crate) fn f64_to_i32(x: f64) -> i32 {
 }
 
 /// Widens exactly. A NaN becomes 0x7FFF_FFFF.
+#[doc(alias = "__half2float")]
 #[inline(always)]
 pub fn f16_to_f32(x: f16) -> f32 {
     target::f16_to_f32(x.to_bits())
 }
 
 /// Widens exactly.
+#[doc(alias = "__bfloat162float")]
 #[inline(always)]
 pub fn bf16_to_f32(x: bf16) -> f32 {
     f32::from_bits(u32::from(x.to_bits()) << 16)

@@ -126,24 +126,28 @@ impl_real!(f32: fmaf, sqrtf, floorf, ceilf, logf, expf, powf);
 impl_real!(f64: fma, sqrt, floor, ceil, log, exp, pow);
 
 /// `a * b + c`, rounded once.
+#[doc(alias("fmaf", "__fmaf_rn"))]
 #[inline(always)]
 pub fn fma<R: Real>(a: R, b: R, c: R) -> R {
     a.fma(b, c)
 }
 
 /// The correctly rounded square root.
+#[doc(alias = "sqrtf")]
 #[inline(always)]
 pub fn sqrt<R: Real>(x: R) -> R {
     x.sqrt()
 }
 
 /// The greatest integer that is not above `x`.
+#[doc(alias = "floorf")]
 #[inline(always)]
 pub fn floor<R: Real>(x: R) -> R {
     x.floor()
 }
 
 /// The least integer that is not below `x`.
+#[doc(alias = "ceilf")]
 #[inline(always)]
 pub fn ceil<R: Real>(x: R) -> R {
     x.ceil()

@@ -9,6 +9,9 @@ use crate::math::{box_muller_radius, box_muller_radius_f64, fma, sfu, sincospi};
 const RADIANS_PER_STEP: f32 = f32::from_bits(0x30C9_0FDB);
 
 /// A pair of standard normals, the sine first: `f32` from two words, or `f64` from four.
+///
+/// They are `√(-2 ln u)` times `sin 2πv` and `cos 2πv`, for uniforms `u` and `v`: Box and Muller's transform
+/// (1958), as cuRAND rounds it.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Normal<R>(PhantomData<R>);

@@ -105,6 +105,7 @@ impl Cuda {
     /// with them. Nothing orders a fill against other streams: until it has finished, the memory that
     /// it uses must not be freed, nor used from the host or from another stream. cudarc's slices
     /// are the exception, since they know their streams.
+    #[doc(alias = "curandSetStream")]
     pub unsafe fn on_raw_stream(&self, stream: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise.
         let context =

@@ -25,6 +25,7 @@ use crate::{Backend, Memory, Result};
 ///
 /// # Errors
 /// If the last subsequence would pass `u64::MAX`, or `states` is on another GPU.
+#[doc(alias = "curand_init")]
 pub fn xorwow_states<B: Backend>(
     backend: &B,
     states: &mut (impl Memory<B, State<Xorwow>> + ?Sized),

@@ -25,6 +25,7 @@ use crate::{AnyView, Backend, Cuda, DType, Device, Element, Error, Float, Output
 /// Besides what each method lists, any call on a GPU fails if its output is on another GPU, if memory
 /// runs out, or if the driver reports an error. A Sobol fill fails unless its length is a multiple of
 /// the dimensions.
+#[doc(alias = "curandGenerator_t")]
 #[derive(Debug)]
 pub struct Generator<B> {
     inner: Inner,
@@ -82,6 +83,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If `kind` has cuRAND's Sobol scramble, and libcurand cannot be loaded.
+    #[doc(alias("curandCreateGenerator", "curandCreateGeneratorHost"))]
     pub fn new(backend: B, kind: Kind) -> Result<Self> {
         Self::from_saved(backend, Saved::new(kind, 0))
     }
@@ -154,6 +156,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// The 64-bit Sobol generators make only `u64`, and the others only `u32`.
+    #[doc(alias("curandGenerate", "curandGenerateLongLong"))]
     pub fn bits<T: Element + Into<u64>>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -162,17 +165,25 @@ impl<B: Backend> Generator<B> {
     }
 
     /// `curandGenerateUniform` and its `Double` form: values in (0, 1].
+    ///
+    /// A value is `(x + 1/2) / 2^n` for `n` random bits `x`, which can round to 1. MRG32k3a's is its output
+    /// over its modulus.
+    #[doc(alias("curandGenerateUniform", "curandGenerateUniformDouble"))]
     pub fn uniform<T: Float>(&mut self, out: &mut (impl Output<B, T> + ?Sized)) -> Result<()> {
         self.fill(Request::Uniform, AnyView::new(out))
     }
 
-    /// `curandGenerateNormal` and its `Double` form.
+    /// `curandGenerateNormal` and its `Double` form: `mean + std z`, for a standard normal `z`.
+    ///
+    /// Philox, XORWOW and MRG32k3a make `z` in pairs, as `√(-2 ln u)` times `sin 2πv` and `cos 2πv`: Box and
+    /// Muller's transform (1958). The Twisters and Sobol invert the normal distribution function.
     ///
     /// cuRAND refuses an odd length on XORWOW and MRG32k3a. Here it is the front of the call with one
     /// value more.
     ///
     /// # Errors
     /// If a parameter is not finite.
+    #[doc(alias("curandGenerateNormal", "curandGenerateNormalDouble"))]
     pub fn normal<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -183,10 +194,12 @@ impl<B: Backend> Generator<B> {
         self.fill(Request::Normal { mean, std }, AnyView::new(out))
     }
 
-    /// `curandGenerateLogNormal` and its `Double` form: the exponential of [`normal`](Self::normal).
+    /// `curandGenerateLogNormal` and its `Double` form: `exp(mean + std z)`, from 0 up, for the `z` of
+    /// [`normal`](Self::normal).
     ///
     /// # Errors
     /// If a parameter is not finite.
+    #[doc(alias("curandGenerateLogNormal", "curandGenerateLogNormalDouble"))]
     pub fn log_normal<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -197,13 +210,15 @@ impl<B: Backend> Generator<B> {
         self.fill(Request::LogNormal { mean, std }, AnyView::new(out))
     }
 
-    /// `curandGeneratePoisson`: counts with mean `rate`.
+    /// `curandGeneratePoisson`: counts `k` from 0 up, with probability `e^-rate rate^k / k!`. A large rate
+    /// takes a rounded normal instead; `docs/poisson.md` has each generator's method.
     ///
     /// A small rate needs a table, and the last eight are kept. To capture such a fill in a CUDA graph,
     /// use its rate once before the capture begins; a fill of no elements will do.
     ///
     /// # Errors
     /// Unless the rate is above 0 and at most 400,000.
+    #[doc(alias = "curandGeneratePoisson")]
     pub fn poisson(&mut self, out: &mut (impl Output<B, u32> + ?Sized), rate: f64) -> Result<()> {
         self.fill(Request::Poisson { rate }, AnyView::new(out))
     }
@@ -223,6 +238,8 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If the generator is not Sobol, or `W` is not its width.
+    #[doc(alias("curandGetDirectionVectors32", "curandGetDirectionVectors64"))]
+    #[doc(alias("curandGetScrambleConstants32", "curandGetScrambleConstants64"))]
     pub fn sobol_states<W: SobolWord>(&self) -> Result<Vec<Sobol<W>>> {
         match self.inner.stream.save(&self.inner.workspace)? {
             Saved::Sobol(state) => state.device_states(),
@@ -237,6 +254,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If the generator has no seed.
+    #[doc(alias = "curandSetPseudoRandomGeneratorSeed")]
     pub fn seed(&mut self, seed: u64) -> Result<()> {
         self.change(Change::Restart(seed))
     }
@@ -249,6 +267,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If the generator has no seed.
+    #[doc(alias = "curandSetPseudoRandomGeneratorSeed")]
     pub fn set_seed_without_rewind(&mut self, seed: u64) -> Result<()> {
         self.change(Change::Seed(seed))
     }
@@ -261,6 +280,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// The Mersenne Twisters have no offset.
+    #[doc(alias = "curandSetGeneratorOffset")]
     pub fn set_offset(&mut self, offset: u64) -> Result<()> {
         self.change(Change::Offset(offset))
     }
@@ -269,6 +289,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If the generator does not have that ordering.
+    #[doc(alias = "curandSetGeneratorOrdering")]
     pub fn set_ordering(&mut self, ordering: Ordering) -> Result<()> {
         self.change(Change::Ordering(ordering))
     }
@@ -277,12 +298,14 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If the generator is not Sobol, or `dimensions` is outside 1 to 20,000.
+    #[doc(alias = "curandSetQuasiRandomGeneratorDimensions")]
     pub fn set_dimensions(&mut self, dimensions: u32) -> Result<()> {
         self.change(Change::Dimensions(dimensions))
     }
 
     /// `curandGenerateSeeds`: sets the lanes up again from the seed and the stored offset. It is never
     /// needed, but in mid-stream it changes what follows, so a port must keep the call.
+    #[doc(alias = "curandGenerateSeeds")]
     pub fn generate_seeds(&mut self) -> Result<()> {
         self.change(Change::Initialize)
     }

@@ -45,7 +45,8 @@ pub fn fill(
 }
 
 impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
-    /// `Distribution::set_uniform`: values in (`min`, `max`], from `f32` draws whatever `T` is.
+    /// `Distribution::set_uniform`: `min + (max - min) u`, in (`min`, `max`], for cuRAND's `f32` uniform `u`
+    /// whatever `T` is.
     ///
     /// `int_scale` cuts each value towards zero to that many binary places. CUTLASS's default is
     /// `Some(0)`, whole numbers, and its negative values are `None`.
@@ -70,7 +71,8 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
         )
     }
 
-    /// `Distribution::set_gaussian`, with `int_scale` as in [`uniform`](Self::uniform).
+    /// `Distribution::set_gaussian`: `mean + std z` for cuRAND's standard normal `z`, with `int_scale` as in
+    /// [`uniform`](Self::uniform).
     ///
     /// # Errors
     /// If `mean` or `std` is not finite, or `int_scale` is above 30.

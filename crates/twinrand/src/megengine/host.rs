@@ -131,7 +131,7 @@ host_operator! {
 }
 
 impl<B: Backend> Uniform<B> {
-    /// Values in (0, 1].
+    /// Values in (0, 1]: those of [`Generator::uniform`].
     pub fn fill(&mut self, out: &mut (impl Memory<B, f32> + ?Sized)) -> Result<()> {
         self.host.uniform(AnyView::new(out))
     }
@@ -143,8 +143,8 @@ host_operator! {
 }
 
 impl<B: Backend> Gaussian<B> {
-    /// Normal values. cuRAND makes them in pairs, so the last of an odd number is drawn first, from a
-    /// pair of its own.
+    /// `mean + std z`, as [`Generator::normal`] gives it. cuRAND makes normals in pairs, so the last of an
+    /// odd number is drawn first, from a pair of its own.
     ///
     /// # Errors
     /// If `out` is empty, or a parameter is not finite.

@@ -23,6 +23,9 @@ philox_operator! {
 impl<B: Backend> Gamma<B> {
     /// Gamma variates, each with its own shape and scale.
     ///
+    /// The density is `x^(shape - 1) e^(-x / scale)`, normalised, for `x` above 0. The method is Marsaglia
+    /// and Tsang's (2000).
+    ///
     /// The values are not checked. A shape that is not positive gives 0. Otherwise a NaN gives NaN, and
     /// an infinity acts as a factor.
     ///
@@ -50,6 +53,9 @@ philox_operator! {
 impl<B: Backend> Beta<B> {
     /// Beta variates, each with its own parameters.
     ///
+    /// The density is `x^(alpha - 1) (1 - x)^(beta - 1)`, normalised, on [0, 1]. With both parameters below 1
+    /// the method is Jöhnk's (1964), and otherwise `g / (g + h)` for two gamma variates.
+    ///
     /// The values are not checked. A parameter that is not positive gives 0. Otherwise a NaN or an
     /// infinite `alpha` gives NaN, and an infinite `beta` gives 0.
     ///
@@ -73,6 +79,9 @@ philox_operator! {
 
 impl<B: Backend> Poisson<B> {
     /// Poisson counts, each with its own rate, rounded to `T`.
+    ///
+    /// A count `k` from 0 up has probability `e^-rate rate^k / k!`. The method is that of
+    /// [`curand_poisson`](crate::device::State::poisson).
     ///
     /// The values are not checked. A negative or NaN rate gives 0, and counts stop at 2^32 - 1. An
     /// infinite rate gives that or 2^31, at random.

@@ -29,6 +29,7 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// If a probability is NaN or outside [0, 1], the lengths differ, or there are 2^32 elements or more.
     /// PyTorch has no `u32` or `u64` form.
+    #[doc(alias("torch.bernoulli", "bernoulli_"))]
     pub fn bernoulli_each<T: Storable, P: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),

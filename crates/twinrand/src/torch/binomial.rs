@@ -18,6 +18,9 @@ impl<B: Backend> Generator<B> {
     /// `torch.binomial`, which is behind `Binomial` in `torch.distributions`: the successes in `count`
     /// trials of probability `p`. It does not depend on the card.
     ///
+    /// A result `k` is from 0 to `count`, with probability `C(count, k) p^k (1 - p)^(count - k)`. For a mean
+    /// below 10 it counts geometric gaps, and otherwise takes Hörmann's BTRS (1993).
+    ///
     /// As in PyTorch, the values are not checked. A count or a `p` that is not positive gives 0, and a `p` of
     /// 1 or more gives the count. Otherwise NaN gives NaN.
     ///
@@ -26,6 +29,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If the lengths differ, or a window starts inside a block.
+    #[doc(alias = "torch.binomial")]
     pub fn binomial<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),

@@ -70,6 +70,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// If `p` is not from 0 to 1, the lengths differ, or PyTorch has no such width for this type and length.
+    #[doc(alias = "torch.dropout")]
     pub fn dropout<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -86,6 +87,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// As [`dropout`](Self::dropout).
+    #[doc(alias = "torch.native_dropout")]
     pub fn native_dropout<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),

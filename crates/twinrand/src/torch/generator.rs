@@ -16,6 +16,7 @@ use crate::{AnyView, Backend, Card, Cuda, Result};
 /// Besides what each method lists, any call on a GPU fails if its memory is on another GPU, if memory
 /// runs out, or if the driver reports an error. The seed and the offset can fail to be read or set only
 /// after [`make_capturable`](Self::make_capturable), when they are on the GPU.
+#[doc(alias = "torch.Generator")]
 #[derive(Debug)]
 pub struct Generator<B> {
     stream: Stream,
@@ -71,6 +72,7 @@ impl<B: Backend> Generator<B> {
     }
 
     /// `manual_seed`: sets the seed and rewinds.
+    #[doc(alias = "torch.cuda.manual_seed")]
     pub fn manual_seed(&mut self, seed: u64) -> Result<()> {
         self.stream.set(Key { seed, offset: 0 })
     }
@@ -81,6 +83,7 @@ impl<B: Backend> Generator<B> {
     }
 
     /// `get_offset`: how many words of each subsequence are spent.
+    #[doc(alias = "get_offset")]
     pub fn offset(&self) -> Result<u64> {
         Ok(self.stream.current()?.offset)
     }
@@ -94,6 +97,7 @@ impl<B: Backend> Generator<B> {
     }
 
     /// The bytes of `torch.cuda.get_rng_state()`: the seed, then the offset, both little-endian.
+    #[doc(alias("get_rng_state", "get_state"))]
     pub fn rng_state(&self) -> Result<[u8; 16]> {
         let Key { seed, offset } = self.stream.current()?;
         Ok((u128::from(offset) << 64 | u128::from(seed)).to_le_bytes())
@@ -103,6 +107,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// For any other length, or an offset that is no multiple of 4.
+    #[doc(alias = "set_state")]
     pub fn set_rng_state(&mut self, bytes: &[u8]) -> Result<()> {
         let (seed, offset) = match bytes.as_chunks() {
             (&[seed], []) => (seed, [0; 8]),

@@ -55,6 +55,7 @@ pub enum Nonlinearity {
 
 impl Nonlinearity {
     /// `calculate_gain`.
+    #[doc(alias = "calculate_gain")]
     pub fn gain(self) -> f64 {
         match self {
             Self::Linear | Self::Sigmoid => 1.0,
@@ -68,17 +69,20 @@ impl Nonlinearity {
 
 /// `xavier_uniform_` (Glorot and Bengio, 2010): uniform, with a deviation of
 /// `gain √(2 / (fan_in + fan_out))`. PyTorch's default `gain` is 1.
+#[doc(alias = "xavier_uniform_")]
 pub fn xavier_uniform<'a>(shape: &[u64], gain: f64) -> Result<Request<'a>> {
     xavier_std(shape, gain).map(uniform_with_std)
 }
 
 /// `xavier_normal_`: normal, with the deviation of [`xavier_uniform`].
+#[doc(alias = "xavier_normal_")]
 pub fn xavier_normal<'a>(shape: &[u64], gain: f64) -> Result<Request<'a>> {
     xavier_std(shape, gain).map(normal_with_std)
 }
 
 /// `kaiming_uniform_` (He and others, 2015): uniform, with a deviation of `gain / √fan`. PyTorch's
 /// defaults are [`Mode::FanIn`] and [`Nonlinearity::Relu`]'s gain.
+#[doc(alias = "kaiming_uniform_")]
 pub fn kaiming_uniform<'a>(
     shape: &[u64],
     mode: Mode,
@@ -88,6 +92,7 @@ pub fn kaiming_uniform<'a>(
 }
 
 /// `kaiming_normal_`: normal, with the deviation of [`kaiming_uniform`].
+#[doc(alias = "kaiming_normal_")]
 pub fn kaiming_normal<'a>(
     shape: &[u64],
     mode: Mode,
@@ -99,6 +104,7 @@ pub fn kaiming_normal<'a>(
 /// The weight of a new `nn.Linear`, `nn.Conv*d` or `nn.ConvTranspose*d`, whose `weight.shape` this is.
 ///
 /// Its bound is `1 / √fan_in` on paper, but often a last place off [`layer_bias`]'s.
+#[doc(alias("nn.Linear", "nn.Conv2d", "reset_parameters"))]
 pub fn layer_weight<'a>(shape: &[u64]) -> Result<Request<'a>> {
     kaiming_uniform(shape, Mode::FanIn, Nonlinearity::LeakyRelu(5f64.sqrt()))
 }
@@ -110,6 +116,7 @@ pub fn layer_bias<'a>(weight_shape: &[u64]) -> Result<Request<'a>> {
 }
 
 /// The weight of a new `nn.Embedding`: standard normals. PyTorch then zeroes the row of any `padding_idx`.
+#[doc(alias = "nn.Embedding")]
 pub fn embedding<'a>() -> Request<'a> {
     normal_with_std(1.0)
 }

@@ -7,6 +7,7 @@ macro_rules! shared_methods {
         ///
         /// # Errors
         /// If `low` is outside that range. PyTorch has no `u32` or `u64` form.
+        #[doc(alias = "random_")]
         pub fn random<T: $crate::Storable>(
             &mut self,
             out: &mut (impl $crate::Output<B, T> + ?Sized),
@@ -20,6 +21,7 @@ macro_rules! shared_methods {
         ///
         /// # Errors
         /// Unless `p` is from 0 to 1.
+        #[doc(alias = "dropout_")]
         pub fn dropout_in_place<T: $crate::Float>(
             &mut self,
             tensor: &mut (impl $crate::Output<B, T> + ?Sized),
@@ -35,28 +37,36 @@ macro_rules! shared_methods {
             ///
             /// # Errors
             /// If an element of `std` is negative or NaN, or the lengths differ.
+            #[doc(alias = "torch.normal")]
             normal_each(mean, std;) => NormalEach;
             /// `torch.normal` with a tensor of means and one `std`.
             ///
             /// # Errors
             /// Unless `std` is at least 0, and the lengths agree.
+            #[doc(alias = "torch.normal")]
             normal_each_mean(mean; std: f64) => NormalEachMean;
             /// `torch.normal` with a tensor `std` and one `mean`.
             ///
             /// # Errors
             /// As [`normal_each`](Self::normal_each).
+            #[doc(alias = "torch.normal")]
             normal_each_std(std; mean: f64) => NormalEachStd;
             /// `dropout1d`, `dropout2d` and `dropout3d` in training: [`dropout`](Self::dropout) of whole
             /// channels, each of which is `channel_len` neighbouring elements.
             ///
             /// # Errors
             /// Unless `p` is from 0 to 1, the lengths agree, and the tensor is a whole number of channels.
+            #[doc(alias("dropout1d", "dropout2d", "dropout3d"))]
             feature_dropout(input; p: f64, channel_len: usize) => FeatureDropout;
             /// `feature_alpha_dropout` in training, or with a `channel_len` of 1, `alpha_dropout`: the
             /// dropout that keeps the mean and the variance of a SELU's output.
             ///
+            /// A dropped element becomes SELU's lower limit, and an affine map then restores both (Klambauer
+            /// and others, 2017).
+            ///
             /// # Errors
             /// As [`feature_dropout`](Self::feature_dropout).
+            #[doc(alias("feature_alpha_dropout", "AlphaDropout"))]
             alpha_dropout(input; p: f64, channel_len: usize) => AlphaDropout;
         }
     };

@@ -22,6 +22,9 @@ impl<B: Backend> Generator<B> {
     /// of distinct classes, in the order drawn. With one sample a row, it is also PyTorch's result with
     /// replacement.
     ///
+    /// Each class scores its weight over an exponential variate, and the highest scores win (Efraimidis and
+    /// Spirakis, 2006).
+    ///
     /// Of classes whose scores tie, such as those of weight 0, the lowest comes first; PyTorch leaves
     /// their order open. The weights are checked before anything is drawn, and on a GPU the call waits
     /// for the verdict. It keeps scratch memory as [`randperm`](Self::randperm) does, for each weight.
@@ -40,6 +43,7 @@ impl<B: Backend> Generator<B> {
     /// - If a weight is negative or not finite, or a row has none above 0.
     /// - Unless `rows` divides both lengths, with 1 <= samples <= classes <= 2^24.
     /// - If there are 2^32 weights or more, or during the capture of a CUDA graph.
+    #[doc(alias("torch.multinomial", "Categorical"))]
     pub fn multinomial<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, i64> + ?Sized),

@@ -24,6 +24,7 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// If a bound is not finite, `lower` is above `upper`, the lengths differ, or there are 2^31 elements
     /// or more.
+    #[doc(alias = "torch.rrelu")]
     pub fn rrelu<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),

@@ -13,12 +13,15 @@ use crate::{AnyView, Backend, Element, Memory, Result, permutation, sort};
 impl<B: Backend> Generator<B> {
     /// `torch.randperm`: the numbers below the length of `out`, in a random order.
     ///
+    /// The order is that of random keys, and runs of equal keys are shuffled.
+    ///
     /// It sorts in up to 34 bytes of scratch memory for each element, which the generator keeps until
     /// it is dropped.
     ///
     /// # Errors
     /// - If `T` cannot hold all those numbers exactly, or is `bf16`, `u32` or `u64`, which PyTorch refuses.
     /// - If there are more than 1,394,115,657, or during the capture of a CUDA graph.
+    #[doc(alias = "torch.randperm")]
     pub fn randperm<T: Element>(&mut self, out: &mut (impl Memory<B, T> + ?Sized)) -> Result<()> {
         self.fill(Request::Randperm, AnyView::new(out))
     }

@@ -265,19 +265,24 @@ impl<'a> Operation<'a> {
 macro_rules! scalar_methods {
     () => {
         scalar_methods! {
-            /// `torch.rand`: values in [0, 1).
+            /// `torch.rand`: uniform values in [0, 1).
+            #[doc(alias("torch.rand", "rand_like"))]
             rand<Float>() => Uniform { low: 0.0, high: 1.0 };
-            /// `torch.randn`: standard normals.
+            /// `torch.randn`: the standard normals of [`normal`](Self::normal).
+            #[doc(alias("torch.randn", "randn_like"))]
             randn<Float>() => Normal { mean: 0.0, std: 1.0 };
             /// `uniform_`: `low + (high - low) u`, in [`low`, `high`). The CPU generator's can round to `high`.
             ///
             /// # Errors
             /// If `low` is above `high`, or either or their difference is beyond `T`'s finite range.
+            #[doc(alias = "uniform_")]
             uniform<Float>(low: f64, high: f64) => Uniform;
-            /// `normal_`: `mean + std z`, for a standard normal `z` from Box and Muller's transform.
+            /// `normal_`: `mean + std z`. The standard normals `z` come in pairs, as `√(-2 ln u)` times the
+            /// sine and the cosine of `2πv` for uniforms `u` and `v`: Box and Muller's transform (1958).
             ///
             /// # Errors
             /// Unless `std` is at least 0.
+            #[doc(alias("normal_", "torch.normal"))]
             normal<Float>(mean: f64, std: f64) => Normal;
             /// `nn.init.trunc_normal_`: normals with this `mean` and `std`, held to [`a`, `b`].
             ///
@@ -288,36 +293,47 @@ macro_rules! scalar_methods {
             /// # Errors
             /// - Unless `mean` and `std` are finite, `std` is above 0, and `a` is at most `b`.
             /// - If rejection would accept next to nothing, or during the capture of a CUDA graph.
+            #[doc(alias = "trunc_normal_")]
             trunc_normal<Float>(mean: f64, std: f64, a: f64, b: f64) => TruncNormal;
-            /// `log_normal_`: the exponential of a normal with this `mean` and `std`.
+            /// `log_normal_`: `exp(mean + std z)` for a standard normal `z`, from 0 up.
             ///
             /// # Errors
             /// Unless `std` is above 0.
+            #[doc(alias = "log_normal_")]
             log_normal<Float>(mean: f64, std: f64) => LogNormal;
-            /// `exponential_`: `-ln(u) / rate` for a uniform `u`.
+            /// `exponential_`: `-ln(u) / rate` for a uniform `u`, from 0 up. The CPU generator and release
+            /// 2.16 take `1 - u`.
             ///
             /// # Errors
             /// Unless `rate` is above 0.
+            #[doc(alias = "exponential_")]
             exponential<Float>(rate: f64) => Exponential;
-            /// `cauchy_`: `median + sigma tan(π (u - 1/2))` for a uniform `u`.
+            /// `cauchy_`: `median + sigma tan(π (u - 1/2))` for a uniform `u`, on the whole line.
             ///
             /// # Errors
             /// Unless `sigma` is above 0.
+            #[doc(alias = "cauchy_")]
             cauchy<Float>(median: f64, sigma: f64) => Cauchy;
-            /// `geometric_`: the number of trials up to the first success, `⌈ln(u) / ln(1 - p)⌉`.
+            /// `geometric_`: the number of trials up to the first success, `⌈ln(u) / ln(1 - p)⌉` for a
+            /// uniform `u`.
             ///
             /// # Errors
             /// Unless `p` is above 0 and below 1. PyTorch has no `u32` or `u64` form.
+            #[doc(alias = "geometric_")]
             geometric<Element>(p: f64) => Geometric;
-            /// `bernoulli_` with a number: 1 or `true` with probability `p`, else 0 or `false`.
+            /// `bernoulli_` with a number: 1 or `true` where a uniform is below `p`, else 0 or `false`.
             ///
             /// # Errors
             /// Unless `p` is from 0 to 1. PyTorch has no `u32` or `u64` form.
+            #[doc(alias = "bernoulli_")]
             bernoulli<Storable>(p: f64) => Bernoulli;
-            /// `torch.randint` and `random_(low, high)`: integers in [`low`, `high`).
+            /// `torch.randint` and `random_(low, high)`: integers in [`low`, `high`), as
+            /// `low + w mod (high - low)` for a `w` of one word or two. Nothing is rejected, so low values
+            /// are slightly more likely.
             ///
             /// # Errors
             /// If there are none, or `low` or `high - 1` is outside `T`'s range.
+            #[doc(alias("torch.randint", "randint_like", "random_"))]
             randint<Storable>(low: i64, high: i64) => Randint;
             /// `rand` and `uniform_` on a complex tensor. `out` holds each real part and then its imaginary one.
             ///

@@ -29,6 +29,7 @@ impl<B: Backend> Generator<B> {
     ///
     /// # Errors
     /// Unless both have one length that `rows` divides, of at most 2 GiB, or during the capture of a CUDA graph.
+    #[doc(alias("_sample_dirichlet", "Beta"))]
     pub fn dirichlet<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, T> + ?Sized),
@@ -42,6 +43,8 @@ impl<B: Backend> Generator<B> {
     /// `torch.multinomial` with replacement: from each of `rows` rows of `weights`, a row of `out` of classes
     /// that may repeat. With one sample a row it is [`multinomial`](Self::multinomial), as in PyTorch.
     ///
+    /// Each sample is the class in which a uniform falls, among the running sums of the normalised weights.
+    ///
     /// The running sums are PyTorch's, in the weights' own type, so in `f16` and `bf16` they are coarse. For a
     /// single row of more than 5760 `f32` weights, PyTorch's own result depends on timing: `docs/torch.md`
     /// has the details. It keeps scratch memory of at most three times the weights' size.
@@ -49,6 +52,7 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// As [`multinomial`](Self::multinomial), but there may be up to 2^31 - 1 samples in a row, and a row's sum
     /// must be finite in `T`.
+    #[doc(alias = "torch.multinomial")]
     pub fn multinomial_with_replacement<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, i64> + ?Sized),

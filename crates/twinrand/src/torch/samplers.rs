@@ -14,11 +14,15 @@ impl<B: Backend> Generator<B> {
     /// `torch.poisson`: counts, each with its own rate, rounded to `T`. For a
     /// [`Window`](crate::Window), here and in `standard_gamma`, the tensor holds the window's part.
     ///
+    /// A count `k` from 0 up has probability `e^-rate rate^k / k!`. The method is that of
+    /// [`curand_poisson`](crate::device::State::poisson).
+    ///
     /// The values are not checked. A negative or NaN rate, on which PyTorch trips a device assertion,
     /// gives 0. Counts stop at 2^32 - 1. As in PyTorch, an infinite rate gives that or 2^31, at random.
     ///
     /// # Errors
     /// Unless both have one length, below 2^32.
+    #[doc(alias = "torch.poisson")]
     pub fn poisson<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -31,12 +35,16 @@ impl<B: Backend> Generator<B> {
     /// `torch._standard_gamma`, which is behind `Gamma`, `Beta` and `Dirichlet` in
     /// `torch.distributions`: gamma variates of scale 1, each with its own shape.
     ///
+    /// The density is `x^(shape - 1) e^-x / Γ(shape)`, for `x` above 0. The method is Marsaglia and Tsang's
+    /// (2000).
+    ///
     /// As in PyTorch, the values are not checked, and no result is below `T`'s least normal number,
     /// which is what a shape of 0 gives. NaN gives NaN and infinity gives infinity. A shape below -2/3
     /// gives NaN, and other negative ones give PyTorch's meaningless numbers.
     ///
     /// # Errors
     /// Unless both have one length, below 2^32.
+    #[doc(alias("_standard_gamma", "Gamma"))]
     pub fn standard_gamma<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),

@@ -22,13 +22,16 @@ macro_rules! on_target {
 
 on_target! {
     /// `sin.approx.f32`.
+    #[doc(alias = "__sinf")]
     fn sin(x: f32) -> f32;
     /// `cos.approx.f32`.
+    #[doc(alias = "__cosf")]
     fn cos(x: f32) -> f32;
     /// [`sin`] and [`cos`] of a `t` in [+0, 256], faster on a host. Any other `t` gives unspecified values.
     #[doc(hidden)]
     fn sin_cos(t: f32) -> (f32, f32);
     /// `lg2.approx.f32`.
+    #[doc(alias = "__log2f")]
     fn lg2(x: f32) -> f32;
     /// `lg2.approx.ftz.f32`.
     fn lg2_ftz(x: f32) -> f32;
@@ -41,6 +44,7 @@ on_target! {
     /// `rsqrt.approx.ftz.f32`.
     fn rsqrt_ftz(x: f32) -> f32;
     /// `div.approx.f32`: `a` times the approximate reciprocal of `b`.
+    #[doc(alias = "__fdividef")]
     fn div(a: f32, b: f32) -> f32;
     /// `rcp.approx.ftz.f64`: a 20-bit seed for `1 / x`, from the high word of `x` alone.
     fn rcp_f64(x: f64) -> f64;

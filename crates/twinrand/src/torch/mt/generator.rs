@@ -28,6 +28,7 @@ use crate::{AnyView, Backend, Memory, Result};
 /// # Errors
 /// Besides what each method lists, any call on a GPU fails if its memory is on another GPU, if memory runs
 /// out, if the driver reports an error, or during the capture of a CUDA graph.
+#[doc(alias = "torch.Generator")]
 #[derive(Debug)]
 pub struct MtGenerator<B> {
     stream: Stream,
@@ -108,6 +109,7 @@ impl<B: Backend> MtGenerator<B> {
     }
 
     /// `manual_seed`: sets the seed and rewinds. Python's negative seeds are `seed as u64`.
+    #[doc(alias = "torch.manual_seed")]
     pub fn manual_seed(&mut self, seed: u64) {
         self.stream.state = MtState::seeded(seed, self.platform());
     }
@@ -118,6 +120,7 @@ impl<B: Backend> MtGenerator<B> {
     }
 
     /// The 5056 bytes of `torch.get_rng_state()`.
+    #[doc(alias("get_rng_state", "get_state"))]
     pub fn rng_state(&self) -> [u8; BYTES] {
         self.stream.state.to_bytes()
     }
@@ -126,6 +129,7 @@ impl<B: Backend> MtGenerator<B> {
     ///
     /// # Errors
     /// For any other length, and for bytes that no generator leaves.
+    #[doc(alias = "set_state")]
     pub fn set_rng_state(&mut self, bytes: &[u8]) -> Result<()> {
         self.stream.state = MtState::from_bytes(bytes, self.platform())?;
         Ok(())
@@ -158,6 +162,7 @@ impl<B: Backend> MtGenerator<B> {
     ///
     /// # Errors
     /// If there are 2^32 indices or more.
+    #[doc(alias("DataLoader", "RandomSampler"))]
     pub fn data_loader_order(&mut self, out: &mut (impl Memory<B, i64> + ?Sized)) -> Result<u64> {
         self.stream.data_loader_order(AnyView::new(out))
     }

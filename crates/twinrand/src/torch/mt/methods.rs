@@ -31,6 +31,7 @@ impl<B: Backend> MtGenerator<B> {
     ///
     /// # Errors
     /// If a probability is NaN or outside [0, 1], or the lengths differ. PyTorch has no `u32` or `u64` form.
+    #[doc(alias("torch.bernoulli", "bernoulli_"))]
     pub fn bernoulli_each<T: Storable, P: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -46,6 +47,7 @@ impl<B: Backend> MtGenerator<B> {
     ///
     /// # Errors
     /// If `p` is not from 0 to 1, or the lengths differ.
+    #[doc(alias = "torch.dropout")]
     pub fn dropout<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -61,6 +63,7 @@ impl<B: Backend> MtGenerator<B> {
     ///
     /// # Errors
     /// As [`dropout`](Self::dropout).
+    #[doc(alias = "torch.native_dropout")]
     pub fn native_dropout<T: Float>(
         &mut self,
         out: &mut (impl Output<B, T> + ?Sized),
@@ -83,9 +86,12 @@ impl<B: Backend> MtGenerator<B> {
     /// `torch.randperm`: the numbers below the length of `out`, in a random order. It runs on the host, in
     /// 4 bytes of scratch memory for each element.
     ///
+    /// It is Fisher and Yates's shuffle.
+    ///
     /// # Errors
     /// - If `T` cannot hold all those numbers exactly. As in PyTorch, `bf16` is exempt, and rounds them.
     /// - If there are 2^32 or more. PyTorch has no `u32` or `u64` form.
+    #[doc(alias = "torch.randperm")]
     pub fn randperm<T: Element>(&mut self, out: &mut (impl Memory<B, T> + ?Sized)) -> Result<()> {
         self.fill(Request::Randperm, AnyView::new(out))
     }
@@ -94,10 +100,14 @@ impl<B: Backend> MtGenerator<B> {
     /// distinct classes, in the order drawn. Ties fall as in PyTorch on Linux. The classes are ranked on
     /// the host, so on a GPU the call waits.
     ///
+    /// Each class scores its weight over an exponential variate, and the highest scores win (Efraimidis and
+    /// Spirakis, 2006).
+    ///
     /// # Errors
     /// - If a weight is negative or not finite, or a row has none above 0.
     /// - Unless `rows` divides both lengths, with 1 <= samples <= classes <= 2^24.
     /// - If there are 2^32 weights or more.
+    #[doc(alias("torch.multinomial", "Categorical"))]
     pub fn multinomial<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, i64> + ?Sized),
@@ -110,8 +120,11 @@ impl<B: Backend> MtGenerator<B> {
 
     /// `torch.multinomial` with replacement.
     ///
+    /// Each sample is the class in which a uniform falls, among the running sums of the normalised weights.
+    ///
     /// # Errors
     /// As [`multinomial`](Self::multinomial), but there may be more samples than classes.
+    #[doc(alias = "torch.multinomial")]
     pub fn multinomial_with_replacement<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, i64> + ?Sized),
@@ -128,8 +141,12 @@ impl<B: Backend> MtGenerator<B> {
     /// `torch.poisson`: counts, each with its own rate, rounded to `T`. It runs on the host, so on a GPU the
     /// call waits.
     ///
+    /// A count `k` from 0 up has probability `e^-rate rate^k / k!`. Below a rate of 10 it multiplies
+    /// uniforms, as Knuth does, and from there it takes Hörmann's PTRS (1993).
+    ///
     /// # Errors
     /// If a rate is negative or NaN, or the lengths differ.
+    #[doc(alias = "torch.poisson")]
     pub fn poisson<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, T> + ?Sized),
@@ -143,8 +160,12 @@ impl<B: Backend> MtGenerator<B> {
     /// each with its own shape. No result is below `T`'s least normal number. It runs on the host, so on a
     /// GPU the call waits.
     ///
+    /// The density is `x^(shape - 1) e^-x / Γ(shape)`, for `x` above 0. The method is Marsaglia and Tsang's
+    /// (2000).
+    ///
     /// # Errors
     /// If a shape is negative or NaN, or the lengths differ. PyTorch has only `f32` and `f64` forms.
+    #[doc(alias("_standard_gamma", "Gamma"))]
     pub fn standard_gamma<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, T> + ?Sized),
@@ -159,6 +180,7 @@ impl<B: Backend> MtGenerator<B> {
     ///
     /// # Errors
     /// As [`standard_gamma`](Self::standard_gamma), or if `rows` does not divide the length.
+    #[doc(alias("_sample_dirichlet", "Beta"))]
     pub fn dirichlet<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, T> + ?Sized),
@@ -172,8 +194,12 @@ impl<B: Backend> MtGenerator<B> {
     /// `torch.binomial`: the successes in `count` trials of probability `p`. It runs on the host, so on a GPU
     /// the call waits.
     ///
+    /// A result `k` is from 0 to `count`, with probability `C(count, k) p^k (1 - p)^(count - k)`. For a mean
+    /// below 10 it counts geometric gaps, and otherwise takes Hörmann's BTRS (1993).
+    ///
     /// # Errors
     /// If the lengths differ. PyTorch has only `f32` and `f64` forms.
+    #[doc(alias = "torch.binomial")]
     pub fn binomial<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, T> + ?Sized),
@@ -189,6 +215,7 @@ impl<B: Backend> MtGenerator<B> {
     ///
     /// # Errors
     /// If a bound is not finite, `lower` is above `upper`, or the lengths differ. PyTorch has no `f16` form.
+    #[doc(alias = "torch.rrelu")]
     pub fn rrelu<T: Float>(
         &mut self,
         out: &mut (impl Memory<B, T> + ?Sized),
