@@ -1,0 +1,41 @@
+"""`nn.init.trunc_normal_`, whose arithmetic rounds differently on a CPU."""
+
+from contextlib import AbstractContextManager
+
+import torch
+from torch import Tensor
+
+from ._card import draw
+from ._patch import patched
+
+
+def patched_init() -> AbstractContextManager[None]:
+    # The public function looks this one up at each call, so it does not matter how or
+    # when a program has imported that.
+    original = torch.nn.init._no_grad_trunc_normal_
+
+    @torch.no_grad()  # type: ignore[untyped-decorator]
+    def trunc_normal_(
+        tensor: Tensor,
+        mean: float,
+        std: float,
+        a: float,
+        b: float,
+        generator: torch.Generator | None = None,
+    ) -> Tensor:
+        values, arguments = torch.empty_like(tensor), (mean, std, a, b)
+        if values.is_meta:
+            return tensor
+        if not values._python_dispatch:
+            in_memory_order = values.as_strided([values.numel()], [1])
+            draw("trunc_normal", in_memory_order, *arguments, generator=generator)
+            return tensor.copy_(values)
+        if torch.distributed.is_available():
+            from . import _sharding
+
+            if isinstance(values, _sharding.DTensor):
+                _sharding.draw_dense("trunc_normal", values, *arguments, generator=generator)
+                return tensor.copy_(values)
+        return original(tensor, *arguments, generator=generator)
+
+    return patched(torch.nn.init, "_no_grad_trunc_normal_", trunc_normal_)

@@ -1,0 +1,225 @@
+"""The operators that draw in a kernel of their own, with the arguments of their schemas.
+
+PyTorch builds the factories, the `_like` forms and the rest out of these. They run below
+autograd. One that returns NotImplemented leaves the call to PyTorch.
+"""
+
+import functools
+import math
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import torch
+from torch import Generator, Tensor
+
+from .._native import dropout_width
+from ._card import draw, part, required_card
+from ._refusals import refusal
+
+Kernel = Callable[..., Any]
+
+
+def require(holds: object, message: str) -> None:
+    if not holds:
+        raise RuntimeError(message)
+
+
+def fill(operator: str, *defaults: float) -> Kernel:
+    """An in-place fill. The dispatcher leaves out arguments that have their defaults."""
+
+    def kernel(self: Tensor, *given: float, generator: Generator | None = None) -> Tensor:
+        arguments = *given, *defaults[len(given) :]
+        if self.is_complex() and operator in ("uniform", "normal"):
+            parts = torch.view_as_real(self)
+            draw(f"complex_{operator}", parts, *arguments, generator=generator)
+            return self
+        return draw(operator, self, *arguments, generator=generator)
+
+    return kernel
+
+
+normal_ = fill("normal", 0.0, 1.0)
+
+
+def random_from(
+    self: Tensor, low: int, high: int | None, generator: Generator | None = None
+) -> Tensor:
+    if high is None:
+        return draw("random", self, low, generator=generator)
+    if (low, high) == (-(2**63), 2**63 - 1) and is_in_compiled_code():
+        raise refusal(
+            "torch.compile's own random numbers",
+            "set torch._inductor.config.fallback_random = True",
+        )
+    return draw("randint", self, low, high, generator=generator)
+
+
+def is_in_compiled_code() -> bool:
+    """Inductor's kernels draw for themselves, from seeds that they ask of `randint`."""
+    frame: FrameType | None = sys._getframe()
+    while frame and not frame.f_globals.get("__name__", "").startswith("torch._inductor"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def random_to(self: Tensor, high: int, generator: Generator | None = None) -> Tensor:
+    return draw("randint", self, 0, high, generator=generator)
+
+
+def bernoulli_each(self: Tensor, p: Tensor, generator: Generator | None = None) -> Tensor:
+    require(p.is_floating_point(), f"the probabilities must be floats, not {p.dtype}")
+    # PyTorch's conversion, which decides the strides and so the order too.
+    dtype = torch.float64 if self.dtype == torch.float64 else torch.float32
+    p = p.to(self.device, dtype).expand(self.shape)
+    return draw("bernoulli_each", self, p, generator=generator)
+
+
+def bernoulli_out(p: Tensor, *, generator: Generator | None = None, out: Tensor) -> Tensor:
+    return bernoulli_each(resized(out, p.shape), p, generator)
+
+
+def resized(out: Tensor, shape: tuple[int, ...]) -> Tensor:
+    # `resize_` would make a strided tensor of the right shape contiguous.
+    return out if out.shape == shape else out.resize_(shape)
+
+
+def normal_each(
+    mean: Tensor | float,
+    std: Tensor | float = 1.0,
+    *,
+    generator: Generator | None = None,
+    out: Tensor | None = None,
+) -> Tensor:
+    tensors = [it for it in (mean, std) if isinstance(it, Tensor)]
+    shape = torch.broadcast_tensors(*tensors)[0].shape
+    out = tensors[0].new_empty(shape) if out is None else resized(out, shape)
+    if not isinstance(std, Tensor):
+        return normal_(out, 0.0, std, generator=generator).add_(mean)
+    require(not std.is_complex(), "normal expects standard deviation to be non-complex")
+    require((std >= 0).all(), "normal expects all elements of std >= 0.0")
+    if not isinstance(mean, Tensor):
+        mean = out.new_full((), mean)
+    return normal_(out, generator=generator).mul_(std).add_(mean)
+
+
+def sampler(operator: str) -> Kernel:
+    def kernel(self: Tensor, generator: Generator | None = None) -> Tensor:
+        return draw(operator, self.new_empty(self.shape), self, generator=generator)
+
+    return kernel
+
+
+def binomial(count: Tensor, p: Tensor, generator: Generator | None = None) -> Tensor:
+    tensors = count.contiguous(), p.expand(count.shape).contiguous()
+    return draw("binomial", count.new_empty(count.shape), *tensors, generator=generator)
+
+
+def dirichlet(alpha: Tensor, generator: Generator | None = None) -> Tensor:
+    out, rows = alpha.new_empty(alpha.shape), max(1, math.prod(alpha.shape[:-1]))
+    return draw("dirichlet", out, alpha.contiguous(), rows, generator=generator)
+
+
+def multinomial(
+    weights: Tensor,
+    samples: int,
+    replacement: bool = False,
+    *,
+    generator: Generator | None = None,
+    out: Tensor | None = None,
+) -> Tensor:
+    require(weights.dim() in (1, 2), "prob_dist must be 1 or 2 dim")
+    require(samples > 0, "cannot sample n_sample <= 0 samples")
+    rows = weights.shape[:-1]
+    classes = weights.new_empty((*rows, samples), dtype=torch.int64)
+    if classes.numel():
+        operator = "multinomial_with_replacement" if replacement else "multinomial"
+        draw(operator, classes, weights, math.prod(rows), generator=generator)
+    return classes if out is None else resized(out, classes.shape).copy_(classes)
+
+
+def randperm(n: int, *, generator: Generator | None = None, out: Tensor) -> Tensor:
+    require(n >= 0, f"n must be non-negative, got {n}")
+    if resized(out, (n,)).is_contiguous():
+        return draw("randperm", out, generator=generator)
+    return out.copy_(draw("randperm", out.new_empty(n), generator=generator))
+
+
+def native_dropout(input: Tensor, p: float, train: bool | None) -> Any:
+    if train is False:
+        return NotImplemented
+    shard = part.get()
+    width = vector_width(shard.whole if shard else input)
+    out, mask = torch.empty_like(input), torch.empty_like(input, dtype=torch.bool)
+    draw("native_dropout", out, mask, input, p, width, in_logical_order=width == 1)
+    return out, mask
+
+
+def vector_width(input: Tensor) -> int:
+    if not input.is_contiguous() and not is_dense(input):
+        return 1
+    # On the card the storage would be aligned, so only the place in it counts.
+    offset = input.storage_offset() * input.element_size()
+    require(input.is_floating_point(), f"dropout takes floats, not {input.dtype}")
+    return dropout_width(required_card().release, str(input.dtype), input.numel(), offset)
+
+
+def is_dense(tensor: Tensor) -> bool:
+    """`empty_like` keeps the strides of a tensor without gaps or overlap, and no others."""
+    return bool(torch.empty_like(tensor, device="meta").stride() == tensor.stride())
+
+
+def rrelu(
+    self: Tensor,
+    noise: Tensor,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    generator: Generator | None = None,
+    *,
+    out: Tensor | None = None,
+    in_place: bool = False,
+) -> Any:
+    if not training:
+        return NotImplemented
+    # Autograd needs the slopes, and what becomes of -1 shows them.
+    slopes = self.new_full(self.shape, -1)
+    draw("rrelu", slopes, slopes, lower, upper, generator=generator, in_logical_order=True)
+    noise.copy_(slopes.neg_().masked_fill_(~(self <= 0), 1))
+    if in_place:
+        return self.mul_(noise)
+    out = self.new_empty(self.shape) if out is None else resized(out, self.shape)
+    return torch.mul(self, noise, out=out)
+
+
+KERNELS: dict[str, Kernel] = {
+    "uniform_": fill("uniform", 0.0, 1.0),
+    "normal_": normal_,
+    "log_normal_": fill("log_normal", 1.0, 2.0),
+    "exponential_": fill("exponential", 1.0),
+    "cauchy_": fill("cauchy", 0.0, 1.0),
+    "geometric_": fill("geometric"),
+    "random_": fill("random"),
+    "random_.from": random_from,
+    "random_.to": random_to,
+    "bernoulli_.float": fill("bernoulli", 0.5),
+    "bernoulli_.Tensor": bernoulli_each,
+    "bernoulli.out": bernoulli_out,
+    **{
+        f"normal.{tensors}{out}": normal_each
+        for tensors in ("Tensor_float", "float_Tensor", "Tensor_Tensor")
+        for out in ("", "_out")
+    },
+    "poisson": sampler("poisson"),
+    "_standard_gamma": sampler("gamma"),
+    "binomial": binomial,
+    "_sample_dirichlet": dirichlet,
+    "multinomial": multinomial,
+    "multinomial.out": multinomial,
+    "randperm.generator_out": randperm,
+    "native_dropout": native_dropout,
+    "rrelu_with_noise": rrelu,
+    "rrelu_with_noise.out": rrelu,
+    "rrelu_with_noise_": functools.partial(rrelu, in_place=True),
+}

@@ -1,0 +1,192 @@
+"""Random operators on a DTensor: each rank runs the plain operator on its own box."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.distributed.tensor import DTensor as DTensor
+from torch.distributed.tensor import Placement, Replicate, _random, _utils
+
+from ._card import Part, draw, memory_order, part
+from ._dispatch import composite, operator_named, random_operators
+from ._dropout import DROPOUTS
+from ._kernels import KERNELS, Kernel, require
+from ._patch import patched
+
+
+def unshardable(what: str) -> NotImplementedError:
+    return NotImplementedError(
+        f"as_card cannot make one rank's part of {what}. "
+        "Redistribute the tensor to Replicate() first."
+    )
+
+
+def bounds_of(spec: Any) -> list[tuple[int, int]]:
+    """The start and the end of this rank's part along each dimension."""
+    coordinate = spec.mesh.get_coordinate()
+    if coordinate is None:
+        return [(0, 0)] * len(spec.shape)
+    bounds, indices = [(0, extent) for extent in spec.shape], dict[int, Tensor]()
+    counts = list(spec.shape)
+    for placement, ranks, rank in zip(spec.placements, spec.mesh.shape, coordinate):
+        if placement.is_partial():
+            raise unshardable("a tensor with a Partial placement")
+        if not placement.is_replicate():
+            at = placement.dim
+            counts[at], indices[at] = _utils._get_shard_size_and_offsets(
+                counts[at], ranks, rank, placement, indices.get(at), 0, False
+            )
+    for at, own in indices.items():
+        start = int(own[0])
+        if (own.diff() != 1).any():
+            raise unshardable("a strided shard whose pieces are not neighbours")
+        bounds[at] = start, start + counts[at]
+    return bounds
+
+
+def whole_of(spec: Any) -> Tensor:
+    dtype = spec.tensor_meta.dtype
+    return torch.empty_strided(spec.shape, spec.stride, dtype=dtype, device="meta")
+
+
+@contextlib.contextmanager
+def drawing_part(spec: Any, result: Tensor) -> Iterator[None]:
+    """`result` has the strides of the whole result."""
+    with torch.device("cpu"):
+        bounds = bounds_of(spec)
+    is_whole = bounds == [(0, extent) for extent in spec.shape]
+    box = Part(whole_of(spec), bounds, memory_order(result))
+    is_plain = is_whole and result.is_contiguous() and box.whole.is_contiguous()
+    token = part.set(None if is_plain and spec.is_replicated() else box)
+    try:
+        yield
+    finally:
+        part.reset(token)
+
+
+def draw_dense(
+    operator: str, out: DTensor, *arguments: object, generator: torch.Generator | None
+) -> None:
+    """For an operator of the library's that takes no tensor with gaps."""
+    with drawing_part(out._spec, whole_of(out._spec)):
+        draw(operator, out._local_tensor, *arguments, generator=generator)
+
+
+def aligned(tensor: Tensor, shape: torch.Size, mesh: Any, to: Sequence[Placement]) -> Any:
+    """The tensor, broadcast to `shape` and with these placements."""
+    if not isinstance(tensor, DTensor):
+        tensor = DTensor.from_local(tensor, mesh, [Replicate()] * mesh.ndim)
+    if tensor.shape != shape:
+        tensor = tensor.expand(shape)
+    return tensor if tensor.placements == tuple(to) else tensor.redistribute(mesh, to)
+
+
+def elementwise(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    name = op.overloadpacket.__name__
+    tensors = [it for it in (*args, *kwargs.values()) if isinstance(it, Tensor)]
+    written = kwargs.get("out", args[0] if name.endswith("_") else None)
+    if written is None:
+        shape = torch.broadcast_shapes(*(it.shape for it in tensors))
+        sharded = [it for it in tensors if isinstance(it, DTensor)]
+        model = max(sharded, key=lambda it: it.shape == shape)
+        model = model if model.shape == shape else model.expand(shape)
+        summed = [Replicate() if it.is_partial() else it for it in model.placements]
+        model = aligned(model, shape, model.device_mesh, summed)
+    else:
+        require(isinstance(written, DTensor), f"{name} must write into a DTensor")
+        model = written
+    mesh, placements = model.device_mesh, model.placements
+    if name == "_sample_dirichlet" and not model._spec.is_replicated():
+        raise unshardable("a Dirichlet or a Beta sample")
+
+    # The whole result's strides decide the order in which its elements draw.
+    result = whole_of(model._spec)
+    if written is None:
+        keeps_strides = name.endswith("_like") or name == "native_dropout"
+        usual = torch.preserve_format if keeps_strides else torch.contiguous_format
+        result = torch.empty_like(result, memory_format=kwargs.get("memory_format") or usual)
+
+    def local(value: Any) -> Any:
+        if not isinstance(value, Tensor):
+            return value
+        if value.dim() == 0 and not isinstance(value, DTensor):
+            return value
+        return aligned(value, model.shape, mesh, placements)._local_tensor
+
+    def whole(shard: Tensor) -> DTensor:
+        shape, stride = result.shape, result.stride()
+        return DTensor.from_local(shard, mesh, placements, shape=shape, stride=stride)
+
+    args, kwargs = tuple(map(local, args)), {key: local(it) for key, it in kwargs.items()}
+    with drawing_part(model._spec, result):
+        shards = op(*args, **kwargs)
+    if written is not None:
+        return written
+    return tuple(map(whole, shards)) if isinstance(shards, tuple) else whole(shards)
+
+
+def multinomial(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> DTensor:
+    weights, samples, replacement = (*args, False)[:3]
+    mesh, placements, own = weights.device_mesh, weights.placements, weights._local_tensor
+    if "out" in kwargs:
+        raise unshardable("multinomial with out=")
+    if weights._spec.is_replicated():
+        return DTensor.from_local(op(own, *args[1:], **kwargs), mesh, placements)
+    by_rows = weights.dim() == 2 and all(
+        it.is_replicate() or it.is_shard(0) for it in placements
+    )
+    if not by_rows or (replacement and samples > 1):
+        raise unshardable("multinomial, unless it is by rows and without replacement")
+    require(0 < samples <= own.shape[1], "the samples must be from 1 to the classes")
+    is_sound = (own.isfinite() & (own >= 0)).all() and (own > 0).any(1).all()
+    require(is_sound, "the weights must be finite and at least 0, and some above 0")
+    # PyTorch's method, whose noise is a plain fill.
+    noise = torch.empty_like(weights).exponential_(**kwargs)._local_tensor
+    classes = (own / noise).argsort(descending=True, stable=True)[:, :samples]
+    shape, stride = torch.Size([len(weights), samples]), (samples, 1)
+    return DTensor.from_local(
+        classes.contiguous(), mesh, placements, shape=shape, stride=stride
+    )
+
+
+class Tracker:
+    """What `torch.distributed.tensor.rand` and `randn` call around their local fill."""
+
+    distribute_region_enabled = True
+
+    def _distribute_region(self, spec: Any, generator: object = None) -> Any:
+        return drawing_part(spec, whole_of(spec))
+
+
+def taken_apart(kernel: Kernel) -> Kernel:
+    """In inference mode, a composite operator reaches DTensor in one piece."""
+    return lambda op, args, kwargs: composite(op, kernel)(None, *args, **kwargs)
+
+
+@functools.cache
+def handlers() -> dict[Any, Kernel]:
+    names = KERNELS.keys() | random_operators("CompositeExplicitAutograd") | {"bernoulli.p"}
+    table: dict[str, Kernel] = {
+        name: multinomial if name.startswith("multinomial") else elementwise
+        for name in names
+        if not any(fused in name for fused in ("attention", "rnn", "lstm"))
+    }
+    table |= {name: taken_apart(kernel) for name, kernel in DROPOUTS.items()}
+    return {operator_named(name): handler for name, handler in table.items()}
+
+
+@contextlib.contextmanager
+def registered() -> Iterator[None]:
+    table = DTensor._op_dispatcher._custom_op_handlers
+    displaced = {op: table[op] for op in handlers() if op in table}
+    table.update(handlers())
+    try:
+        with patched(_random, "_rng_tracker", Tracker()):
+            yield
+    finally:
+        for op in handlers():
+            del table[op]
+        table.update(displaced)

@@ -1,0 +1,1 @@
+"""Programs that run the same with and without twinrand."""

@@ -1,0 +1,127 @@
+"""What only a machine with an NVIDIA GPU can check."""
+
+import os
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from programs import operators
+
+from twinrand import Curand, TorchCpu, TorchCuda
+from twinrand.torch import as_card
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+N = 1 << 20
+MAKERS = {
+    "philox": lambda: Curand("philox", 7),
+    "xorwow": lambda: Curand("xorwow", 7),
+    "mt19937": lambda: Curand("mt19937", 7),
+    "torch_cuda": lambda: TorchCuda(7, "a100"),
+    "torch_cpu": lambda: TorchCpu(7),
+}
+
+
+def hold_up():
+    """Keeps the current stream busy, so that a fill on another would run too early."""
+    torch.cuda._sleep(100_000_000)
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_generator_follows_its_outputs(name):
+    rng, twin = MAKERS[name](), MAKERS[name]()
+    for stream in torch.cuda.default_stream(), torch.cuda.Stream(), None, torch.cuda.Stream():
+        with torch.cuda.stream(stream):
+            out = torch.empty(N, device="cuda" if stream else "cpu")
+            hold_up()
+            assert rng.normal(out=out.zero_()) is out
+            assert out.cpu().numpy().tobytes() == twin.normal(size=N).tobytes()
+    assert pickle.loads(pickle.dumps(rng)).uniform() == twin.uniform()
+
+
+class OnlyDlpack:
+    def __init__(self, tensor):
+        self.__dlpack__ = tensor.__dlpack__
+        self.__dlpack_device__ = tensor.__dlpack_device__
+
+
+class OnlyInterface:
+    def __init__(self, tensor):
+        stream = torch.cuda.current_stream().cuda_stream
+        own = {"version": 3, "stream": stream}
+        self.__cuda_array_interface__ = tensor.__cuda_array_interface__ | own
+
+
+@pytest.mark.parametrize("wrap", [OnlyDlpack, OnlyInterface])
+def test_any_library_is_filled_in_the_order_of_its_stream(wrap):
+    rng, twin = Curand("philox", 7), Curand("philox", 7)
+    for _ in range(2):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            out = torch.empty(N, device="cuda")
+            hold_up()
+            rng.uniform(out=wrap(out.zero_()))
+            assert out.cpu().numpy().tobytes() == twin.uniform(N).tobytes()
+
+
+def test_cupy_gets_its_own_generators_numbers():
+    cupy = pytest.importorskip("cupy")
+    theirs = cupy.random.RandomState(7, cupy.cuda.curand.CURAND_RNG_PSEUDO_XORWOW)
+    rng = Curand("xorwow", 7)
+    # Each stream is dropped before the generator moves to the next.
+    for _ in range(3):
+        expected = theirs.standard_normal(N, "float32").get()
+        with cupy.cuda.Stream(non_blocking=True):
+            out = rng.normal(out=cupy.zeros(N, "float32"))
+            assert out.get().tobytes() == expected.tobytes()
+
+
+def test_arrays_on_two_devices_are_refused():
+    rng, out = TorchCuda(7, "a100"), torch.empty(4, device="cuda")
+    with pytest.raises(ValueError, match="on the CPU"):
+        rng.poisson(torch.ones(4), out=out)
+    rng.poisson(torch.full_like(out, 9), out=out)
+    assert out.tolist() == TorchCuda(7, "a100").poisson(9, 4).tolist()
+
+
+def test_a_forked_child_goes_on_on_the_cpu():
+    rng, twin = Curand("xorwow", 7), Curand("xorwow", 7)
+    rng.uniform(out=torch.empty(N, device="cuda"))
+    expected = twin.uniform((2, N))[1]
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(0 if np.array_equal(rng.uniform(N), expected) else 1)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("name", operators.CASES)
+def test_another_card_is_the_same_on_both_devices(name):
+    with as_card("a100", "2.16"):
+        assert operators.digest(name, "cuda") == operators.digest(name, "cpu")
+
+
+def test_the_position_is_that_of_pytorchs_own_generator():
+    torch.manual_seed(3)
+    expected = [torch.randn(N, device="cuda") for _ in range(3)]
+    torch.manual_seed(3)
+    first = torch.randn(N, device="cuda")
+    with as_card(torch.cuda.get_device_name()), torch.cuda.stream(torch.cuda.Stream()):
+        second = torch.empty(N, device="cuda")
+        hold_up()
+        second = second.zero_().normal_().cpu()
+    found = first, second.cuda(), torch.randn(N, device="cuda")
+    assert all(map(torch.equal, found, expected))
+
+
+def test_fused_kernels_and_captures_are_refused():
+    q = torch.ones(1, 1, 64, 64, device="cuda", dtype=torch.float16)
+    with as_card("a100"):
+        with pytest.raises(NotImplementedError, match="flash_attention with dropout"):
+            torch.ops.aten._scaled_dot_product_flash_attention(q, q, q, 0.1)
+        with pytest.raises(RuntimeError, match="Expected a 'cuda' device type"):
+            q.normal_(generator=torch.Generator())
+        graph = torch.cuda.CUDAGraph()
+        with pytest.raises(RuntimeError, match="captur"), torch.cuda.graph(graph):
+            q.add_(1).normal_()
