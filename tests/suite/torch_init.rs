@@ -15,6 +15,7 @@ pub fn register(suite: &mut Suite) {
         [
             a_window_of_an_inverted_normal_is_part_of_the_whole,
             rejection_keeps_each_elements_first_normal_inside,
+            rejection_serves_a_window_if_no_normal_can_miss,
             bad_truncations_write_and_move_nothing,
         ]
     );
@@ -153,6 +154,17 @@ fn rejection_keeps_each_elements_first_normal_inside<B: Backend>(backend: B) {
         assert_same_bits(&found, &expected, (is_cuda, n));
         assert_eq!(after, end);
     }
+}
+
+fn rejection_serves_a_window_if_no_normal_can_miss<B: Backend>(backend: B) {
+    let (mean, std, a, b) = (0.5, 0.02, -2.0, 2.0);
+    let [(whole, end), (part, after)] = [0, 3001].map(|start| {
+        let request = Request::TruncNormalRejecting { mean, std, a, b };
+        let serve = &mut generator(&backend, true);
+        drawn::<B, f32>(&backend, serve, request, (start, 4000))
+    });
+    assert_same_bits(&part, &whole[3001..], "the window");
+    assert_eq!(after, end);
 }
 
 fn bad_truncations_write_and_move_nothing<B: Backend>(backend: B) {

@@ -288,7 +288,8 @@ macro_rules! scalar_methods {
             ///
             /// Up to release 2.11 it inverts the CDF, and so does the CPU generator. From 2.12 on it draws
             /// again until every element is accepted. That form waits for a GPU after each round, keeps
-            /// scratch memory of up to two tensors and a byte for each element, and serves no window.
+            /// scratch memory of up to two tensors and a byte for each element. It serves a window only from
+            /// the CUDA generator, and with both bounds more than 9 `std` from the mean.
             ///
             /// # Errors
             /// - Unless `mean` and `std` are finite, `std` is above 0, and `a` is at most `b`.

@@ -12,7 +12,7 @@ use super::bounds;
 use super::stream::Operation;
 use crate::error::{require, require_finite, require_floats};
 use crate::memory::{Arranged, Call, Order};
-use crate::{AnyView, Float, Result, bf16, f16};
+use crate::{AnyView, Error, Float, Result, bf16, f16};
 
 /// With more than this share of the normal between the bounds, the candidates are normals. Otherwise they
 /// are uniform.
@@ -43,6 +43,13 @@ fn cdf_at_bounds(Truncated { mean, std, a, b }: Truncated) -> [f64; 2] {
 /// the distance from its peak in which the density falls off.
 fn spread(law: Truncated) -> f64 {
     ((law.b - law.a) / law.std * law.peak().abs().max(1.0)).max(1.0)
+}
+
+/// Whether no normal can miss the bounds. Box and Muller's radius is below 8.7 for a uniform of 53 bits,
+/// and the last term covers the rounding of the mean to f32.
+fn accepts_all(Truncated { mean, std, a, b }: Truncated) -> bool {
+    let reach = 9.0 * std + mean.abs() * f64::from(f32::EPSILON);
+    a <= mean - reach && mean + reach <= b
 }
 
 /// What `trunc_normal_` needs of a generator. Each draw goes on from the one before.
@@ -192,7 +199,16 @@ impl<'a> Operation<'a> {
             words: 0,
         };
         match rejects {
-            true => draws.reject(out, law)?,
+            true if out.is_whole() => draws.reject(out, law)?,
+            // A part cannot know how many rounds the whole takes, unless that is sure to be one.
+            true if accepts_all(law) => {
+                let out = draws.operation.lend_to_fill(out)?;
+                draws.draw_normal(out, law.mean, law.std)?;
+            }
+            true => {
+                let (len, total) = (out.len() as u64, out.total());
+                return Err(Error::NotWhole { len, total });
+            }
             false => draws.invert(out, law)?,
         }
         Ok(draws.words)
