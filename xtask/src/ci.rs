@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{cross, kernels, libcurand, tools, wheel};
+use crate::{cross, kernels, libcurand, python, tools, wheel};
 
 pub fn run(sh: &Shell) -> Result<()> {
     let cuda = tools::Cuda::install(sh)?;
@@ -55,6 +55,7 @@ pub fn run(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo test --workspace").run()?;
     wheel::compare(sh)?;
     libcurand::check(sh)?;
+    python::check(sh)?;
     for example in ["rand", "ndarray"] {
         cmd!(sh, "cargo run --package ecosystem --example {example}").run()?;
     }

@@ -7,6 +7,7 @@ mod fit_sfu;
 mod kernels;
 mod libcurand;
 mod ptx;
+mod python;
 mod report;
 mod tables;
 mod tools;
@@ -31,6 +32,12 @@ enum Task {
     Ci,
     /// Compare PyTorch's CPU generator with the PyTorch wheel, on new call sequences.
     TorchCpu,
+    /// Build the Python wheel, install it in a fresh environment, and run ruff, mypy and pytest.
+    Python {
+        /// Write the generators' methods from the library's operators instead.
+        #[arg(long)]
+        write: bool,
+    },
     /// Run the suite for aarch64. It needs qemu-user and gcc-aarch64-linux-gnu.
     Arm {
         /// Arguments for the suite.
@@ -73,6 +80,8 @@ fn main() -> Result<()> {
         Task::Kernels { check: true } => kernels::check(&sh),
         Task::Ci => ci::run(&sh),
         Task::TorchCpu => wheel::compare(&sh),
+        Task::Python { write: false } => python::check(&sh),
+        Task::Python { write: true } => python::write(&sh),
         Task::Arm { arguments } => cross::test_on_arm(&sh, &arguments),
         Task::GpuTest => {
             println!(

@@ -33,7 +33,7 @@ const UNUSED_LIBRARIES: [&str; 10] = [
 const BIND_LAZILY: &str = "import os, sys\nsys.setdlopenflags(os.RTLD_LAZY)\n";
 
 /// A folder for both `PYTHONPATH` and `LD_LIBRARY_PATH`, in which `import torch` works.
-fn install(sh: &Shell) -> Result<PathBuf> {
+pub fn install(sh: &Shell) -> Result<PathBuf> {
     let folder = tools::folder(sh, "torch");
     let done = folder.join("installed");
     if sh.read_file(&done).ok() != Some(PACKAGES.join(" ")) {

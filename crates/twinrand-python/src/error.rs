@@ -1,7 +1,9 @@
 //! The library's errors as Python's built-in exceptions.
 
 use pyo3::PyErr;
-use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::exceptions::{
+    PyMemoryError, PyNotImplementedError, PyRuntimeError, PyTypeError, PyValueError,
+};
 use twinrand::Error;
 
 pub type Result<T> = std::result::Result<T, Raised>;
@@ -19,6 +21,7 @@ impl From<Error> for Raised {
         Self(match error {
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
             Error::ElementType { .. } | Error::TensorType { .. } => PyTypeError::new_err(message),
+            Error::NotWhole { .. } => PyNotImplementedError::new_err(message),
             Error::NoDriver { .. }
             | Error::NoGpu { .. }
             | Error::NoSuchGpu { .. }

@@ -76,11 +76,15 @@ impl Generator {
         out: AnyView<'a>,
     ) -> Result<()> {
         Ok(match self {
-            Self::Curand(rng) => rng.fill(curand::Request::from_arguments(operator, arguments)?, out),
+            Self::Curand(rng) => {
+                rng.fill(curand::Request::from_arguments(operator, arguments)?, out)
+            }
             Self::TorchCuda(rng) => {
                 rng.fill(torch::Request::from_arguments(operator, arguments)?, out)
             }
-            Self::TorchCpu(rng) => rng.fill(torch::Request::from_arguments(operator, arguments)?, out),
+            Self::TorchCpu(rng) => {
+                rng.fill(torch::Request::from_arguments(operator, arguments)?, out)
+            }
         }?)
     }
 }

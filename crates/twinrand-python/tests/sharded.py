@@ -1,5 +1,6 @@
 """One rank of `test_sharding.py`: every part is compared with the tensor made whole."""
 
+import functools
 import itertools
 import os
 
@@ -46,7 +47,7 @@ CALLS = {
     "dropout in place": lambda x: F.dropout(x, 0.3, inplace=True),
     "dropout in inference mode": in_inference_mode,
     "kaiming_uniform_": nn.init.kaiming_uniform_,
-    "trunc_normal_": lambda x: nn.init.trunc_normal_(x, 0.0, 1.0, -1.5, 2.0),
+    "trunc_normal_": lambda x: nn.init.trunc_normal_(x, std=0.02),
     "own generator": lambda x: x.normal_(generator=torch.Generator().manual_seed(9)),
 }
 
@@ -70,7 +71,9 @@ class Watch(TorchDispatchMode):
 
 def spread(whole, mesh, placements):
     """Each rank cuts out its own part."""
-    return dtensor.distribute_tensor(whole.clone(), mesh, placements, src_data_rank=None)
+    return dtensor.distribute_tensor(
+        whole.clone(), mesh, placements, src_data_rank=None
+    )
 
 
 def compare(name, call, whole, sharded):
@@ -110,6 +113,12 @@ def check_gradient(mesh):
     assert torch.equal(x.grad.to_local(), y.to_local())
 
 
+def check_narrow_truncation(mesh):
+    for whole in torch.ones(37, 50), torch.ones(1, 999):
+        call = functools.partial(nn.init.trunc_normal_, a=-1.5, b=1.0)
+        compare("narrow", call, whole, spread(whole, mesh, [Shard(0)]))
+
+
 def check_rows(mesh):
     whole = ramp("cpu", 7, 300)
     for placement, samples in itertools.product([Shard(0), Replicate()], [1, 4]):
@@ -121,7 +130,7 @@ def check_rows(mesh):
 
 
 def check_no_communication_and_no_whole(mesh):
-    for name, call in CALLS.items():
+    for call in CALLS.values():
         x = spread(ramp("cpu", 400, 200), mesh, [Shard(1)])
         with Watch(most=x.to_local().numel()):
             call(x)
@@ -132,7 +141,11 @@ def check_no_communication_and_no_whole(mesh):
 def check_refusals(mesh):
     x = spread(ramp("cpu", 8, 8), mesh, [Shard(1)])
     summed = dtensor.DTensor.from_local(torch.ones(8), mesh, [Partial()])
-    for call in lambda: x.multinomial(1), lambda: torch._sample_dirichlet(x), summed.normal_:
+    for call in (
+        lambda: x.multinomial(1),
+        lambda: torch._sample_dirichlet(x),
+        summed.normal_,
+    ):
         with pytest.raises(NotImplementedError, match="Replicate"):
             call()
 
@@ -153,13 +166,24 @@ def main(rank, rendezvous):
         check_operators(shuffled, [Shard(1), Shard(0)], (37, 50))
         # FSDP2 over tensor parallelism.
         check_operators(square, [_StridedShard(0, split_factor=2), Shard(0)], (36, 50))
-        compare("pair", CALLS["normal_"], torch.ones(9, 99), spread(torch.ones(9, 99), pair, [Shard(1)]))
+        compare(
+            "pair",
+            CALLS["normal_"],
+            torch.ones(9, 99),
+            spread(torch.ones(9, 99), pair, [Shard(1)]),
+        )
         check_transposed(line)
         check_gradient(line)
+        check_narrow_truncation(line)
         check_rows(line)
         check_refusals(line)
         check_no_communication_and_no_whole(line)
     with as_card(CARD, "2.16"):
         check_operators(square, [Shard(2), Shard(0)], (7, 30, 22))
         check_no_communication_and_no_whole(line)
+        if torch.__version__ >= "2.12":
+            check_narrow_truncation(line)
+        else:
+            with pytest.raises(NotImplementedError, match="rejects"):
+                check_narrow_truncation(line)
     dist.destroy_process_group()

@@ -147,7 +147,9 @@ def test_a_dispatch_mode_sees_the_operator_and_gets_the_cards_numbers():
 
 
 @pytest.mark.parametrize("name", ["strided_inputs/sliced", "dropout/float32/sliced"])
-def test_a_device_that_can_only_be_copied_to(name, recording, recorded_card, monkeypatch):
+def test_a_device_that_can_only_be_copied_to(
+    name, recording, recorded_card, monkeypatch
+):
     """CPU tensors that deny being so stand in for the device's."""
     copies = []
 
@@ -187,7 +189,9 @@ def test_bad_arguments_raise_as_in_pytorch(message, call):
 def test_fused_dropout_is_refused_with_the_way_round(mode):
     q, rnn = torch.ones(1, 1, 4, 8), nn.LSTM(8, 8, 2, dropout=0.5)
     with as_card("a100"), mode():
-        with pytest.raises(NotImplementedError, match="dot_product_attention.*sdpa_kernel"):
+        with pytest.raises(
+            NotImplementedError, match="dot_product_attention.*sdpa_kernel"
+        ):
             F.scaled_dot_product_attention(q, q, q, dropout_p=0.1)
         with pytest.raises(NotImplementedError, match="lstm.*cudnn.enabled"):
             rnn(q[0])
@@ -248,7 +252,7 @@ def test_every_random_operator_is_reproduced_or_refused():
         op = _dispatch.operator_named(name)
         if FUSED.search(name) or name in IDLE:
             has_kernel = any(map(op.has_kernel_for_dispatch_key, ["CPU", "CUDA"]))
-            is_exempt = name in _dispatch.HARMLESS or "backward" in name
+            is_exempt = _dispatch.IDLE.search(name)
             assert not has_kernel or is_exempt or name in _dispatch.refused(), name
             continue
         dtype = torch.int64 if name.startswith("multinomial") else None
@@ -262,7 +266,9 @@ def test_every_random_operator_is_reproduced_or_refused():
         with as_card("a100"):
             op(*args, **kwargs)
         after = torch.get_rng_state()
-        assert torch.equal(after[:-8], before[:-8]), f"{name} drew from the CPU's stream"
+        assert torch.equal(after[:-8], before[:-8]), (
+            f"{name} drew from the CPU's stream"
+        )
         assert after[-8:].any(), f"{name} did not draw from the card's stream"
 
 

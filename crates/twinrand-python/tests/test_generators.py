@@ -6,6 +6,7 @@ import importlib.util
 import multiprocessing
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -48,7 +49,9 @@ def test_the_cpu_generator_is_the_wheels(seed):
     rng, x = TorchCpu(seed), torch.linspace(0.1, 9, 24).view(4, 6)
     torch.manual_seed(seed)
     assert same(rng.normal(size=(4, 6)), torch.randn(4, 6))
-    assert same(rng.uniform(-1, 2, 9, "float64"), torch.empty(9).double().uniform_(-1, 2))
+    assert same(
+        rng.uniform(-1, 2, 9, "float64"), torch.empty(9).double().uniform_(-1, 2)
+    )
     assert same(rng.randint(3, 99, 9), torch.randint(3, 99, (9,)))
     assert same(rng.randperm(50), torch.randperm(50))
     assert same(rng.poisson(x), torch.poisson(x))
@@ -148,10 +151,14 @@ def read_only():
         (ValueError, "size is 4", lambda rng: rng.normal(size=4, out=np.empty(3))),
         (TypeError, "dtype is", lambda rng: rng.normal(dtype="f4", out=np.empty(3))),
         (ValueError, "broadcast", lambda rng: rng.poisson([1, 2], 3)),
-        (ValueError, "shape", lambda rng: rng.poisson(torch.ones(2), out=torch.ones(3))),
+        (
+            ValueError,
+            "shape",
+            lambda rng: rng.poisson(torch.ones(2), out=torch.ones(3)),
+        ),
         (ValueError, "shape", lambda rng: rng.multinomial(np.ones((2, 3)), 4)),
         (ValueError, "multiple of 4", lambda rng: rng.set_state(bytes(8) + b"\1" * 8)),
-        (OverflowError, "", lambda rng: rng.seed(2**64)),
+        (OverflowError, "too", lambda rng: rng.seed(2**64)),
         (ValueError, "card must be", lambda _: TorchCuda(1, "a101")),
         (ValueError, "release must be", lambda _: TorchCuda(1, "a100", "1.0")),
         (ValueError, "generator must be", lambda _: Curand("pcg")),
@@ -238,7 +245,9 @@ def test_a_child_forked_during_a_fill_goes_on():
     try:
         for _ in range(5):
             time.sleep(0.01)
-            child = multiprocessing.get_context("fork").Process(target=check, daemon=True)
+            child = multiprocessing.get_context("fork").Process(
+                target=check, daemon=True
+            )
             child.start()
             child.join(60)
             assert child.exitcode == 0
@@ -261,3 +270,11 @@ def test_the_written_methods_are_fresh():
     fresh = (package / "_methods.py").read_text() == module.source()
     assert fresh, "run `cargo xtask python --write`"
     assert (package / "py.typed").exists() and (package / "_native.pyi").exists()
+
+
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[3] / "docs/python.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert examples
+    for example in examples:
+        exec(example, {})  # noqa: S102

@@ -31,7 +31,12 @@ def hold_up():
 @pytest.mark.parametrize("name", MAKERS)
 def test_a_generator_follows_its_outputs(name):
     rng, twin = MAKERS[name](), MAKERS[name]()
-    for stream in torch.cuda.default_stream(), torch.cuda.Stream(), None, torch.cuda.Stream():
+    for stream in (
+        torch.cuda.default_stream(),
+        torch.cuda.Stream(),
+        None,
+        torch.cuda.Stream(),
+    ):
         with torch.cuda.stream(stream):
             out = torch.empty(N, device="cuda" if stream else "cpu")
             hold_up()

@@ -32,7 +32,9 @@ def test_gpt2_shows_the_wrong_card(recording):
         found, expected = gpt2.run("cpu"), recording["gpt2"]
     assert found["weights"] != expected["weights"]
     assert found["tokens"] != expected["tokens"]
-    assert found["losses"] != pytest.approx(expected["losses"], abs=100 * LOSS_TOLERANCE)
+    assert found["losses"] != pytest.approx(
+        expected["losses"], abs=100 * LOSS_TOLERANCE
+    )
 
 
 @pytest.mark.parametrize("device", DEVICES)

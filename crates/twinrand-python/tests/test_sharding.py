@@ -19,7 +19,10 @@ def test_fsdp2_starts_from_the_same_weights_on_any_number_of_ranks():
     def weights(ranks):
         torchrun = sys.executable, "-m", "torch.distributed.run", "--standalone"
         local = "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"
-        environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+        environment = os.environ | {
+            "GLOO_SOCKET_IFNAME": "lo",
+            "CUDA_VISIBLE_DEVICES": "",
+        }
         command = [*torchrun, *local, EXAMPLE]
         return subprocess.check_output(command, env=environment, text=True, timeout=600)
 

@@ -50,7 +50,12 @@ class Draws:
     _engine: Engine
 
     def _draw(
-        self, method: Method, arguments: tuple[Any, ...], size: Any, dtype: Any, out: Any
+        self,
+        method: Method,
+        arguments: tuple[Any, ...],
+        size: Any,
+        dtype: Any,
+        out: Any,
     ) -> Any:
         if out is not None:
             if size is not None or dtype is not None:
@@ -108,7 +113,9 @@ def require_agreement(out: Any, size: Any, dtype: Any) -> None:
 
 def new_output(method: Method, named: dict[str, Any], size: Any, dtype: Any) -> Any:
     """An array with the inputs' shape and type, unless `size` and `dtype` say otherwise."""
-    arrays = [np.asarray(named[name]) for name in method.inputs if is_array(named[name])]
+    arrays = [
+        np.asarray(named[name]) for name in method.inputs if is_array(named[name])
+    ]
     if dtype is None:
         floats = [array.dtype for array in arrays if array.dtype.kind not in "biu"]
         follows = floats and method.usual_dtype.kind == "f"

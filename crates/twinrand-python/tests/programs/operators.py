@@ -48,7 +48,8 @@ def digest_of(tensors):
     hashed = hashlib.sha256()
     for tensor in tensors:
         hashed.update(f"{tensor.dtype} {list(tensor.shape)} {tensor.stride()}".encode())
-        values = tensor.detach().cpu().flatten().contiguous()
+        values = torch.empty(tensor.numel(), dtype=tensor.dtype, device="cpu")
+        values.copy_(tensor.detach().flatten())
         hashed.update(values.view(torch.uint8).numpy() if len(values) else b"")
     return hashed.hexdigest()[:16]
 
@@ -91,14 +92,24 @@ def factories(device, dtype):
 @case(dtype=FLOATS)
 def fills(device, dtype):
     new = functools.partial(torch.empty, device=device, dtype=dtype)
-    yield from (new(LONG).uniform_(-3, 5), new(LONG).normal_(2, 0.5), new(99).normal_(3))
+    yield from (
+        new(LONG).uniform_(-3, 5),
+        new(LONG).normal_(2, 0.5),
+        new(99).normal_(3),
+    )
     yield from (new(99).log_normal_(), new(99).log_normal_(0.5), new(99).cauchy_(1, 2))
-    yield from (new(LONG).exponential_(), new(99).exponential_(3), new(99).geometric_(0.2))
+    yield from (
+        new(LONG).exponential_(),
+        new(99).exponential_(3),
+        new(99).geometric_(0.2),
+    )
     yield from (new(99).bernoulli_(), new(LONG).bernoulli_(0.3), new(99).random_())
     yield from (new(99).cauchy_(), new(99).uniform_(), new(99).random_(-4, 100))
 
 
-@case(dtype=[torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64, torch.bool])
+@case(
+    dtype=[torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64, torch.bool]
+)
 def integers(device, dtype):
     new = functools.partial(torch.empty, device=device, dtype=dtype)
     yield from (new(99).random_(), new(99).random_(2), new(99).random_(0, None))
@@ -118,7 +129,12 @@ def wide_integers(device):
 @case(layout=LAYOUTS)
 def strided_fills(device, layout):
     new = functools.partial(laid_out, device, layout)
-    yield from (new().uniform_(), new().normal_(), new().exponential_(), new().random_(9))
+    yield from (
+        new().uniform_(),
+        new().normal_(),
+        new().exponential_(),
+        new().random_(9),
+    )
     yield from (new().bernoulli_(0.4), new().bernoulli_(new()), new().log_normal_())
     yield new().bernoulli_(ramp(device, *new().shape))
     yield new().bernoulli_(ramp(device, new().shape[-1], dtype=torch.float64))
@@ -207,7 +223,12 @@ def other_dropouts(device, dtype, layout):
         for kind in nn.Dropout, nn.Dropout2d, nn.AlphaDropout, nn.FeatureAlphaDropout:
             y, gradient = with_gradient(kind(p), x)
             yield from (y, gradient.contiguous())
-        for function in F.dropout, F.dropout2d, F.alpha_dropout, F.feature_alpha_dropout:
+        for function in (
+            F.dropout,
+            F.dropout2d,
+            F.alpha_dropout,
+            F.feature_alpha_dropout,
+        ):
             yield function(x.clone(), p, True, True)
     yield from (F.dropout1d(x[0], 0.3), F.dropout3d(x, 0.3))
 
@@ -284,7 +305,10 @@ def distributions(device):
 def generators(device):
     own = torch.Generator(device).manual_seed(-5)
     options, x = {"generator": own}, ramp(device, 40, 30)
-    yield from (torch.randn(LONG, device=device, **options), torch.rand(5, device=device))
+    yield from (
+        torch.randn(LONG, device=device, **options),
+        torch.rand(5, device=device),
+    )
     saved = own.get_state()
     for _ in range(2):
         yield from (torch.multinomial(x, 2, **options), torch.bernoulli(x, **options))
@@ -334,14 +358,19 @@ def without_autograd(device, mode):
 def vmap(device):
     x = ramp(device, 6, 40)
     for randomness in "different", "same":
-        noisy = torch.vmap(lambda x: x + torch.randn(40, device=device), 0, 0, randomness)
+        noisy = torch.vmap(
+            lambda x: x + torch.randn(40, device=device), 0, 0, randomness
+        )
         yield noisy(x)
 
 
 @case()
 def unfused_attention(device):
     # With the identity as values, the output's zeros are the dropped weights.
-    q, values = ramp(device, 2, 3, 16, 16), torch.eye(16, device=device).repeat(2, 3, 1, 1)
+    q, values = (
+        ramp(device, 2, 3, 16, 16),
+        torch.eye(16, device=device).repeat(2, 3, 1, 1),
+    )
     with nn.attention.sdpa_kernel(nn.attention.SDPBackend.MATH):
         yield F.scaled_dot_product_attention(q, q, values, dropout_p=0.3) == 0
     F.scaled_dot_product_attention(q, q, values)

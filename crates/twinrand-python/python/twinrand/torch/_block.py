@@ -47,9 +47,8 @@ class as_card(contextlib.ContextDecorator):
         installed = str(torch.__version__).partition("+")[0]
         self._card = Card(card, installed if release is None else release)
 
-    def __enter__(self) -> "as_card":
+    def __enter__(self) -> None:
         _open(self._card)
-        return self
 
     def __exit__(self, *exception: object) -> None:
         _close(self._card)

@@ -62,6 +62,11 @@ def memory_order(tensor: Tensor) -> list[int]:
     return sorted(range(tensor.dim()), key=tensor.stride, reverse=True)
 
 
+def flat(dense: Tensor) -> Tensor:
+    """The elements of a tensor without gaps, as they lie in memory."""
+    return dense.as_strided([dense.numel()], [1])
+
+
 def draw(
     operator: str,
     out: Tensor,
@@ -74,7 +79,10 @@ def draw(
     tensors, box = [out, *arguments], None
     if shard := part.get():
         order = sorted(shard.order) if in_logical_order else shard.order
-        box = [shard.whole.shape[at] for at in order], [shard.bounds[at] for at in order]
+        box = (
+            [shard.whole.shape[at] for at in order],
+            [shard.bounds[at] for at in order],
+        )
         if out.numel():
             tensors = [it.permute(order) if is_tensor(it) else it for it in tensors]
 
@@ -82,7 +90,10 @@ def draw(
     is_reachable = gpu is not None or out.is_cpu
     near = tensors if is_reachable else [to_cpu(it) for it in tensors]
     memory, *given = [torch._C._to_dlpack(it) if is_tensor(it) else it for it in near]
-    engine, method = required_card().engine(out.get_device() if gpu else -1), TORCH[operator]
+    engine, method = (
+        required_card().engine(out.get_device() if gpu else -1),
+        TORCH[operator],
+    )
     try:
         _position.advance(
             generator,

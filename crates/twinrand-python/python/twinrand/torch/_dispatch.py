@@ -6,6 +6,7 @@ others nothing, and also catch the calls that PyTorch makes from C++.
 
 import contextlib
 import functools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,9 +20,9 @@ from ._refusals import CHOOSERS, guard
 # It comes after autograd, tensor subclasses and modes, and just before any device's kernel.
 BELOW_AUTOGRAD = "BackendSelect"
 
-# Tagged as random, but the first only chooses, and the second is reached only through
-# `_cudnn_rnn`'s callers, which are refused.
-HARMLESS = {"_fused_sdp_choice", "_cudnn_init_dropout_state"}
+# Kernels that are tagged as random but draw nothing: a backward one repeats what the
+# forward one drew, and cuDNN's dropout state is handed its seed.
+IDLE = re.compile("backward|no_dropout|_fused_sdp_choice|_cudnn_init_dropout_state")
 
 
 def operator_named(name: str) -> Any:
@@ -51,18 +52,19 @@ def device_keys() -> list[str]:
 def refused() -> set[str]:
     """Whatever draws in a device's own kernel and has none here, in any release."""
     own = set[str]().union(*map(random_operators, device_keys()))
-    # A backward kernel only repeats what its forward one drew.
-    return {name for name in own - KERNELS.keys() - HARMLESS if "backward" not in name}
+    return {name for name in own - KERNELS.keys() if not IDLE.search(name)}
 
 
 def below_autograd(op: Any, ours: Kernel) -> Kernel:
     def kernel(keys: torch.DispatchKeySet, *args: object, **kwargs: object) -> Any:
         with torch._C.DisableTorchFunction():
             # A meta tensor draws nothing. A sparse or nested one comes back with its values.
-            if keys.has(DispatchKey.Dense) and not keys.has(DispatchKey.Meta):
-                if (result := ours(*args, **kwargs)) is not NotImplemented:
-                    return result
-            return op.redispatch(keys.remove(DispatchKey.BackendSelect), *args, **kwargs)
+            has_values = keys.has(DispatchKey.Dense) and not keys.has(DispatchKey.Meta)
+            if has_values and (result := ours(*args, **kwargs)) is not NotImplemented:
+                return result
+            return op.redispatch(
+                keys.remove(DispatchKey.BackendSelect), *args, **kwargs
+            )
 
     return kernel
 
@@ -90,7 +92,9 @@ def registrations() -> list[tuple[Any, Kernel, str]]:
         op = operator_named(name)
         table.append((op, below_autograd(op, ours), BELOW_AUTOGRAD))
         if name in composites:
-            table += [(op, composite(op, ours), f"Autograd{key}") for key in device_keys()]
+            table += [
+                (op, composite(op, ours), f"Autograd{key}") for key in device_keys()
+            ]
     return table
 
 

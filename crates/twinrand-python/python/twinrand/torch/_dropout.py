@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._card import draw
+from ._card import draw, flat
 from ._kernels import Kernel
 
 
@@ -33,7 +33,7 @@ def unfused(
     if of_channels:
         noise = input.new_empty((*input.shape[:2], *[1] * (input.dim() - 2)))
     else:
-        noise = torch.empty_like(input, memory_format=torch.contiguous_format)
+        noise = torch.empty_like(input)
     # A GPU divides by multiplying with the reciprocal, which can round in another way.
     noise.bernoulli_(1 - p).mul_(1 / (1 - p))
     return input.mul_(noise) if in_place else input * noise
@@ -46,10 +46,13 @@ def alpha(input: Tensor, p: float, train: bool, *, name: str) -> Any:
     is_short = input.dtype in (torch.float16, torch.bfloat16)
     if not (draws(input, p, train) and is_plain and is_short):
         return NotImplemented
-    channel_len = math.prod(input.shape[2:]) if name.startswith("feature") else 1
-    values = input.detach().clone(memory_format=torch.contiguous_format)
+    if name.startswith("feature"):
+        values = input.detach().clone(memory_format=torch.contiguous_format)
+        channel_len = math.prod(input.shape[2:])
+    else:
+        values, channel_len = input.detach().clone(), 1
     with torch.random.fork_rng(devices=[]):
-        draw("alpha_dropout", values, values, p, channel_len)
+        draw("alpha_dropout", flat(values), flat(values), p, channel_len)
     composite = torch.DispatchKey.CompositeImplicitAutograd
     result = getattr(torch.ops.aten, name).default._op_dk(composite, input, p, train)
     result.data.copy_(values)

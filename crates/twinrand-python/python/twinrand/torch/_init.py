@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 import torch
 from torch import Tensor
 
-from ._card import draw
+from ._card import draw, flat
 from ._patch import patched
 
 
@@ -27,14 +27,12 @@ def patched_init() -> AbstractContextManager[None]:
         if values.is_meta:
             return tensor
         if not values._python_dispatch:
-            in_memory_order = values.as_strided([values.numel()], [1])
-            draw("trunc_normal", in_memory_order, *arguments, generator=generator)
+            draw("trunc_normal", flat(values), *arguments, generator=generator)
             return tensor.copy_(values)
         if torch.distributed.is_available():
             from . import _sharding
 
-            if isinstance(values, _sharding.DTensor):
-                _sharding.draw_dense("trunc_normal", values, *arguments, generator=generator)
+            if _sharding.trunc_normal_(values, *arguments, generator=generator):
                 return tensor.copy_(values)
         return original(tensor, *arguments, generator=generator)
 

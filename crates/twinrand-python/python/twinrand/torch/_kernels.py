@@ -29,7 +29,9 @@ def require(holds: object, message: str) -> None:
 def fill(operator: str, *defaults: float) -> Kernel:
     """An in-place fill. The dispatcher leaves out arguments that have their defaults."""
 
-    def kernel(self: Tensor, *given: float, generator: Generator | None = None) -> Tensor:
+    def kernel(
+        self: Tensor, *given: float, generator: Generator | None = None
+    ) -> Tensor:
         arguments = *given, *defaults[len(given) :]
         if self.is_complex() and operator in ("uniform", "normal"):
             parts = torch.view_as_real(self)
@@ -59,7 +61,9 @@ def random_from(
 def is_in_compiled_code() -> bool:
     """Inductor's kernels draw for themselves, from seeds that they ask of `randint`."""
     frame: FrameType | None = sys._getframe()
-    while frame and not frame.f_globals.get("__name__", "").startswith("torch._inductor"):
+    while frame and not frame.f_globals.get("__name__", "").startswith(
+        "torch._inductor"
+    ):
         frame = frame.f_back
     return frame is not None
 
@@ -68,7 +72,9 @@ def random_to(self: Tensor, high: int, generator: Generator | None = None) -> Te
     return draw("randint", self, 0, high, generator=generator)
 
 
-def bernoulli_each(self: Tensor, p: Tensor, generator: Generator | None = None) -> Tensor:
+def bernoulli_each(
+    self: Tensor, p: Tensor, generator: Generator | None = None
+) -> Tensor:
     require(p.is_floating_point(), f"the probabilities must be floats, not {p.dtype}")
     # PyTorch's conversion, which decides the strides and so the order too.
     dtype = torch.float64 if self.dtype == torch.float64 else torch.float32
@@ -76,7 +82,9 @@ def bernoulli_each(self: Tensor, p: Tensor, generator: Generator | None = None) 
     return draw("bernoulli_each", self, p, generator=generator)
 
 
-def bernoulli_out(p: Tensor, *, generator: Generator | None = None, out: Tensor) -> Tensor:
+def bernoulli_out(
+    p: Tensor, *, generator: Generator | None = None, out: Tensor
+) -> Tensor:
     return bernoulli_each(resized(out, p.shape), p, generator)
 
 
@@ -162,7 +170,9 @@ def vector_width(input: Tensor) -> int:
     # On the card the storage would be aligned, so only the place in it counts.
     offset = input.storage_offset() * input.element_size()
     require(input.is_floating_point(), f"dropout takes floats, not {input.dtype}")
-    return dropout_width(required_card().release, str(input.dtype), input.numel(), offset)
+    return dropout_width(
+        required_card().release, str(input.dtype), input.numel(), offset
+    )
 
 
 def is_dense(tensor: Tensor) -> bool:
@@ -185,7 +195,15 @@ def rrelu(
         return NotImplemented
     # Autograd needs the slopes, and what becomes of -1 shows them.
     slopes = self.new_full(self.shape, -1)
-    draw("rrelu", slopes, slopes, lower, upper, generator=generator, in_logical_order=True)
+    draw(
+        "rrelu",
+        slopes,
+        slopes,
+        lower,
+        upper,
+        generator=generator,
+        in_logical_order=True,
+    )
     noise.copy_(slopes.neg_().masked_fill_(~(self <= 0), 1))
     if in_place:
         return self.mul_(noise)

@@ -20,7 +20,11 @@ def refusal(what: str, way_round: str) -> NotImplementedError:
 
 def has_fused_attention() -> bool:
     cuda = torch.backends.cuda
-    fused = cuda.flash_sdp_enabled, cuda.mem_efficient_sdp_enabled, cuda.cudnn_sdp_enabled
+    fused = (
+        cuda.flash_sdp_enabled,
+        cuda.mem_efficient_sdp_enabled,
+        cuda.cudnn_sdp_enabled,
+    )
     return any(is_enabled() for is_enabled in fused)
 
 

@@ -7,10 +7,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.distributed.tensor import DTensor as DTensor
-from torch.distributed.tensor import Placement, Replicate, _random, _utils
+from torch.distributed.tensor import DTensor, Placement, Replicate, _random, _utils
 
-from ._card import Part, draw, memory_order, part
+from ._card import Part, draw, flat, memory_order, part
 from ._dispatch import composite, operator_named, random_operators
 from ._dropout import DROPOUTS
 from ._kernels import KERNELS, Kernel, require
@@ -57,25 +56,36 @@ def drawing_part(spec: Any, result: Tensor) -> Iterator[None]:
     """`result` has the strides of the whole result."""
     with torch.device("cpu"):
         bounds = bounds_of(spec)
-    is_whole = bounds == [(0, extent) for extent in spec.shape]
     box = Part(whole_of(spec), bounds, memory_order(result))
-    is_plain = is_whole and result.is_contiguous() and box.whole.is_contiguous()
-    token = part.set(None if is_plain and spec.is_replicated() else box)
+    token = part.set(None if spec.is_replicated() else box)
     try:
         yield
     finally:
         part.reset(token)
 
 
-def draw_dense(
-    operator: str, out: DTensor, *arguments: object, generator: torch.Generator | None
-) -> None:
-    """For an operator of the library's that takes no tensor with gaps."""
+def trunc_normal_(out: Tensor, *law: float, generator: torch.Generator | None) -> bool:
+    """Fills a DTensor without gaps, or returns False to leave the tensor to PyTorch."""
+    if not isinstance(out, DTensor):
+        return False
+    if out._spec.is_replicated():
+        draw("trunc_normal", flat(out._local_tensor), *law, generator=generator)
+        return True
     with drawing_part(out._spec, whole_of(out._spec)):
-        draw(operator, out._local_tensor, *arguments, generator=generator)
+        try:
+            draw("trunc_normal", out._local_tensor, *law, generator=generator)
+        except NotImplementedError:
+            # The ranks must agree on when to stop rejecting. From 2.12 on, PyTorch's own
+            # loop does that.
+            if torch.__version__ >= "2.12":
+                return False
+            raise unshardable("a trunc_normal_ that rejects") from None
+    return True
 
 
-def aligned(tensor: Tensor, shape: torch.Size, mesh: Any, to: Sequence[Placement]) -> Any:
+def aligned(
+    tensor: Tensor, shape: torch.Size, mesh: Any, to: Sequence[Placement]
+) -> Any:
     """The tensor, broadcast to `shape` and with these placements."""
     if not isinstance(tensor, DTensor):
         tensor = DTensor.from_local(tensor, mesh, [Replicate()] * mesh.ndim)
@@ -107,7 +117,9 @@ def elementwise(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if written is None:
         keeps_strides = name.endswith("_like") or name == "native_dropout"
         usual = torch.preserve_format if keeps_strides else torch.contiguous_format
-        result = torch.empty_like(result, memory_format=kwargs.get("memory_format") or usual)
+        result = torch.empty_like(
+            result, memory_format=kwargs.get("memory_format") or usual
+        )
 
     def local(value: Any) -> Any:
         if not isinstance(value, Tensor):
@@ -120,7 +132,10 @@ def elementwise(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         shape, stride = result.shape, result.stride()
         return DTensor.from_local(shard, mesh, placements, shape=shape, stride=stride)
 
-    args, kwargs = tuple(map(local, args)), {key: local(it) for key, it in kwargs.items()}
+    args, kwargs = (
+        tuple(map(local, args)),
+        {key: local(it) for key, it in kwargs.items()},
+    )
     with drawing_part(model._spec, result):
         shards = op(*args, **kwargs)
     if written is not None:
@@ -130,7 +145,11 @@ def elementwise(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
 def multinomial(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> DTensor:
     weights, samples, replacement = (*args, False)[:3]
-    mesh, placements, own = weights.device_mesh, weights.placements, weights._local_tensor
+    mesh, placements, own = (
+        weights.device_mesh,
+        weights.placements,
+        weights._local_tensor,
+    )
     if "out" in kwargs:
         raise unshardable("multinomial with out=")
     if weights._spec.is_replicated():
@@ -168,7 +187,9 @@ def taken_apart(kernel: Kernel) -> Kernel:
 
 @functools.cache
 def handlers() -> dict[Any, Kernel]:
-    names = KERNELS.keys() | random_operators("CompositeExplicitAutograd") | {"bernoulli.p"}
+    names = (
+        KERNELS.keys() | random_operators("CompositeExplicitAutograd") | {"bernoulli.p"}
+    )
     table: dict[str, Kernel] = {
         name: multinomial if name.startswith("multinomial") else elementwise
         for name in names

@@ -43,7 +43,9 @@ def print_calls() -> None:
     print(f"|---|{'--:|' * len(generators)}---|--:|")
 
     def row(name: str, peer: str, call: Work, **output: object) -> None:
-        methods: list[Callable[..., object]] = [it.uniform for it in generators.values()]
+        methods: list[Callable[..., object]] = [
+            it.uniform for it in generators.values()
+        ]
         times = [call_time(functools.partial(it, **output)) for it in methods]
         cells = " | ".join(f"{it:.1f}" for it in times)
         print(f"| {name} | {cells} | {peer} | {call_time(call):.1f} |")

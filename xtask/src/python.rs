@@ -1,0 +1,56 @@
+//! Building the Python package's wheel, and checking it in a fresh environment.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::{tools, wheel};
+
+const CRATE: &str = "crates/twinrand-python";
+const ENVIRONMENT: &str = "target/python";
+const PYTHON: &str = "target/python/bin/python";
+
+/// Makes an environment that has only the wheel and NumPy.
+fn install(sh: &Shell) -> Result<()> {
+    cmd!(sh, "python3 -m venv --clear {ENVIRONMENT}").run()?;
+    let wheels = format!("{ENVIRONMENT}/wheels");
+    cmd!(sh, "{PYTHON} -m pip wheel --quiet --no-deps -w {wheels} .").run()?;
+    let wheel = sh.read_dir(wheels)?;
+    Ok(cmd!(sh, "{PYTHON} -m pip install --quiet {wheel...}").run()?)
+}
+
+/// Writes the generators' methods from the library's operators.
+pub fn write(sh: &Shell) -> Result<()> {
+    install(sh)?;
+    let methods = cmd!(sh, "{PYTHON} {CRATE}/write_methods.py").read()?;
+    let path = format!("{CRATE}/python/twinrand/_methods.py");
+    Ok(sh.write_file(path, methods + "\n")?)
+}
+
+pub fn check(sh: &Shell) -> Result<()> {
+    let linters = tools::python(sh)?;
+    cmd!(sh, "{linters}/ruff check {CRATE}").run()?;
+    cmd!(sh, "{linters}/ruff format --check {CRATE}").run()?;
+    install(sh)?;
+    // Before transformers is there, which mypy would take minutes to read.
+    let sources = ["python", "examples", "benchmark.py", "write_methods.py"];
+    let sources = sources.map(|source| format!("{CRATE}/{source}"));
+    cmd!(
+        sh,
+        "{linters}/mypy --python-executable {PYTHON} {sources...}"
+    )
+    .run()?;
+
+    let requirements = format!("{CRATE}/tests/requirements.txt");
+    cmd!(
+        sh,
+        "{PYTHON} -m pip install --quiet --no-compile -r {requirements}"
+    )
+    .run()?;
+    let torch = wheel::install(sh)?;
+    // Without its bytecode, each of the tests' processes would compile PyTorch again.
+    Ok(cmd!(sh, "{PYTHON} -m pytest --quiet")
+        .env_remove("PYTHONDONTWRITEBYTECODE")
+        .env("PYTHONPATH", &torch)
+        .env("LD_LIBRARY_PATH", &torch)
+        .run()?)
+}
