@@ -50,7 +50,8 @@ def random_from(
 ) -> Tensor:
     if high is None:
         return draw("random", self, low, generator=generator)
-    if (low, high) == (-(2**63), 2**63 - 1) and is_in_compiled_code():
+    # Inductor's kernels draw for themselves, from seeds that they ask for in this way.
+    if (low, high) == (-(2**63), 2**63 - 1) and is_called_from("torch._inductor"):
         raise refusal(
             "torch.compile's own random numbers",
             "set torch._inductor.config.fallback_random = True",
@@ -58,12 +59,9 @@ def random_from(
     return draw("randint", self, low, high, generator=generator)
 
 
-def is_in_compiled_code() -> bool:
-    """Inductor's kernels draw for themselves, from seeds that they ask of `randint`."""
+def is_called_from(module: str) -> bool:
     frame: FrameType | None = sys._getframe()
-    while frame and not frame.f_globals.get("__name__", "").startswith(
-        "torch._inductor"
-    ):
+    while frame and not frame.f_globals.get("__name__", "").startswith(module):
         frame = frame.f_back
     return frame is not None
 
@@ -147,7 +145,10 @@ def multinomial(
     return classes if out is None else resized(out, classes.shape).copy_(classes)
 
 
-def randperm(n: int, *, generator: Generator | None = None, out: Tensor) -> Tensor:
+def randperm(n: int, *, generator: Generator | None = None, out: Tensor) -> Any:
+    # `sparse_` shuffles with the CPU's own stream, even for a CUDA tensor.
+    if out.is_cpu and is_called_from("torch.nn.init"):
+        return NotImplemented
     require(n >= 0, f"n must be non-negative, got {n}")
     if resized(out, (n,)).is_contiguous():
         return draw("randperm", out, generator=generator)
