@@ -1,5 +1,6 @@
 """How a block behaves. `test_recordings.py` holds its numbers to a GPU's."""
 
+import importlib
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -146,23 +147,36 @@ def test_a_dispatch_mode_sees_the_operator_and_gets_the_cards_numbers():
     assert torch.equal(values, *normals(5, "a100"))
 
 
-@pytest.mark.parametrize("name", ["strided_inputs/sliced", "dropout/float32/sliced"])
-def test_a_device_that_can_only_be_copied_to(
-    name, recording, recorded_card, monkeypatch
-):
-    """CPU tensors that deny being so stand in for the device's."""
-    copies = []
+@pytest.fixture(scope="module")
+def lazy():
+    """PyTorch's lazy tensors are a device whose memory we cannot reach."""
+    importlib.import_module("torch._lazy.ts_backend").init()
+    return "lazy"
 
-    def copy(tensor):
-        copies.append(tensor)
-        return tensor.clone()
 
-    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
-    monkeypatch.setattr(torch.Tensor, "cpu", copy, raising=False)
-    with recorded_card:
-        results = list(operators.CASES[name]("cpu"))
-        assert len(copies) > len(results)
-        assert operators.digest(name, "cpu") == recording["operators"][name]
+FAR_CALLS = {
+    "randn": lambda x: torch.randn(LONG, device=x.device),
+    "randint_like": lambda x: torch.randint_like(x, 9),
+    "randperm": lambda x: torch.randperm(9, device=x.device),
+    "uniform_": lambda x: x.clone().uniform_(),
+    "bernoulli": torch.bernoulli,
+    "bernoulli_": lambda x: x.clone().bernoulli_(0.3),
+    "multinomial": lambda x: x.multinomial(2),
+    "normal": lambda x: torch.normal(x, x),
+    "dropout": lambda x: torch.cat(operators.with_gradient(F.dropout, x)),
+    "dropout in place": lambda x: F.dropout(x.clone(), inplace=True),
+    "trunc_normal_": lambda x: nn.init.trunc_normal_(x.clone()),
+}
+
+
+@pytest.mark.parametrize("call", FAR_CALLS.values(), ids=FAR_CALLS)
+def test_a_device_that_can_only_be_copied_to(call, lazy):
+    results = []
+    with as_card("a100"):
+        for device in "cpu", lazy:
+            torch.manual_seed(5)
+            results.append(call(operators.ramp(device, 6, 8)))
+    assert results[1].device.type == lazy and torch.equal(results[1].cpu(), results[0])
 
 
 @pytest.mark.parametrize(
@@ -214,6 +228,33 @@ def test_compiled_code_is_refused_unless_it_falls_back():
             eval(seeds, {"__name__": "torch._inductor.runtime", "torch": torch})
 
 
+def noisy(x):
+    return F.dropout(x, 0.3) + torch.rand_like(x)
+
+
+def broken(x):
+    start = nn.init.trunc_normal_(x.clone())
+    return start * torch.rand(1, generator=torch.default_generator).item()
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+@pytest.mark.parametrize(
+    ("function", "transform"),
+    [
+        (noisy, lambda function: lambda x: torch.func.vjp(function, x)[0]),
+        (noisy, torch.jit.script),
+        (broken, lambda function: torch.compile(function, backend="eager")),
+    ],
+)
+def test_a_transformed_function_draws_the_same(function, transform):
+    results = []
+    with as_card("a100"):
+        for form in function, transform(function):
+            torch.manual_seed(5)
+            results.append(form(torch.ones(64)))
+    assert torch.equal(*results)
+
+
 def tagged_operators():
     names = torch._C._dispatch_get_all_op_names()
     names = [name.removeprefix("aten::") for name in names if name.startswith("aten::")]
@@ -248,12 +289,13 @@ def test_every_random_operator_is_reproduced_or_refused():
     """A new operator fails here until it has a kernel, or is known to be fused."""
     names = tagged_operators()
     assert len(names) > 100
+    taken = {op for op, _, _ in _dispatch.registrations(_dispatch.device_keys())}
     for name in names:
         op = _dispatch.operator_named(name)
         if FUSED.search(name) or name in IDLE:
             has_kernel = any(map(op.has_kernel_for_dispatch_key, ["CPU", "CUDA"]))
             is_exempt = _dispatch.IDLE.search(name)
-            assert not has_kernel or is_exempt or name in _dispatch.refused(), name
+            assert not has_kernel or is_exempt or op in taken, name
             continue
         dtype = torch.int64 if name.startswith("multinomial") else None
         args, kwargs = [], {}
@@ -274,7 +316,6 @@ def test_every_random_operator_is_reproduced_or_refused():
 
 def test_an_operator_without_a_kernel_is_refused(monkeypatch):
     monkeypatch.delitem(_dispatch.KERNELS, "poisson")
-    for cached in "refused", "registrations":
-        monkeypatch.setattr(_dispatch, cached, getattr(_dispatch, cached).__wrapped__)
+    monkeypatch.setattr(_dispatch, "registrations", _dispatch.registrations.__wrapped__)
     with as_card("a100"), pytest.raises(NotImplementedError, match="aten::poisson"):
         torch.poisson(torch.ones(3))

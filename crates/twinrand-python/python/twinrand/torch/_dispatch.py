@@ -7,13 +7,14 @@ others nothing, and also catch the calls that PyTorch makes from C++.
 import contextlib
 import functools
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch import DispatchKey
 
-from ._dropout import DROPOUTS
+from ._dropout import DROPOUTS, fused
 from ._kernels import KERNELS, Kernel
 from ._refusals import CHOOSERS, guard
 
@@ -42,17 +43,22 @@ def random_operators(key: str) -> set[str]:
     return found
 
 
-def device_keys() -> list[str]:
-    accelerator = torch.accelerator.current_accelerator()
-    devices = ["cpu", "xla", *([accelerator.type] if accelerator else [])]
-    return sorted({torch._C._dispatch_key_for_device(device) for device in devices})
-
-
 @functools.cache
-def refused() -> set[str]:
-    """Whatever draws in a device's own kernel and has none here, in any release."""
-    own = set[str]().union(*map(random_operators, device_keys()))
-    return {name for name in own - KERNELS.keys() if not IDLE.search(name)}
+def built_of_others() -> dict[str, DispatchKey]:
+    """The random operators that only call others below autograd, and their kernel's key."""
+    keys = "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"
+    return {
+        name: getattr(DispatchKey, key)
+        for key in keys
+        for name in random_operators(key)
+    }
+
+
+def device_keys() -> tuple[str, ...]:
+    """The devices that this process has kernels for."""
+    keys = "CPU", "CUDA", "MPS", "XPU", "HPU", "MTIA", "XLA", "Lazy", "PrivateUse1"
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    return tuple(key for key in keys if has_kernel("aten::empty.memory_format", key))
 
 
 def below_autograd(op: Any, ours: Kernel) -> Kernel:
@@ -69,41 +75,64 @@ def below_autograd(op: Any, ours: Kernel) -> Kernel:
     return kernel
 
 
-def composite(op: Any, ours: Kernel) -> Kernel:
+def composite(
+    op: Any,
+    ours: Kernel | None,
+    key: DispatchKey = DispatchKey.CompositeImplicitAutograd,
+) -> Kernel:
+    """Tries our kernel, and then PyTorch's own for `key`."""
+
     def kernel(_keys: torch.DispatchKeySet, *args: object, **kwargs: object) -> Any:
         with torch._C.DisableTorchFunction():
-            if (result := ours(*args, **kwargs)) is not NotImplemented:
+            if ours and (result := ours(*args, **kwargs)) is not NotImplemented:
                 return result
-            return op._op_dk(DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+            return op._op_dk(key, *args, **kwargs)
 
     return kernel
 
 
 @functools.cache
-def registrations() -> list[tuple[Any, Kernel, str]]:
+def registrations(devices: tuple[str, ...]) -> list[tuple[Any, Kernel, str]]:
     """Each operator, its kernel and its dispatch key."""
-    guards = {name: guard(operator_named(name)) for name in refused()}
-    composites = DROPOUTS | {
+    table, guards = [], {}
+    for device in devices:
+        for name in random_operators(device) - KERNELS.keys():
+            op = operator_named(name)
+            if key := built_of_others().get(name):
+                # This device has a shortcut of its own, which would pass our kernels by.
+                table.append((op, composite(op, None, key), device))
+            elif not IDLE.search(name):
+                guards[name] = guard(op)
+    choosers = {
         name: guard(operator_named(name), applies) for name, applies in CHOOSERS.items()
     }
-    table = []
-    # In inference mode a composite operator is not taken apart at autograd's keys.
-    for name, ours in (KERNELS | guards | composites).items():
+    # In inference mode a composite operator gets this far in one piece.
+    for name, ours in (KERNELS | guards | DROPOUTS | choosers).items():
         op = operator_named(name)
         table.append((op, below_autograd(op, ours), BELOW_AUTOGRAD))
-        if name in composites:
-            table += [
-                (op, composite(op, ours), f"Autograd{key}") for key in device_keys()
-            ]
-    return table
+    for device in devices:
+        for name, ours in (
+            choosers if device == "CUDA" else DROPOUTS | choosers
+        ).items():
+            op = operator_named(name)
+            table.append((op, composite(op, ours), f"Autograd{device}"))
+    # `torch.func` has its own `dropout`, which also asks for the tensor's device.
+    op = operator_named("dropout")
+    table.append((op, composite(op, fused), "FuncTorchDynamicLayerFrontMode"))
+    # Beside a graph break, `torch.compile` would otherwise trace our Python too.
+    return [(op, torch.compiler.disable(kernel), key) for op, kernel, key in table]
 
 
 @contextlib.contextmanager
 def registered() -> Iterator[None]:
     library = torch.library.Library("aten", "IMPL")
     try:
-        for op, kernel, key in registrations():
-            library.impl(op, kernel, key, with_keyset=True)
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "(?s).*Overriding a previously registered"
+            )
+            for op, kernel, key in registrations(device_keys()):
+                library.impl(op, kernel, key, with_keyset=True)
         yield
     finally:
         library._destroy()

@@ -14,7 +14,6 @@ def patched_init() -> AbstractContextManager[None]:
     # when a program has imported that.
     original = torch.nn.init._no_grad_trunc_normal_
 
-    @torch.no_grad()  # type: ignore[untyped-decorator]
     def trunc_normal_(
         tensor: Tensor,
         mean: float,
@@ -36,4 +35,5 @@ def patched_init() -> AbstractContextManager[None]:
                 return tensor.copy_(values)
         return original(tensor, *arguments, generator=generator)
 
-    return patched(torch.nn.init, "_no_grad_trunc_normal_", trunc_normal_)
+    untraced = torch.compiler.disable(torch.no_grad()(trunc_normal_))
+    return patched(torch.nn.init, "_no_grad_trunc_normal_", untraced)

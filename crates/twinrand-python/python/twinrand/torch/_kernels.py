@@ -76,7 +76,8 @@ def bernoulli_each(
     require(p.is_floating_point(), f"the probabilities must be floats, not {p.dtype}")
     # PyTorch's conversion, which decides the strides and so the order too.
     dtype = torch.float64 if self.dtype == torch.float64 else torch.float32
-    p = p.to(self.device, dtype).expand(self.shape)
+    p = p.to(self.device, dtype)
+    p = p if p.shape == self.shape else p.expand(self.shape)
     return draw("bernoulli_each", self, p, generator=generator)
 
 

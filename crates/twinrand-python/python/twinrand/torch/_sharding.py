@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.distributed.tensor import DTensor, Placement, Replicate, _random, _utils
 
 from ._card import Part, draw, flat, memory_order, part
-from ._dispatch import composite, operator_named, random_operators
+from ._dispatch import built_of_others, composite, operator_named
 from ._dropout import DROPOUTS
 from ._kernels import KERNELS, Kernel, require
 from ._patch import patched
@@ -187,12 +187,9 @@ def taken_apart(kernel: Kernel) -> Kernel:
 
 @functools.cache
 def handlers() -> dict[Any, Kernel]:
-    names = (
-        KERNELS.keys() | random_operators("CompositeExplicitAutograd") | {"bernoulli.p"}
-    )
     table: dict[str, Kernel] = {
         name: multinomial if name.startswith("multinomial") else elementwise
-        for name in names
+        for name in KERNELS | built_of_others()
         if not any(fused in name for fused in ("attention", "rnn", "lstm"))
     }
     table |= {name: taken_apart(kernel) for name, kernel in DROPOUTS.items()}
