@@ -32,6 +32,8 @@ pub struct Memory {
     layout: Layout,
     /// The number of elements in memory from the first to the last.
     reach: usize,
+    /// The library is quicker with memory that is given no layout.
+    is_row_major: bool,
     writable: bool,
     _owner: Arc<Py<PyAny>>,
 }
@@ -97,7 +99,12 @@ impl Memory {
                 .map(|(extent, &stride)| (extent - 1).saturating_mul(stride))
                 .fold(1, usize::saturating_add),
         };
+        let mut dimensions = extents.iter().zip(layout.strides()).rev();
+        let packed = dimensions.try_fold(1usize, |inner, (&extent, &stride)| {
+            (extent == 1 || stride == inner).then(|| inner.saturating_mul(extent))
+        });
         Ok(Self {
+            is_row_major: packed.is_some(),
             address: array.address,
             is_on_gpu: array.is_on_gpu,
             dtype: array.dtype,
@@ -124,7 +131,10 @@ impl Memory {
         // As with NumPy's own functions that release the GIL, it is for the user not to race with a call.
         let memory =
             unsafe { AnyInput::from_raw_parts(device, self.address, self.dtype, self.reach) };
-        Ok(memory.strided(&self.layout)?)
+        match self.is_row_major {
+            true => Ok(memory),
+            false => Ok(memory.strided(&self.layout)?),
+        }
     }
 
     pub fn output(&self, device: &Device) -> Result<AnyView<'_>> {
@@ -135,6 +145,9 @@ impl Memory {
         // SAFETY: as in `input`, and the array's library lets it be written.
         let memory =
             unsafe { AnyView::from_raw_parts(device, self.address, self.dtype, self.reach) };
-        Ok(memory.strided(&self.layout)?)
+        match self.is_row_major {
+            true => Ok(memory),
+            false => Ok(memory.strided(&self.layout)?),
+        }
     }
 }

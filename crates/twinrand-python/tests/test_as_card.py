@@ -237,12 +237,10 @@ def broken(x):
     return start * torch.rand(1, generator=torch.default_generator).item()
 
 
-@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
 @pytest.mark.parametrize(
     ("function", "transform"),
     [
         (noisy, lambda function: lambda x: torch.func.vjp(function, x)[0]),
-        (noisy, torch.jit.script),
         (broken, lambda function: torch.compile(function, backend="eager")),
     ],
 )

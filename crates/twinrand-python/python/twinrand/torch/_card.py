@@ -1,8 +1,10 @@
 """Drawing into a tensor on any device, as the current block's card would."""
 
 import contextvars
+import functools
 import threading
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -75,7 +77,6 @@ def draw(
     in_logical_order: bool = False,
 ) -> Tensor:
     """Runs one of the library's operators into `out`, and returns that."""
-    generator = _position.generator_for(out.device, generator)
     tensors, box = [out, *arguments], None
     if shard := part.get():
         order = sorted(shard.order) if in_logical_order else shard.order
@@ -84,21 +85,19 @@ def draw(
             [shard.bounds[at] for at in order],
         )
         if out.numel():
-            tensors = [it.permute(order) if is_tensor(it) else it for it in tensors]
+            tensors = each_tensor(lambda it: it.permute(order), tensors)
 
     gpu = torch_stream(torch, out)
     is_reachable = gpu is not None or out.is_cpu
-    near = tensors if is_reachable else [to_cpu(it) for it in tensors]
-    memory, *given = [torch._C._to_dlpack(it) if is_tensor(it) else it for it in near]
-    engine, method = (
-        required_card().engine(out.get_device() if gpu else -1),
-        TORCH[operator],
+    near = tensors if is_reachable else each_tensor(Tensor.cpu, tensors)
+    memory, *given = each_tensor(torch._C._to_dlpack, near)
+    engine = required_card().engine(out.get_device() if gpu else -1)
+    method = TORCH[operator]
+    fill = functools.partial(
+        engine.fill, method.operator, tuple(given), memory, gpu, box
     )
     try:
-        _position.advance(
-            generator,
-            lambda at: engine.fill(method.operator, tuple(given), memory, gpu, box, at),
-        )
+        _position.advance(out, generator, fill)
     except (TypeError, ValueError) as error:
         # PyTorch's operators refuse their arguments with a RuntimeError.
         raise RuntimeError(f"{operator}: {error}") from None
@@ -109,9 +108,5 @@ def draw(
     return out
 
 
-def is_tensor(value: object) -> bool:
-    return isinstance(value, Tensor)
-
-
-def to_cpu(value: object) -> object:
-    return value.cpu() if isinstance(value, Tensor) else value
+def each_tensor(change: Callable[[Tensor], object], values: list[Any]) -> list[Any]:
+    return [change(it) if isinstance(it, Tensor) else it for it in values]

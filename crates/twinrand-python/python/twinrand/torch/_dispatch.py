@@ -62,10 +62,12 @@ def device_keys() -> tuple[str, ...]:
 
 
 def below_autograd(op: Any, ours: Kernel) -> Kernel:
+    dense, meta = DispatchKey.Dense, DispatchKey.Meta
+
     def kernel(keys: torch.DispatchKeySet, *args: object, **kwargs: object) -> Any:
         with torch._C.DisableTorchFunction():
             # A meta tensor draws nothing. A sparse or nested one comes back with its values.
-            has_values = keys.has(DispatchKey.Dense) and not keys.has(DispatchKey.Meta)
+            has_values = keys.has(dense) and not keys.has(meta)
             if has_values and (result := ours(*args, **kwargs)) is not NotImplemented:
                 return result
             return op.redispatch(

@@ -159,15 +159,20 @@ def randperm(n: int, *, generator: Generator | None = None, out: Tensor) -> Any:
 def native_dropout(input: Tensor, p: float, train: bool | None) -> Any:
     if train is False:
         return NotImplemented
-    shard = part.get()
-    width = vector_width(shard.whole if shard else input)
+    if shard := part.get():
+        width = vector_width(shard.whole)
+    elif input.is_contiguous() and not input.storage_offset():
+        # The library assumes as much.
+        width = None
+    else:
+        width = vector_width(input)
     out, mask = torch.empty_like(input), torch.empty_like(input, dtype=torch.bool)
     draw("native_dropout", out, mask, input, p, width, in_logical_order=width == 1)
     return out, mask
 
 
 def vector_width(input: Tensor) -> int:
-    if not input.is_contiguous() and not is_dense(input):
+    if not is_dense(input):
         return 1
     # On the card the storage would be aligned, so only the place in it counts.
     offset = input.storage_offset() * input.element_size()
@@ -179,7 +184,8 @@ def vector_width(input: Tensor) -> int:
 
 def is_dense(tensor: Tensor) -> bool:
     """`empty_like` keeps the strides of a tensor without gaps or overlap, and no others."""
-    return bool(torch.empty_like(tensor, device="meta").stride() == tensor.stride())
+    like = torch.empty_like(tensor, device="meta")
+    return bool(tensor.is_contiguous() or like.stride() == tensor.stride())
 
 
 def rrelu(

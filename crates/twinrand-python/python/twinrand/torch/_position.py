@@ -26,28 +26,27 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock)
 
 
-def generator_for(
-    device: torch.device, given: torch.Generator | None
-) -> torch.Generator:
-    if given is None:
-        if device.type == "cuda":
-            return torch.cuda.default_generators[device.index]
-        return torch.default_generator
-    if given.device.type != device.type:
-        raise RuntimeError(
-            f"Expected a '{device.type}' device type for generator "
-            f"but found '{given.device.type}'"
-        )
-    return given
-
-
 def advance(
-    generator: torch.Generator, draw: Callable[[tuple[int, int]], int | None]
+    out: torch.Tensor,
+    generator: torch.Generator | None,
+    draw: Callable[[tuple[int, int]], int | None],
 ) -> None:
-    """Calls `draw` with the seed and the offset, and stores the offset that it returns."""
+    """Calls `draw` with the seed and the offset for `out`, and stores the offset that
+    it returns."""
+    if generator is not None:
+        found, expected = generator.device.type, out.device.type
+        if found != expected:
+            raise RuntimeError(
+                f"Expected a '{expected}' device type for generator but found '{found}'"
+            )
+        has_offset = found != "cpu"
+    elif has_offset := out.is_cuda:
+        generator = torch.cuda.default_generators[out.get_device()]
+    else:
+        generator = torch.default_generator
     with _lock:
         seed = generator.initial_seed()
-        if generator.device.type != "cpu":
+        if has_offset:
             generator.set_offset(draw((seed, generator.get_offset())))
             return
         state = generator.get_state()
