@@ -20,19 +20,39 @@ pub trait Map<In>: Copy + Send + Sync {
 #[repr(C)]
 pub struct Then<T, M>(pub(crate) T, pub(crate) M);
 
+impl<T: Transform, M: Map<T::Value>> Then<T, M> {
+    #[inline(always)]
+    fn map_each(&self, drawn: &[T::Value; 2], values: &mut [M::Out]) {
+        values[0] = self.1.map(drawn[0]);
+        if T::VALUES == 2 {
+            values[1] = self.1.map(drawn[1]);
+        }
+    }
+}
+
 impl<T: Transform, M: Map<T::Value>> Transform for Then<T, M> {
     type Value = M::Out;
     const WORDS: usize = T::WORDS;
     const VALUES: usize = T::VALUES;
+    const HAS_PAIR: bool = T::HAS_PAIR;
 
     #[inline(always)]
     fn apply(&self, words: &[u32], values: &mut [M::Out]) {
         let mut drawn = [T::Value::default(); 2];
         self.0.apply(words, &mut drawn[..T::VALUES]);
-        values[0] = self.1.map(drawn[0]);
-        if T::VALUES == 2 {
-            values[1] = self.1.map(drawn[1]);
-        }
+        self.map_each(&drawn, values);
+    }
+
+    #[inline(always)]
+    fn pair_arguments(&self, words: &[u32]) -> [f32; 2] {
+        self.0.pair_arguments(words)
+    }
+
+    #[inline(always)]
+    fn apply_with(&self, words: &[u32], pair: [f32; 2], values: &mut [M::Out]) {
+        let mut drawn = [T::Value::default(); 2];
+        self.0.apply_with(words, pair, &mut drawn[..T::VALUES]);
+        self.map_each(&drawn, values);
     }
 }
 

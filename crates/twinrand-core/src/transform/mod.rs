@@ -26,6 +26,8 @@ pub use map::{Affine, Exp, Map, Narrow, PoissonFromNormal, Then};
 pub use mrg::{MrgBits, MrgNormal, MrgUniform};
 pub use normal::Normal;
 #[doc(hidden)]
+pub use normal::pair_f32;
+#[doc(hidden)]
 pub use uniform::CoarseUniform;
 pub use uniform::{Bits, Uniform, unit_f32, unit_f64};
 
@@ -45,6 +47,25 @@ pub trait Transform: Copy + Send + Sync {
     /// # Panics
     /// If `words` or `values` is shorter than its constant says.
     fn apply(&self, words: &[u32], values: &mut [Self::Value]);
+
+    /// Whether it starts with a Box-Muller pair of `f32`s. That is most of its work, and a CPU makes the
+    /// pairs of a whole tile in one loop that serves every transform.
+    #[doc(hidden)]
+    const HAS_PAIR: bool = false;
+
+    /// The pair's uniform, and its angle in radians.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn pair_arguments(&self, _words: &[u32]) -> [f32; 2] {
+        [0.0; 2]
+    }
+
+    /// [`apply`](Self::apply), given the pair if it has one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn apply_with(&self, words: &[u32], _pair: [f32; 2], values: &mut [Self::Value]) {
+        self.apply(words, values);
+    }
 
     /// Applies the transform to all four words of a Philox block.
     ///

@@ -58,10 +58,22 @@ impl Transform for MrgNormal<f32> {
     type Value = f32;
     const WORDS: usize = 2;
     const VALUES: usize = 2;
+    const HAS_PAIR: bool = true;
 
     #[inline(always)]
     fn apply(&self, words: &[u32], values: &mut [f32]) {
-        pair_f32(unit(words[0]) as f32, unit(words[1]) as f32 * TAU, values);
+        let [uniform, radians] = self.pair_arguments(words);
+        pair_f32(uniform, radians, values);
+    }
+
+    #[inline(always)]
+    fn pair_arguments(&self, words: &[u32]) -> [f32; 2] {
+        [unit(words[0]) as f32, unit(words[1]) as f32 * TAU]
+    }
+
+    #[inline(always)]
+    fn apply_with(&self, _: &[u32], pair: [f32; 2], values: &mut [f32]) {
+        [values[0], values[1]] = pair;
     }
 }
 

@@ -16,8 +16,9 @@ const RADIANS_PER_STEP: f32 = f32::from_bits(0x30C9_0FDB);
 #[repr(C)]
 pub struct Normal<R>(PhantomData<R>);
 
+/// The normals of a uniform in (0, 1] and an angle.
 #[inline(always)]
-pub(super) fn pair_f32(uniform: f32, radians: f32, pair: &mut [f32]) {
+pub fn pair_f32(uniform: f32, radians: f32, pair: &mut [f32]) {
     let (radius, (sin, cos)) = (box_muller_radius(uniform), sfu::sin_cos(radians));
     (pair[0], pair[1]) = (radius * sin, radius * cos);
 }
@@ -32,11 +33,23 @@ impl Transform for Normal<f32> {
     type Value = f32;
     const WORDS: usize = 2;
     const VALUES: usize = 2;
+    const HAS_PAIR: bool = true;
 
     #[inline(always)]
     fn apply(&self, words: &[u32], values: &mut [f32]) {
+        let [uniform, radians] = self.pair_arguments(words);
+        pair_f32(uniform, radians, values);
+    }
+
+    #[inline(always)]
+    fn pair_arguments(&self, words: &[u32]) -> [f32; 2] {
         let radians = fma(words[1] as f32, RADIANS_PER_STEP, RADIANS_PER_STEP / 2.0);
-        pair_f32(unit_f32(words[0]), radians, values);
+        [unit_f32(words[0]), radians]
+    }
+
+    #[inline(always)]
+    fn apply_with(&self, _: &[u32], pair: [f32; 2], values: &mut [f32]) {
+        [values[0], values[1]] = pair;
     }
 }
 

@@ -4,15 +4,20 @@ use twinrand_core::plan::Span;
 use twinrand_core::transform::Transform;
 
 use super::Cpu;
+use super::planes::TILE;
 
 const CACHE_LINE: usize = 64;
 
-#[inline(always)]
-fn prefetch(_address: *const i8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a hint that every x86-64 has, and that faults on no address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
+/// Starts to fetch some output, so that memory works while its values are made.
+#[inline]
+pub(super) fn prefetch<V>(part: Span<V>) {
+    for index in (0..part.len).step_by(CACHE_LINE / size_of::<V>().clamp(1, CACHE_LINE)) {
+        let _address = part.at(index).cast::<i8>();
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a hint that every x86-64 has, and that faults on no address.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
+        }
     }
 }
 
@@ -26,21 +31,34 @@ impl Cpu {
         values: &mut [T::Value],
     ) {
         let transform = *transform;
-        self.vectorized(
-            values,
-            #[inline(always)]
-            move |values, pace| {
-                for unit in pace.up_to((words.len() / T::WORDS).min(values.len() / T::VALUES)) {
-                    // SAFETY: both slices hold this unit. A bounds check would stop the vectoriser.
-                    unsafe {
-                        transform.apply(
-                            words.get_unchecked(unit * T::WORDS..(unit + 1) * T::WORDS),
-                            values.get_unchecked_mut(unit * T::VALUES..(unit + 1) * T::VALUES),
-                        );
+        let tiles = values.chunks_mut(TILE * T::VALUES);
+        for (words, values) in words.chunks(TILE * T::WORDS).zip(tiles) {
+            let units = (words.len() / T::WORDS).min(values.len() / T::VALUES);
+            // SAFETY: both slices hold each of `units`. A bounds check would stop the vectoriser.
+            let words_of = move |unit: usize| unsafe {
+                words.get_unchecked(unit * T::WORDS..(unit + 1) * T::WORDS)
+            };
+            let mut room = None;
+            let pairs = self.pairs::<T>(
+                0..units,
+                &mut room,
+                #[inline(always)]
+                move |unit| transform.pair_arguments(words_of(unit)),
+            );
+            self.vectorized(
+                values,
+                #[inline(always)]
+                move |values, pace| {
+                    for unit in pace.up_to(units.min(TILE)) {
+                        // SAFETY: as above.
+                        let values = unsafe {
+                            values.get_unchecked_mut(unit * T::VALUES..(unit + 1) * T::VALUES)
+                        };
+                        transform.apply_with(words_of(unit), pairs.at(unit), values);
                     }
-                }
-            },
-        );
+                },
+            );
+        }
     }
 }
 
@@ -68,11 +86,7 @@ pub(super) struct Emitter<'a, T: Transform> {
 impl<T: Transform> Sink for Emitter<'_, T> {
     fn prepare(&self, first: u64, units: u64) {
         let values = T::VALUES as u64;
-        let part = self.out.part(first * values, units * values);
-        for index in (0..part.len).step_by(CACHE_LINE / size_of::<T::Value>().clamp(1, CACHE_LINE))
-        {
-            prefetch(part.at(index).cast());
-        }
+        prefetch(self.out.part(first * values, units * values));
     }
 
     unsafe fn emit(&self, first: u64, mut words: &[u32]) {

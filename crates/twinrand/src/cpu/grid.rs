@@ -1,24 +1,21 @@
 //! The grid-stride order on the CPU.
 //!
-//! A tile is one round of neighbouring subsequences. Its words are kept in *planes*, one for each word
-//! of the draw, so a row's words are contiguous and no loop has to shuffle.
+//! A tile is one round of neighbouring subsequences. Its words are kept in [planes](super::planes), so a
+//! row's words are contiguous.
 
 use std::array;
 use std::ops::Range;
 
-use twinrand_core::engine::Philox;
 use twinrand_core::plan::order::grid::{Cover, GridFill, GridZip, Zip, round_rows};
 use twinrand_core::plan::order::key::Key;
 use twinrand_core::transform::Transform;
 
+use super::emit::prefetch;
+use super::planes::{Lanes, Plane, TILE};
 use super::{Cpu, RunOnCpu, overlap};
 use crate::Result;
 
-/// It divides every launch's thread count.
-pub(super) const TILE: usize = 256;
 const TASK_TILES: u64 = 32;
-
-pub(super) type Plane = [u32; TILE];
 
 /// The planes of two consecutive blocks.
 #[repr(align(64))]
@@ -34,64 +31,9 @@ impl Cpu {
         places: Range<usize>,
         planes: &mut Planes,
     ) {
-        let (start, end) = (places.start, places.end.min(TILE));
         for (index, planes) in (index..).zip(&mut planes.0[..blocks]) {
-            self.vectorized(
-                planes,
-                #[inline(always)]
-                move |[a, b, c, d], pace| {
-                    for i in pace.up_to(end.saturating_sub(start)) {
-                        let i = start.wrapping_add(i);
-                        let block = Philox::block(seed, first.wrapping_add(i as u32).into(), index);
-                        // SAFETY: `i` is below `end`. A bounds check would stop the vectoriser.
-                        unsafe {
-                            *a.get_unchecked_mut(i) = block[0];
-                            *b.get_unchecked_mut(i) = block[1];
-                            *c.get_unchecked_mut(i) = block[2];
-                            *d.get_unchecked_mut(i) = block[3];
-                        }
-                    }
-                },
-            );
+            self.draw_planes(seed, Lanes::From(first), index, places.clone(), planes);
         }
-    }
-
-    /// Applies `transform` at each of `places`, taking a word from each plane and giving a value to
-    /// each row.
-    #[inline(never)]
-    pub(super) fn transform_planes<T: Transform>(
-        self,
-        transform: T,
-        planes: &[Plane],
-        places: Range<usize>,
-        rows: &mut [[T::Value; TILE]; 2],
-    ) {
-        let (start, end) = (places.start, places.end.min(TILE));
-        let planes: [&Plane; 4] = array::from_fn(|word| &planes[word % T::WORDS]);
-        self.vectorized(
-            rows,
-            #[inline(always)]
-            move |[first, second], pace| {
-                for i in pace.up_to(end.saturating_sub(start)) {
-                    let (i, [a, b, c, d]) = (start.wrapping_add(i), planes);
-                    let mut values = [T::Value::default(); 2];
-                    // SAFETY: `i` is below `end`. A bounds check would stop the vectoriser.
-                    unsafe {
-                        let words = [
-                            *a.get_unchecked(i),
-                            *b.get_unchecked(i),
-                            *c.get_unchecked(i),
-                            *d.get_unchecked(i),
-                        ];
-                        transform.apply(&words[..T::WORDS], &mut values[..T::VALUES]);
-                        *first.get_unchecked_mut(i) = values[0];
-                        if T::VALUES == 2 {
-                            *second.get_unchecked_mut(i) = values[1];
-                        }
-                    }
-                }
-            },
-        );
     }
 }
 
@@ -148,6 +90,9 @@ impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> 
                 }
                 false => Run::default(),
             });
+            for run in &runs[..rows] {
+                prefetch(self.out.part(run.index, run.places.len() as u64));
+            }
             let (counter, blocks) = ((key.seed, first, key.block(round)), (phase + 4).div_ceil(4));
             cpu.philox_planes(counter, blocks, hull(&runs), planes);
             let words = &planes.0.as_flattened()[phase..phase + 4];

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::hint::black_box;
+use std::ops::Range;
 
 use super::Cpu;
 
@@ -67,7 +68,13 @@ impl Pace {
     /// targets whose baseline has vectors, and is a second opinion on the other levels.
     #[inline(always)]
     pub fn up_to(self, count: usize) -> impl Iterator<Item = usize> {
-        (0..count).map(move |index| if self.scalar { black_box(index) } else { index })
+        self.over(0..count)
+    }
+
+    /// The same for any range.
+    #[inline(always)]
+    pub fn over(self, indices: Range<usize>) -> impl Iterator<Item = usize> {
+        indices.map(move |index| if self.scalar { black_box(index) } else { index })
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! It works in tiles that stay in the first-level cache: one loop makes a tile of words, with
 //! neighbouring lanes side by side in a vector, and a second turns them into values. Both are the
-//! scalar formulas of `twinrand-core`, compiled once for each instruction set.
+//! scalar formulas of `twinrand-core`, compiled once for each instruction set. `x86/` has the two
+//! primitives that the compiler vectorises poorly.
 
 mod emit;
 mod float_mode;
@@ -10,9 +11,9 @@ mod grid;
 mod isa;
 mod lanes;
 mod mt19937_reader;
+mod pairs;
 mod philox;
-#[cfg(target_arch = "x86_64")]
-mod philox_x86;
+mod planes;
 mod round_robin;
 mod sequence;
 mod sobol;
@@ -20,6 +21,8 @@ mod sort;
 mod threads;
 mod twister;
 mod walked;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;

@@ -27,22 +27,10 @@ fn make_blocks<const APART: bool>(
     out: &mut [[u32; 4]],
 ) {
     #[cfg(target_arch = "x86_64")]
-    {
-        use super::Isa;
-        use super::philox_x86::{avx2, avx512};
-        // SAFETY: a `Cpu` only holds an instruction set that was detected.
-        unsafe {
-            match cpu.isa {
-                Isa::Avx2 => {
-                    return avx2::blocks::<APART>(seed, first, index, group_blocks, ahead, out);
-                }
-                Isa::Avx512 => {
-                    return avx512::blocks::<APART>(seed, first, index, group_blocks, ahead, out);
-                }
-                _ => {}
-            }
-        }
-    }
+    super::x86::return_on_vectors!(
+        cpu,
+        x86::philox::blocks<APART>(seed, first, index, group_blocks, ahead, out)
+    );
     let spread = group_blocks - 1;
     cpu.vectorized(
         out,

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use twinrand_core::engine::Philox;
 use twinrand_core::plan::order::grid::{GridZip, Zip, round_rows};
 use twinrand_core::plan::order::key::Key;
 use twinrand_core::plan::order::strands::{StrandFill, Strands};
@@ -10,7 +9,8 @@ use twinrand_core::plan::walk::Walked;
 use twinrand_core::plan::{Elementwise, Span};
 use twinrand_core::transform::Transform;
 
-use super::grid::{Plane, TILE};
+use super::emit::prefetch;
+use super::planes::{Lanes, Plane, TILE};
 use super::{Cpu, RunOnCpu};
 use crate::Result;
 
@@ -62,18 +62,15 @@ impl Tile {
         }
     }
 
-    /// Makes block `index` of each lane.
-    fn draw(&self, cpu: Cpu, seed: u64, index: u64, planes: &mut [Plane; 4]) {
-        let (lanes, len) = (&self.lanes, self.len);
-        cpu.vectorized(
-            planes,
-            #[inline(always)]
-            move |[a, b, c, d], pace| {
-                for i in pace.up_to(len.min(TILE)) {
-                    [a[i], b[i], c[i], d[i]] = Philox::block(seed, lanes[i].into(), index);
-                }
-            },
-        );
+    /// Starts to fetch a row's elements, where they are neighbours.
+    fn prepare<V>(&self, out: Span<V>, row: u64) {
+        let [step, row_step] = self.steps;
+        if step == 1 && self.rows.contains(&row) {
+            for Segment { slots, place } in &self.segments {
+                let first = place + (row - self.rows.start) * row_step;
+                prefetch(out.part(first, slots.len() as u64));
+            }
+        }
     }
 
     /// # Safety
@@ -120,7 +117,8 @@ fn for_each_round(
         while !numbers.is_empty() {
             tile.gather(strands, &mut numbers);
             for round in tile.rows.start / round_rows..tile.rows.end.div_ceil(round_rows) {
-                tile.draw(cpu, key.seed, key.block(round), &mut planes);
+                let lanes = Lanes::Each(&tile.lanes);
+                cpu.draw_planes(key.seed, lanes, key.block(round), 0..tile.len, &mut planes);
                 work(&tile, round * round_rows, &planes);
             }
         }
@@ -143,6 +141,9 @@ impl<T: Transform> RunOnCpu for StrandFill<T> {
             {
                 let rows =
                     first_row.max(tile.rows.start)..tile.rows.end.min(first_row + T::VALUES as u64);
+                for row in rows.clone() {
+                    tile.prepare(self.out, row + round_rows::<T>() as u64);
+                }
                 if !rows.is_empty() {
                     cpu.transform_planes(self.transform, words, 0..tile.len, &mut values);
                 }

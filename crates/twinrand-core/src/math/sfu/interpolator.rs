@@ -27,10 +27,15 @@ pub(super) struct Sum {
 }
 
 impl Row {
+    #[inline(always)]
+    pub(super) const fn coefficients(self) -> [i32; 3] {
+        [self.c0 as i32, self.c2_c1 << 13 >> 13, self.c2_c1 >> 19]
+    }
+
     /// `(c0 << shift) + c1 x + weight c2 square + bias`, at the 17-bit offset `x`.
     #[inline(always)]
     pub(super) fn sum(self, x: Offset, shift: u32, weight: i32, bias: i32) -> Sum {
-        let (c1, c2) = (self.c2_c1 << 13 >> 13, self.c2_c1 >> 19);
+        let [_, c1, c2] = self.coefficients();
         let fine = c1 * (x.value & 0x1FF) + weight * c2 * x.square + bias;
         Sum {
             high: (self.c0 << (shift - 9)).wrapping_add_signed(c1 * (x.value >> 9) + (fine >> 9)),

@@ -84,9 +84,24 @@ const SIN_AND_COS: [[Row; 2]; 64] = {
     pairs
 };
 
+/// `c0`, `c1` and `c2` of a row of the sine's table.
+pub const fn sine_coefficients(row: usize) -> [i32; 3] {
+    SIN[row].coefficients()
+}
+
 #[inline(always)]
 pub fn sin_cos(t: f32) -> (f32, f32) {
-    let phase = integer_part::<{ 41 << 25 }>(mul_toward_zero(t, TURNS_PER_RADIAN * two_to(25)));
+    sin_cos_of_phase(phase_of_small(t))
+}
+
+/// The phase of a `t` in [+0, 256]. Whole turns are left in the bits above it.
+#[inline(always)]
+pub fn phase_of_small(t: f32) -> u32 {
+    integer_part::<{ 41 << 25 }>(mul_toward_zero(t, TURNS_PER_RADIAN * two_to(25)))
+}
+
+#[inline(always)]
+pub fn sin_cos_of_phase(phase: u32) -> (f32, f32) {
     let fraction = select(phase >> 23 & 1 == 0, phase, !phase);
     let [sin_row, cos_row] = SIN_AND_COS[fraction as usize >> 17 & 63];
     let (sin_offset, cos_offset) = Offset::with_complement(fraction);
