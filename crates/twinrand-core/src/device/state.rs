@@ -5,7 +5,7 @@ use bytemuck::{AnyBitPattern, Zeroable};
 use crate::engine::{Engine, Mrg32k3a, Philox, SubsequenceError, Xorwow};
 use crate::math::{Real, fma};
 use crate::plan::unrolled;
-use crate::transform::{Bits, Normal, Uniform};
+use crate::transform::{Bits, Normal, Transform, Uniform};
 
 /// What a cached value is, in cuRAND's numbering.
 const EMPTY: u32 = 0;
@@ -91,6 +91,22 @@ impl<E: Engine> State<E> {
         &mut self.engine
     }
 
+    /// Two normals. They are a long chain of fused multiply-adds, which the baseline of x86-64 lacks.
+    #[inline(always)]
+    fn pair<T: Transform>(&mut self, normal: T) -> [T::Value; 2] {
+        #[cfg(all(target_arch = "x86_64", feature = "std", not(target_feature = "fma")))]
+        if std::is_x86_feature_detected!("fma") {
+            #[target_feature(enable = "fma")]
+            #[inline]
+            fn with_fma<T: Transform>(engine: &mut impl Engine, normal: T) -> [T::Value; 2] {
+                engine.draw(&normal)
+            }
+            // SAFETY: the processor has the instructions.
+            return unsafe { with_fma(&mut self.engine, normal) };
+        }
+        self.engine.draw(&normal)
+    }
+
     /// `skipahead`. Cached normals stay.
     #[doc(alias = "skipahead")]
     #[inline]
@@ -141,7 +157,7 @@ impl<E: Engine> State<E> {
     #[doc(alias = "curand_normal2")]
     #[inline(always)]
     pub fn normal2(&mut self) -> [f32; 2] {
-        self.engine.draw(&E::Normal::default())
+        self.pair(E::Normal::default())
     }
 
     /// As [`normal`](Self::normal), with a cache of its own.
@@ -160,7 +176,7 @@ impl<E: Engine> State<E> {
     #[doc(alias = "curand_normal2_double")]
     #[inline(always)]
     pub fn normal2_double(&mut self) -> [f64; 2] {
-        self.engine.draw(&E::NormalDouble::default())
+        self.pair(E::NormalDouble::default())
     }
 
     /// `curand_log_normal`: `exp(mean + std z)` for a standard normal `z`, from 0 up.
