@@ -3,7 +3,7 @@
 //! The values are those of CUDA code built with nvcc's default flags; `--use_fast_math` gives
 //! others.
 
-mod poisson;
+pub(crate) mod poisson;
 mod sobol;
 mod state;
 

@@ -1,6 +1,7 @@
 //! `curand_poisson`. The constants and the fusing are those that nvcc 13.0 gives cuRAND's header.
 
 use core::f64::consts::{LN_2, LOG2_E};
+use core::hint::select_unpredictable as select;
 
 use super::State;
 use crate::engine::{Engine, Philox};
@@ -8,8 +9,8 @@ use crate::math::{expf, floor, fma, log_positive, sfu};
 use crate::plan::unrolled;
 use crate::transform::{Map, PoissonFromNormal};
 
-const PRODUCT_BELOW: f64 = 64.0;
-const NORMAL_ABOVE: f64 = 4000.0;
+pub(crate) const PRODUCT_BELOW: f64 = 64.0;
+pub(crate) const NORMAL_ABOVE: f64 = 4000.0;
 
 /// Where the loops give up. A live engine needs under 200 rounds; MRG32k3a's one dead seed, which
 /// hangs cuRAND, needs them all.
@@ -66,36 +67,89 @@ impl<E: Engine> State<E> {
         }
     }
 
-    /// Proposes from a smooth stand-in for the distribution function, which can be inverted.
     #[inline(always)]
     fn poisson_by_rejection(&mut self, rate: f32, proposal: Proposal) -> u32 {
-        let fitted = |[shift, scale, base]: [u32; 3]| {
-            let root = sfu::rsqrt_ftz(rate - f32::from_bits(shift));
-            fma(root, f32::from_bits(scale), f32::from_bits(base))
-        };
-        let slope = fitted([0x3DFD_F8D9, 0x3FB7_5B84, 0x3984_F70F]);
-        let bias = fitted([0x3FFC_A5DC, 0x3E58_07D3, 0x3F71_280C]);
-        let cumulative = |x: f32| {
-            let root = 1.0 + rough_exp(fma(slope, rate - x, -bias));
-            sfu::rcp_ftz(root * root)
-        };
+        let method = Rejection::new(rate);
         for _ in 0..MOST_ROUNDS {
-            let logit = rough_log(sfu::rsqrt_ftz(self.uniform()) - 1.0);
-            let (width, distance) = (sfu::rcp_ftz(slope), bias + logit);
-            let x = floor(match proposal {
-                Proposal::Fused => fma(-width, distance, rate),
-                Proposal::Unfused => rate - width * distance,
-            });
+            let x = method.propose(self.uniform(), proposal);
             let height = self.uniform();
-            let envelope = (cumulative(x + 1.0) - cumulative(x)) * 1.3;
-            if x >= 0.0 && f64::from(envelope) >= 1e-20 {
-                let log_mass = fma(x, rough_log(rate), -rate) - log_factorial(x as u32) as f32;
-                if height * envelope < rough_exp(log_mass) {
+            let envelope = method.envelope(x);
+            if Rejection::is_possible(x, envelope) {
+                let mass = method.mass(x, log_factorial);
+                if height * envelope < mass {
                     return x as u32;
                 }
             }
         }
         rate as u32
+    }
+}
+
+/// Proposes from a smooth stand-in for the distribution function, which can be inverted.
+pub(crate) struct Rejection {
+    rate: f32,
+    slope: f32,
+    bias: f32,
+}
+
+impl Rejection {
+    #[inline(always)]
+    pub fn new(rate: f32) -> Self {
+        #[inline(always)]
+        fn fitted(rate: f32, [shift, scale, base]: [u32; 3]) -> f32 {
+            let root = sfu::rsqrt_ftz(rate - f32::from_bits(shift));
+            fma(root, f32::from_bits(scale), f32::from_bits(base))
+        }
+        Self {
+            rate,
+            slope: fitted(rate, [0x3DFD_F8D9, 0x3FB7_5B84, 0x3984_F70F]),
+            bias: fitted(rate, [0x3FFC_A5DC, 0x3E58_07D3, 0x3F71_280C]),
+        }
+    }
+
+    #[inline(always)]
+    fn propose(&self, uniform: f32, proposal: Proposal) -> f32 {
+        let logit = rough_log(sfu::rsqrt_ftz(uniform) - 1.0);
+        let (width, distance) = (sfu::rcp_ftz(self.slope), self.bias + logit);
+        floor(match proposal {
+            Proposal::Fused => fma(-width, distance, self.rate),
+            Proposal::Unfused => self.rate - width * distance,
+        })
+    }
+
+    #[inline(always)]
+    fn cumulative(&self, x: f32) -> f32 {
+        let root = 1.0 + rough_exp(fma(self.slope, self.rate - x, -self.bias));
+        sfu::rcp_ftz(root * root)
+    }
+
+    #[inline(always)]
+    fn envelope(&self, x: f32) -> f32 {
+        (self.cumulative(x + 1.0) - self.cumulative(x)) * 1.3
+    }
+
+    #[inline(always)]
+    fn is_possible(x: f32, envelope: f32) -> bool {
+        x >= 0.0 && f64::from(envelope) >= 1e-20
+    }
+
+    #[inline(always)]
+    fn mass(&self, x: f32, log_factorial: impl Fn(u32) -> f64) -> f32 {
+        rough_exp(fma(x, rough_log(self.rate), -self.rate) - log_factorial(x as u32) as f32)
+    }
+
+    /// One round with no branch: its count, and whether that is accepted.
+    #[inline(always)]
+    pub fn round(&self, [uniform, height]: [f32; 2], proposal: Proposal) -> (u32, bool) {
+        let x = self.propose(uniform, proposal);
+        let envelope = self.envelope(x);
+        let mass = self.mass(
+            x,
+            #[inline(always)]
+            |n| select(n < 8, SMALL_LOG_FACTORIALS[n as usize % 8], stirling(n)),
+        );
+        let is_accepted = Self::is_possible(x, envelope) & (height * envelope < mass);
+        (x as u32, is_accepted)
     }
 }
 
@@ -127,7 +181,7 @@ impl State<Philox> {
 }
 
 #[inline(always)]
-fn rounded(rate: f64, normal: f64) -> u32 {
+pub(crate) fn rounded(rate: f64, normal: f64) -> u32 {
     match PoissonFromNormal::new(rate).map(normal) {
         // A negative normal made the count NaN, which CUDA converts to 2^31 where Rust gives 0.
         0 if rate == f64::INFINITY => 1 << 31,
@@ -145,19 +199,29 @@ fn rough_exp(x: f32) -> f32 {
     sfu::ex2_ftz((f64::from(x) * LOG2_E) as f32)
 }
 
-/// ln(n!): from a table below 8, then by Stirling's series (Hart's approximation 5404).
+static SMALL_LOG_FACTORIALS: [f64; 8] = [
+    0.0,
+    0.0,
+    LN_2,
+    1.791_759_469_228_055,
+    3.178_053_830_347_945_8,
+    4.787_491_742_782_046,
+    6.579_251_212_010_101,
+    8.525_161_361_065_415,
+];
+
+/// ln(n!).
 #[inline(always)]
 fn log_factorial(n: u32) -> f64 {
-    static SMALL: [f64; 8] = [
-        0.0,
-        0.0,
-        LN_2,
-        1.791_759_469_228_055,
-        3.178_053_830_347_945_8,
-        4.787_491_742_782_046,
-        6.579_251_212_010_101,
-        8.525_161_361_065_415,
-    ];
+    match SMALL_LOG_FACTORIALS.get(n as usize) {
+        Some(&value) => value,
+        None => stirling(n),
+    }
+}
+
+/// ln(n!) from 8 on, by Stirling's series (Hart's approximation 5404).
+#[inline(always)]
+fn stirling(n: u32) -> f64 {
     const SERIES: [u64; 5] = [
         0x3F4B_68B9_9273_8FBF,
         0xBF43_80D0_1E4F_7B8C,
@@ -165,9 +229,6 @@ fn log_factorial(n: u32) -> f64 {
         0xBF66_C16C_16B2_ACEC,
         0x3FB5_5555_5555_5545,
     ];
-    if let Some(&value) = SMALL.get(n as usize) {
-        return value;
-    }
     let a = f64::from(n) + 1.0;
     let inverse = 1.0 / a;
     let mut series = f64::from_bits(0xBF5A_C321_0347_83F9);

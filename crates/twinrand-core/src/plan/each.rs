@@ -1,5 +1,6 @@
 //! Work that is the same small function at every index.
 
+use super::order::sample::InRounds;
 use super::{Footprint, Held};
 
 /// A plan made of independent items. Wrapped in [`Each`], it runs on both back ends as it is.
@@ -15,6 +16,12 @@ pub trait Elementwise: Copy + Send + Sync {
     /// # Safety
     /// The plan's memory is live, `index` is below [`items`](Self::items), and no index runs twice.
     unsafe fn item(&self, index: u64);
+
+    /// Another way to do the items, if they are rejection loops that would not vectorise.
+    #[inline(always)]
+    fn in_rounds(&self) -> Option<InRounds<'_>> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -8,11 +8,12 @@ mod beta;
 mod binomial;
 mod gamma;
 mod poisson;
+pub mod poisson_rounds;
 
 pub use beta::beta;
 pub use binomial::binomial;
 pub(crate) use binomial::stirling_tail;
-pub use gamma::{scaled_gamma, standard_gamma};
+pub use gamma::{FirstRoundOfGamma, scaled_gamma, standard_gamma};
 pub use poisson::{megengine_poisson, torch_poisson};
 
 use crate::device::State;

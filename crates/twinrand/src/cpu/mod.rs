@@ -15,6 +15,7 @@ mod pairs;
 mod philox;
 mod planes;
 mod round_robin;
+mod rounds;
 mod sequence;
 mod sobol;
 mod sort;
@@ -104,7 +105,7 @@ fn overlap(wanted: &Range<u64>, start: u64, len: usize) -> Range<usize> {
 
 impl<P: Elementwise> RunOnCpu for Each<P> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
-        cpu.in_parallel(self.0.items(), P::GRAIN, &|range| {
+        let one_by_one = |range: Range<u64>| {
             cpu.vectorized(
                 &mut { self.0 },
                 #[inline(always)]
@@ -115,7 +116,12 @@ impl<P: Elementwise> RunOnCpu for Each<P> {
                     }
                 },
             );
-        });
+        };
+        match self.0.in_rounds() {
+            // SAFETY: the caller vouches for the memory.
+            Some(plan) => unsafe { cpu.sample_in_rounds(plan, self.0.items(), &one_by_one) },
+            None => cpu.in_parallel(self.0.items(), P::GRAIN, &one_by_one),
+        }
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use crate::device::State;
 use crate::engine::Philox;
 use crate::math::Real;
 use crate::plan::any_span::FloatSpan;
-use crate::plan::walk::Walked;
+use crate::plan::walk::{Walk, Walked};
 use crate::plan::{Elementwise, Footprint, Held};
 use crate::sampler;
 
@@ -45,13 +45,40 @@ impl<S> Footprint for Sample<S> {
 
 /// Reads an element's parameters, draws, and stores.
 pub trait Sampler: Copy + Send + Sync {
+    /// Its distribution, if a CPU can take its rounds in vectors.
+    const IN_ROUNDS: Option<Distribution> = None;
+
     /// # Safety
     /// As [`Elementwise::item`].
     unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64);
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Distribution {
+    Gamma,
+    Poisson,
+}
+
+/// A plan of one parameter without its sampler's type, for a CPU to take in rounds.
+#[derive(Clone, Copy, Debug)]
+pub struct InRounds<'a> {
+    pub distribution: Distribution,
+    pub plan: Sample<()>,
+    /// Without one, an element's number is its index and its place. Indices fit in 32 bits.
+    pub walk: Option<&'a Walk>,
+}
+
 impl<S: Sampler> Elementwise for Sample<S> {
     const GRAIN: u64 = 1024;
+
+    #[inline(always)]
+    fn in_rounds(&self) -> Option<InRounds<'_>> {
+        Some(InRounds {
+            distribution: S::IN_ROUNDS.filter(|_| self.out.len <= u32::MAX.into())?,
+            plan: Sample::of_one(self.key, self.parameters[0], self.out),
+            walk: None,
+        })
+    }
 
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -91,6 +118,14 @@ impl<S> Footprint for Walked<Sample<S>> {
 
 impl<S: Sampler> Elementwise for Walked<Sample<S>> {
     const GRAIN: u64 = Sample::<S>::GRAIN;
+
+    #[inline(always)]
+    fn in_rounds(&self) -> Option<InRounds<'_>> {
+        Some(InRounds {
+            walk: Some(&self.walk),
+            ..self.plan.in_rounds()?
+        })
+    }
 
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -134,6 +169,8 @@ impl Sampler for ScaledGamma {
 pub struct StandardGamma<R>(PhantomData<R>);
 
 impl<R: Real> Sampler for StandardGamma<R> {
+    const IN_ROUNDS: Option<Distribution> = Some(Distribution::Gamma);
+
     #[inline(always)]
     unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
         // SAFETY: the caller's promise.
@@ -168,6 +205,8 @@ impl Sampler for Beta {
 pub struct Poisson;
 
 impl Sampler for Poisson {
+    const IN_ROUNDS: Option<Distribution> = Some(Distribution::Poisson);
+
     #[inline(always)]
     unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
         // SAFETY: the caller's promise.
