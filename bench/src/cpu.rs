@@ -1,20 +1,43 @@
-//! The CPU back end. Its peers give other normals, so each row is compared with our scalar path.
+//! The CPU back end. Its peers give other values, so each row is compared with our scalar path.
 
 use std::hint::black_box;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use bytemuck::{Pod, cast_slice};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use twinrand::curand::Generator;
-use twinrand::{Card, Cpu, Isa, torch};
+use twinrand::{Card, Cpu, Isa, Shard, Window, torch};
 use twinrand_tests::libcurand::{Distribution, Reference};
 
 use crate::curand::{STANDARD_NORMAL, checked};
 use crate::{Times, median};
 
-type Fill = Box<dyn FnMut(&mut [f32]) -> Result<()> + Send>;
+/// The rows that have no target ratio, with the logarithm of their size.
+pub const OTHERS: [(&str, &str, u32); 10] = [
+    ("cpu", "avx2/curand/philox/uniform/f32", 22),
+    ("cpu", "avx2/curand/philox/normal/f32", 22),
+    ("cpu", "avx2/curand/xorwow/uniform/f32", 22),
+    ("cpu", "avx2/curand/xorwow/normal/f32", 22),
+    ("cpu", "avx2/torch/normal/f32", 22),
+    ("cpu", "avx2/torch/gamma/f32", 20),
+    ("cpu", "avx2/torch/poisson/f32", 20),
+    ("cpu", "all_cores/philox/normal/f32", 26),
+    ("cpu", "all_cores/xorwow/normal/f32", 26),
+    ("cpu", "all_cores/torch/normal/f32", 26),
+];
+
+const SHAPES: [f32; 5] = [0.5, 1.0, 2.5, 7.0, 40.0];
+const RATES: [f32; 5] = [0.7, 4.5, 30.0, 100.0, 5000.0];
+const MULTINOMIAL_ROWS: usize = 64;
+/// The matrix that is sharded has this many columns, and is cut into this many shards.
+const COLUMNS: u64 = 4096;
+const SHARDS: u64 = 8;
+
+type Fill<T = f32> = Box<dyn FnMut(&mut [T]) -> twinrand::Result<()>>;
 
 pub fn hardware() -> String {
     let description = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
@@ -29,73 +52,162 @@ pub fn hardware() -> String {
     )
 }
 
-fn ours(cpu: Cpu, generator: &str, normal: bool) -> Result<Fill> {
-    if generator == "torch" {
-        let mut rng = torch::Generator::new(cpu, 0, Card::H100_SXM);
-        return Ok(Box::new(move |out| Ok(rng.randn(out)?)));
-    }
-    let mut rng = Generator::new(cpu, generator.parse()?)?;
-    Ok(Box::new(move |out| {
-        Ok(if normal {
-            rng.normal(out, 0.0, 1.0)
-        } else {
-            rng.uniform(out)
-        }?)
-    }))
+fn timed_calls(n: usize) -> usize {
+    if n > 1 << 24 { 5 } else { 15 }
 }
 
 /// The median time of a `call` that makes `n` values, after one to warm up.
 pub fn wall_time(n: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
-    let calls = if n > 1 << 24 { 5 } else { 15 };
     let mut once = |_| {
         let start = Instant::now();
         call()?;
         Ok(start.elapsed().as_secs_f64() * 1e6)
     };
     once(0)?;
-    Ok(median((0..calls).map(once).collect::<Result<_>>()?))
+    Ok(median(
+        (0..timed_calls(n)).map(once).collect::<Result<_>>()?,
+    ))
 }
 
-fn time(out: &mut [f32], mut fill: impl FnMut(&mut [f32]) -> Result<()>) -> Result<f64> {
-    wall_time(out.len(), || fill(black_box(out)))
+fn tiled(list: &[f32], n: usize) -> Vec<f32> {
+    list.iter().copied().cycle().take(n).collect()
+}
+
+fn torch(cpu: Cpu) -> torch::Generator<Cpu> {
+    torch::Generator::new(cpu, 0, Card::H100_SXM)
+}
+
+/// Normals for the second shard of a matrix, by columns or by rows. A shard has `n` elements.
+fn shard(cpu: Cpu, by_columns: bool, n: usize) -> Result<Fill> {
+    let (rows, mut rng) = (n as u64 * SHARDS / COLUMNS, torch(cpu));
+    let ranges = match by_columns {
+        true => [0..rows, COLUMNS / SHARDS..2 * COLUMNS / SHARDS],
+        false => [rows / SHARDS..2 * rows / SHARDS, 0..COLUMNS],
+    };
+    let shard = Shard::new(&[rows, COLUMNS], &ranges)?;
+    Ok(Box::new(move |out| {
+        rng.randn(&mut Window::of_shard(out, &shard)?)
+    }))
+}
+
+fn ours(cpu: Cpu, work: &[&str], n: usize) -> Result<Fill> {
+    let mut rng = torch(cpu);
+    Ok(match work {
+        [.., kind @ ("philox" | "xorwow"), distribution, "f32"] => {
+            let mut rng = Generator::new(cpu, kind.parse()?)?;
+            match *distribution {
+                "normal" => Box::new(move |out| rng.normal(out, 0.0, 1.0)),
+                _ => Box::new(move |out| rng.uniform(out)),
+            }
+        }
+        ["torch", "normal", "f32"] => Box::new(move |out| rng.randn(out)),
+        ["torch", "column_shard_normal", "f32"] => shard(cpu, true, n)?,
+        ["torch", "gamma", "f32"] => {
+            let shapes = tiled(&SHAPES, n);
+            Box::new(move |out| rng.standard_gamma(out, &shapes))
+        }
+        ["torch", "poisson", "f32"] => {
+            let rates = tiled(&RATES, n);
+            Box::new(move |out| rng.poisson(out, &rates))
+        }
+        _ => bail!("there is no such row"),
+    })
+}
+
+fn multinomial(cpu: Cpu, n: usize) -> Result<Fill<i64>> {
+    let (weights, mut rng) = (tiled(&SHAPES, n), torch(cpu));
+    Ok(Box::new(move |out| {
+        rng.multinomial(out, &weights, MULTINOMIAL_ROWS)
+    }))
+}
+
+/// The time of the fill that `make` gives for `cpu`, once its first output has matched the scalar path's.
+fn time_ours<T: Pod>(
+    (cpu, n): (Cpu, usize),
+    out: &mut [T],
+    make: impl Fn(Cpu) -> Result<Fill<T>>,
+) -> Result<f64> {
+    let (mut fill, mut expected) = (make(cpu)?, out.to_vec());
+    fill(out)?;
+    make(Cpu::with_isa(Isa::Scalar)?)?(&mut expected)?;
+    let is_same = cast_slice::<T, u8>(out) == cast_slice::<T, u8>(&expected);
+    ensure!(is_same, "the scalar path differs");
+    wall_time(n, || Ok(fill(black_box(out))?))
+}
+
+fn time_python(name: &str, n: usize, parameters: &[f32]) -> Result<f64> {
+    let output = Command::new("python3")
+        .args(["scripts/bench_cpu_peers.py", name])
+        .args([n, timed_calls(n)].map(|count| count.to_string()))
+        .args(parameters.iter().map(f32::to_string))
+        .stderr(Stdio::inherit())
+        .output()
+        .context("starting python3")?;
+    ensure!(output.status.success(), "the Python peer failed");
+    Ok(str::from_utf8(&output.stdout)?.trim().parse()?)
+}
+
+fn time_peer(cpu: Cpu, work: &[&str], out: &mut [f32]) -> Result<(&'static str, f64)> {
+    let n = out.len();
+    Ok(match work {
+        ["curand", kind, distribution, _] => {
+            let mut peer = Reference::new(cpu, kind.parse()?);
+            let distribution = match *distribution {
+                "normal" => STANDARD_NORMAL,
+                _ => Distribution::Uniform,
+            };
+            // SAFETY: `out` has `n` elements, and a CPU generator is done when it returns.
+            let generate = || checked(unsafe { peer.generate(distribution, out.as_mut_ptr(), n) });
+            ("cuRAND", wall_time(n, generate)?)
+        }
+        [_, "normal", _] => {
+            let mut rng = StdRng::seed_from_u64(0);
+            let sample = || {
+                black_box(&mut *out).fill_with(|| rng.sample(StandardNormal));
+                Ok(())
+            };
+            ("rand_distr", wall_time(n, sample)?)
+        }
+        [_, "column_shard_normal", _] => {
+            let mut fill = shard(cpu, false, n)?;
+            ("our row shard", wall_time(n, || Ok(fill(black_box(out))?))?)
+        }
+        [_, "gamma", _] => ("NumPy", time_python("gamma", n, &SHAPES)?),
+        [_, "poisson", _] => ("NumPy", time_python("poisson", n, &RATES)?),
+        [_, "multinomial_64_rows", _] => (
+            "PyTorch on the CPU",
+            time_python("multinomial", n, &SHAPES)?,
+        ),
+        _ => bail!("there is no such row"),
+    })
 }
 
 pub fn measure(parts: &[&str], n: usize) -> Result<Times> {
-    let (generator, normal) = (parts[parts.len() - 3], parts[parts.len() - 2] == "normal");
-    let (mut out, mut expected) = (vec![0.0; n], vec![0.0; n]);
-    let mut fill = ours(Cpu::new(), generator, normal)?;
-    fill(&mut out)?;
-    ours(Cpu::with_isa(Isa::Scalar)?, generator, normal)?(&mut expected)?;
-    ensure!(
-        bytemuck::cast_slice::<f32, u32>(&out) == bytemuck::cast_slice::<f32, u32>(&expected),
-        "the scalar path differs"
-    );
-
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let alone_us = one_thread.install(|| time(&mut out, &mut fill))?;
-    let (peer, peer_us, ours_us) = if parts[0] == "all_cores" {
-        ("one thread", alone_us, time(&mut out, &mut fill)?)
-    } else if generator == "torch" {
-        let mut rng = StdRng::seed_from_u64(0);
-        let sample = |out: &mut [f32]| {
-            out.fill_with(|| rng.sample(StandardNormal));
-            Ok(())
-        };
-        ("rand_distr", time(&mut out, sample)?, alone_us)
-    } else {
-        let mut peer = Reference::new(Cpu::new(), generator.parse()?);
-        let distribution = if normal {
-            STANDARD_NORMAL
-        } else {
-            Distribution::Uniform
-        };
-        // SAFETY: `out` has `n` elements, and a CPU generator is done when it returns.
-        let generate =
-            |out: &mut [f32]| checked(unsafe { peer.generate(distribution, out.as_mut_ptr(), n) });
-        ("cuRAND", time(&mut out, generate)?, alone_us)
+    let (cpu, work) = match parts {
+        ["all_cores", work @ ..] => (Cpu::new(), work),
+        ["avx2", work @ ..] => (Cpu::with_isa(Isa::Avx2)?.with_threads(1), work),
+        work => (Cpu::new().with_threads(1), work),
     };
-    let limit_us = time(&mut out, |out| {
-        out.fill(0.0);
+    let mut out = vec![0.0; n];
+    let ours_us = match work {
+        ["torch", "multinomial_64_rows", "f32"] => {
+            time_ours((cpu, n), &mut [0; MULTINOMIAL_ROWS], |cpu| {
+                multinomial(cpu, n)
+            })?
+        }
+        _ => time_ours((cpu, n), &mut out, |cpu| ours(cpu, work, n))?,
+    };
+    let (peer, peer_us) = if parts[0] == "all_cores" {
+        let mut alone = ours(cpu.with_threads(1), work, n)?;
+        (
+            "one thread",
+            wall_time(n, || Ok(alone(black_box(&mut out))?))?,
+        )
+    } else {
+        time_peer(cpu, work, &mut out)?
+    };
+    let limit_us = wall_time(n, || {
+        black_box(&mut out).fill(0.0);
         Ok(())
     })?;
     Ok(Times {

@@ -43,7 +43,7 @@ const SWEPT: [&str; 5] = [
 ];
 
 /// The rows that have no target ratio in `targets.csv`, with the logarithm of their size.
-const OTHERS: [(&str, &str, u32); 16] = [
+const OTHERS: [(&str, &str, u32); 11] = [
     ("cuda", "torch/gamma/f32", 24),
     ("cuda", "torch/poisson/f32", 24),
     ("cuda", "torch/dropout/f32", 24),
@@ -55,11 +55,6 @@ const OTHERS: [(&str, &str, u32); 16] = [
     ("cuda", "first_call/philox/normal/f32", 26),
     ("cuda", "first_call/xorwow/normal/f32", 26),
     ("cuda", "first_call/torch/normal/f32", 26),
-    ("cpu", "curand/philox/normal/f32", 26),
-    ("cpu", "curand/xorwow/normal/f32", 26),
-    ("cpu", "all_cores/philox/normal/f32", 26),
-    ("cpu", "all_cores/xorwow/normal/f32", 26),
-    ("cpu", "all_cores/torch/normal/f32", 26),
 ];
 
 fn works() -> Result<Vec<(&'static str, &'static str, usize)>> {
@@ -73,7 +68,7 @@ fn works() -> Result<Vec<(&'static str, &'static str, usize)>> {
     let swept = SWEPT
         .iter()
         .flat_map(|&work| (10..=30).step_by(2).map(move |bits| ("cuda", work, bits)));
-    for (device, work, bits) in OTHERS.into_iter().chain(swept) {
+    for (device, work, bits) in OTHERS.into_iter().chain(cpu::OTHERS).chain(swept) {
         if !works.contains(&(device, work, 1 << bits)) {
             works.push((device, work, 1 << bits));
         }
