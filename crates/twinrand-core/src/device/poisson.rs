@@ -75,8 +75,8 @@ impl<E: Engine> State<E> {
             let height = self.uniform();
             let envelope = method.envelope(x);
             if Rejection::is_possible(x, envelope) {
-                let mass = method.mass(x, log_factorial);
-                if height * envelope < mass {
+                let log_mass = method.log_mass(x, log_factorial);
+                if height * envelope < rough_exp(log_mass) {
                     return x as u32;
                 }
             }
@@ -134,8 +134,8 @@ impl Rejection {
     }
 
     #[inline(always)]
-    fn mass(&self, x: f32, log_factorial: impl Fn(u32) -> f64) -> f32 {
-        rough_exp(fma(x, rough_log(self.rate), -self.rate) - log_factorial(x as u32) as f32)
+    fn log_mass(&self, x: f32, log_factorial: impl Fn(u32) -> f64) -> f32 {
+        fma(x, rough_log(self.rate), -self.rate) - log_factorial(x as u32) as f32
     }
 
     /// One round with no branch: its count, and whether that is accepted.
@@ -143,12 +143,13 @@ impl Rejection {
     pub fn round(&self, [uniform, height]: [f32; 2], proposal: Proposal) -> (u32, bool) {
         let x = self.propose(uniform, proposal);
         let envelope = self.envelope(x);
-        let mass = self.mass(
+        let log_mass = self.log_mass(
             x,
             #[inline(always)]
             |n| select(n < 8, SMALL_LOG_FACTORIALS[n as usize % 8], stirling(n)),
         );
-        let is_accepted = Self::is_possible(x, envelope) & (height * envelope < mass);
+        let is_accepted =
+            Self::is_possible(x, envelope) & (height * envelope < rough_exp(log_mass));
         (x as u32, is_accepted)
     }
 }
