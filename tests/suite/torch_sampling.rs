@@ -295,7 +295,7 @@ fn mixed_parameters_give_the_plain_loops_values<B: Backend>(backend: B) {
         63.999_996,
         64.0,
         4000.0,
-        4000.000_3,
+        4000f32.next_up(),
         1e30,
         f32::INFINITY,
         f32::NAN,

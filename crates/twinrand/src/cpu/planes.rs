@@ -22,16 +22,6 @@ pub(super) enum Lanes<'a> {
     Each(&'a Plane),
 }
 
-impl Lanes<'_> {
-    #[inline(always)]
-    fn at(self, place: usize) -> u32 {
-        match self {
-            Self::From(first) => first.wrapping_add(place as u32),
-            Self::Each(lanes) => lanes[place],
-        }
-    }
-}
-
 impl Cpu {
     /// Makes block `index` of the lane at each of `places`, and perhaps at others.
     #[inline(never)]
@@ -48,13 +38,17 @@ impl Cpu {
             self,
             x86::philox::planes(seed, lanes, index, places, planes)
         );
+        let lanes = match lanes {
+            Lanes::From(first) => &array::from_fn(|place| first.wrapping_add(place as u32)),
+            Lanes::Each(lanes) => lanes,
+        };
         let (start, end) = (places.start, places.end);
         self.vectorized(
             planes,
             #[inline(always)]
             move |[a, b, c, d], pace| {
                 for i in pace.over(start..end.min(TILE)) {
-                    [a[i], b[i], c[i], d[i]] = Philox::block(seed, lanes.at(i).into(), index);
+                    [a[i], b[i], c[i], d[i]] = Philox::block(seed, lanes[i].into(), index);
                 }
             },
         );

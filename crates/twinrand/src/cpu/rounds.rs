@@ -270,7 +270,7 @@ impl Task<'_> {
                     );
                 }
                 1 => {
-                    let [first, second] = if number % 2 == 0 { [a, b] } else { [c, d] };
+                    let [first, second] = [[a, b], [c, d]][number as usize % 2];
                     queue.take(
                         cpu,
                         #[inline(always)]
