@@ -90,8 +90,10 @@ impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> 
                 }
                 false => Run::default(),
             });
+            // The next tile's output: this one's would not arrive in time.
             for run in &runs[..rows] {
-                prefetch(self.out.part(run.index, run.places.len() as u64));
+                let len = run.places.len() as u64;
+                prefetch(self.out.part(run.index + len, len));
             }
             let (counter, blocks) = ((key.seed, first, key.block(round)), (phase + 4).div_ceil(4));
             cpu.philox_planes(counter, blocks, hull(&runs), planes);
