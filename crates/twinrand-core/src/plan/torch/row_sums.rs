@@ -2,7 +2,7 @@
 //!
 //! Many threads share a row. Each adds up some of its elements, and trees then add the threads' sums: along
 //! a block's width, along its height, and over the blocks. Here each thread's sum has a place in scratch
-//! memory, and each of those steps is a [`Stage`].
+//! memory, and each of those steps is a `Stage`.
 
 use core::num::NonZeroU32;
 
