@@ -6,6 +6,7 @@ mod cross;
 mod fit_sfu;
 mod kernels;
 mod libcurand;
+mod outside;
 mod ptx;
 mod python;
 mod report;
@@ -38,6 +39,8 @@ enum Task {
         #[arg(long)]
         write: bool,
     },
+    /// Install every crate and the wheel outside the checkout, from packages and from the last commit.
+    Outside,
     /// Run the suite for aarch64. It needs qemu-user and gcc-aarch64-linux-gnu.
     Arm {
         /// Arguments for the suite.
@@ -82,6 +85,7 @@ fn main() -> Result<()> {
         Task::TorchCpu => wheel::compare(&sh),
         Task::Python { write: false } => python::check(&sh),
         Task::Python { write: true } => python::write(&sh),
+        Task::Outside => outside::check(&sh),
         Task::Arm { arguments } => cross::test_on_arm(&sh, &arguments),
         Task::GpuTest => {
             println!(
