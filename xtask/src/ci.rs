@@ -65,12 +65,6 @@ pub fn run(sh: &Shell) -> Result<()> {
         "cargo test --package twinrand-build --test build -- --ignored"
     )
     .run()?;
-    // With the driver's stub, this reaches the GPU back end's errors.
-    cmd!(
-        sh,
-        "cargo test --package twinrand-cli --features cuda --test cli"
-    )
-    .run()?;
     // A user's debug build checks for overflow and runs the debug assertions, in our code too.
     // Generic code is compiled where it is used, so the packages that use it need them as well.
     let packages = [
@@ -83,10 +77,17 @@ pub fn run(sh: &Shell) -> Result<()> {
         ["overflow-checks", "debug-assertions"]
             .map(|check| format!("--config=profile.dev.package.{package}.{check}=true"))
     });
+    // The same build goes through cust, so with the driver's stub it reaches that feature's errors.
     cmd!(
         sh,
-        "cargo test {checks...} --package twinrand-tests --test suite -- --skip avx"
+        "cargo test {checks...} --package twinrand-tests --package twinrand-cli"
     )
+    .args([
+        "--features=twinrand-tests/cuda,twinrand-cli/cuda",
+        "--test=suite",
+        "--test=cli",
+    ])
+    .args(["--", "--skip", "avx"])
     .run()?;
     Ok(())
 }
