@@ -76,7 +76,8 @@ def print_steps() -> None:
 
     print("\n| GPT-2's batch | Plain, ms | Under `as_card`, ms | Slowdown |")
     print("|---|--:|--:|--:|")
-    blocks = contextlib.nullcontext(), twinrand.torch.as_card("a100")
+    blocks: list[contextlib.AbstractContextManager[None]]
+    blocks = [contextlib.nullcontext(), twinrand.torch.as_card("a100")]
     for shape in (8, 1024), (1, 1024), (1, 128):
         batch = torch.randint(config.vocab_size, shape, device="cuda")
         times: list[list[float]] = [[], []]

@@ -119,6 +119,20 @@ def check_narrow_truncation(mesh):
         compare("narrow", call, whole, spread(whole, mesh, [Shard(0)]))
 
 
+def check_built_on_others(mesh):
+    whole = ramp("cpu", 8, 16, 32)
+    for placement in Shard(0), Shard(1), Shard(2):
+        for call in (
+            lambda x: F.dropout1d(x, 0.3),
+            lambda x: F.alpha_dropout(x, 0.3, True),
+            lambda x: torch.distributions.Normal(x, x, validate_args=False).sample(),
+        ):
+            compare("composite", call, whole, spread(whole, mesh, [placement]))
+    rows = spread(whole, mesh, [Shard(0)])
+    compare("rrelu", lambda x: F.rrelu(-x, training=True), whole, rows)
+    compare("binomial", lambda x: torch.binomial(x * 64, x), whole, rows)
+
+
 def check_rows(mesh):
     whole = ramp("cpu", 7, 300)
     for placement, samples in itertools.product([Shard(0), Replicate()], [1, 4]):
@@ -176,6 +190,7 @@ def main(rank, rendezvous):
         check_gradient(line)
         check_narrow_truncation(line)
         check_rows(line)
+        check_built_on_others(line)
         check_refusals(line)
         check_no_communication_and_no_whole(line)
     with as_card(CARD, "2.16"):

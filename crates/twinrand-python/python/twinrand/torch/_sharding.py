@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -187,13 +188,15 @@ def taken_apart(kernel: Kernel) -> Kernel:
 
 @functools.cache
 def handlers() -> dict[Any, Kernel]:
-    table: dict[str, Kernel] = {
-        name: multinomial if name.startswith("multinomial") else elementwise
-        for name in KERNELS | built_of_others()
-        if not any(fused in name for fused in ("attention", "rnn", "lstm"))
-    }
-    table |= {name: taken_apart(kernel) for name, kernel in DROPOUTS.items()}
-    return {operator_named(name): handler for name, handler in table.items()}
+    table = {operator_named(name): taken_apart(it) for name, it in DROPOUTS.items()}
+    for name in KERNELS | built_of_others():
+        op = operator_named(name)
+        inputs = [it for it in op._schema.arguments if not it.is_out]
+        # A factory with `out=` would give its part the size of the whole.
+        is_factory = not any(str(it.type) == "Tensor" for it in inputs)
+        if not is_factory and not re.search("attention|rnn|lstm", name):
+            table[op] = multinomial if name.startswith("multinomial") else elementwise
+    return table
 
 
 @contextlib.contextmanager
