@@ -70,10 +70,10 @@ def run(call: Call) -> Sequence[torch.Tensor]:
             out = torch.binomial(tensor("count"), tensor("p"))
         case "dirichlet":
             out = torch._sample_dirichlet(tensor("alpha").view(call["rows"], -1))
-        case "multinomial_with_replacement":
+        case "multinomial" | "multinomial_with_replacement" as op:
             rows, kind = call["rows"], call["weights_dtype"]
             weights = tiled(call["weights"], rows * call["categories"], kind)
-            out = torch.multinomial(weights.view(rows, -1), n, replacement=True)
+            out = torch.multinomial(weights.view(rows, -1), n, op != "multinomial")
         case op:
             raise ValueError(f"there is no op {op!r}")
     return [out]
@@ -170,6 +170,18 @@ class Author:
         alpha = self.some(lambda: self.spread(most / 1e4, most))
         return {"n": n // classes * classes, "rows": n // classes, "alpha": alpha}
 
+    def multinomial(self, dtype: str, n: int) -> Call:
+        """Of one sample, since among several PyTorch leaves the order of ties open."""
+        classes = self.size(min(n, 2**24))
+        return {
+            "dtype": "i64",
+            "n": 1,
+            "rows": n // classes,
+            "categories": classes,
+            "weights": self.some(lambda: self.spread(1e-4, 1), *[0] * (classes > 1)),
+            "weights_dtype": dtype,
+        }
+
     def multinomial_with_replacement(self, dtype: str, n: int) -> Call:
         rows = self.rng.choice([1, self.size(n), self.size(n)])
         most = DETERMINISTIC_CLASSES[dtype] if rows == 1 else 4 * n // rows
@@ -204,6 +216,8 @@ class Author:
 
 
 def values_of(call: Call) -> int:
+    if call["op"] == "multinomial":
+        return math.prod([call["rows"], call["categories"]])
     return math.prod([call["n"], call["rows"] if "categories" in call else 1])
 
 
@@ -221,6 +235,7 @@ OPERATORS = [
     "rrelu",
     "binomial",
     "dirichlet",
+    "multinomial",
     "multinomial_with_replacement",
 ]
 

@@ -69,6 +69,36 @@ pub mod warp {
         }
         other
     }
+
+    /// The value of the lane whose number is the thread's own, with the bits of `mask` inverted.
+    ///
+    /// # Safety
+    /// Every thread of the warp reaches this same call.
+    #[inline(always)]
+    pub unsafe fn warp_shuffle_xor(value: u32, mask: u32) -> u32 {
+        let other;
+        // SAFETY: the caller's promise.
+        unsafe {
+            core::arch::asm!("shfl.sync.bfly.b32 {}, {}, {}, 31, -1;", out(reg32) other, in(reg32) value, in(reg32) mask, options(nostack));
+        }
+        other
+    }
+
+    /// [`warp_shuffle_xor`] of two words.
+    ///
+    /// # Safety
+    /// Every thread of the warp reaches this same call.
+    #[inline(always)]
+    pub unsafe fn warp_shuffle_xor_wide(value: u64, mask: u32) -> u64 {
+        // SAFETY: the caller's promise.
+        let (high, low) = unsafe {
+            (
+                warp_shuffle_xor((value >> 32) as u32, mask),
+                warp_shuffle_xor(value as u32, mask),
+            )
+        };
+        u64::from(high) << 32 | u64::from(low)
+    }
 }
 
 pub mod atomic {
@@ -84,6 +114,18 @@ pub mod atomic {
             core::arch::asm!("atom.add.u32 {}, [{}], {};", out(reg32) old, in(reg64) word, in(reg32) value, options(nostack));
         }
         old
+    }
+
+    /// Raises two words of global memory to at least `value`, and does not wait for that.
+    ///
+    /// # Safety
+    /// As [`atomic_fetch_add`].
+    #[inline(always)]
+    pub unsafe fn atomic_max(words: *mut u64, value: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            core::arch::asm!("{{ .reg .b64 to; cvta.to.global.u64 to, {}; red.global.max.u64 [to], {}; }}", in(reg64) words, in(reg64) value, options(nostack));
+        }
     }
 }
 
@@ -146,11 +188,34 @@ pub mod shared {
             }
             old
         }
+
+        /// Stores `value` atomically if the word holds `expected`, and returns what it held.
+        ///
+        /// # Safety
+        /// As [`fetch_add`](Self::fetch_add).
+        #[inline(always)]
+        pub unsafe fn compare_and_swap(self, expected: u32, value: u32) -> u32 {
+            let old;
+            // SAFETY: the caller's promise.
+            unsafe {
+                core::arch::asm!("atom.shared.cas.b32 {}, [{}], {}, {};", out(reg32) old, in(reg32) self.0, in(reg32) expected, in(reg32) value, options(nostack));
+            }
+            old
+        }
     }
 }
 
 pub mod ptr {
     use core::arch::asm;
+
+    /// Starts to fetch global memory into the second-level cache.
+    #[inline(always)]
+    pub fn prefetch<T>(address: *const T) {
+        // SAFETY: a hint, which faults on no address.
+        unsafe {
+            asm!("{{ .reg .b64 at; cvta.to.global.u64 at, {}; prefetch.global.L2 [at]; }}", in(reg64) address, options(nostack, readonly))
+        }
+    }
 
     /// Stores to global memory: 4, 8 or 16 bytes with one instruction, other sizes as a plain copy.
     ///
@@ -171,6 +236,15 @@ pub mod ptr {
         // SAFETY: the caller's promise; each arm reads and writes the size that it matched.
         unsafe {
             match size_of_val(values) {
+                // Given the halves, the assembler rounds and packs two with one instruction.
+                8 if size_of::<T>() == 2 => {
+                    let [a, b, c, d] = values.as_ptr().cast::<[u16; 4]>().read();
+                    asm!(
+                        "{{ .reg .b64 to; .reg .b32 low, high; cvta.to.global.u64 to, {}; mov.b32 low, {{{}, {}}}; mov.b32 high, {{{}, {}}}; st.global.v2.b32 [to], {{low, high}}; }}",
+                        in(reg64) to, in(reg16) a, in(reg16) b, in(reg16) c, in(reg16) d,
+                        options(nostack),
+                    )
+                }
                 16 => store!("st.global.v4.b32", "{{{}, {}, {}, {}}}", 0, 1, 2, 3),
                 8 => store!("st.global.v2.b32", "{{{}, {}}}", 0, 1),
                 4 => store!("st.global.b32", "{}", 0),

@@ -1,6 +1,6 @@
 //! What a GPU thread does for each kind of plan. Every formula of a value is in `twinrand-core`.
 #![no_std]
-#![feature(abi_ptx, asm_experimental_arch, stdarch_nvptx)]
+#![feature(abi_ptx, asm_experimental_arch, stdarch_nvptx, stmt_expr_attributes)]
 
 mod device;
 mod entries;

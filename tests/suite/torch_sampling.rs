@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use twinrand::math::Real;
-use twinrand::torch::Generator;
-use twinrand::{Backend, Card, Cpu, Cuda, Element, Error, Float, Isa, Result, bf16, f16};
+use twinrand::torch::{Generator, Release, Request};
+use twinrand::{
+    AnyInput, AnyView, Backend, Card, Cpu, Cuda, Element, Error, Float, Isa, Layout, Result,
+    Window, bf16, f16,
+};
 use twinrand_tests::graph::Stream;
 use twinrand_tests::harness::Suite;
 use twinrand_tests::permutation::{key_bits, shuffle, sorted_with_ties};
@@ -21,7 +24,11 @@ pub fn register(suite: &mut Suite) {
             randperm_fills_each_type_to_its_limit,
             multinomial_matches_the_model_at_boundaries,
             multinomial_sorts_crowded_scores_at_boundaries,
+            one_sample_matches_the_model_at_boundaries,
+            one_sample_is_the_first_of_several_with_any_strides,
+            selection_matches_the_model_at_boundaries,
             multinomial_names_what_it_refuses,
+            without_a_wait_a_bad_row_gives_minus_one,
             extreme_parameters_give_the_documented_values,
             mixed_parameters_give_the_plain_loops_values,
             empty_tensors_reserve_what_pytorch_does,
@@ -31,8 +38,12 @@ pub fn register(suite: &mut Suite) {
     register!(
         suite.alone_on_gpu,
         Nothing,
-        [a_graph_takes_the_samplers_but_not_the_sorts]
+        [
+            a_graph_takes_the_samplers_but_not_the_sorts,
+            a_graph_draws_new_tokens_at_each_replay
+        ]
     );
+    register!(suite.on_gpu, Nothing, [long_tensors_give_the_cpus_draws]);
     register!(suite.once, Nothing, [permutations_of_four_are_unbiased]);
 }
 
@@ -175,6 +186,172 @@ fn multinomial_matches<B: Backend, T: Float>(
     });
     assert_same_bits(&found, &expected, (T::DTYPE, rows, classes, samples));
     assert_eq!(rng.offset(), model.offset());
+    if samples == 1 {
+        let mut rng = generator(backend, 6);
+        let found = filled(backend, rows, 1, |out| {
+            rng.multinomial_no_wait(out, &weights)
+        });
+        assert_same_bits(&found, &expected, ("no wait", T::DTYPE, rows, classes));
+        assert_eq!(rng.offset(), model.offset());
+    }
+}
+
+/// Rows end inside a warp's stretch, at its end, and rounds after they began.
+fn one_sample_matches_the_model_at_boundaries<B: Backend>(backend: B) {
+    fn run<B: Backend, T: Float>(backend: &B, weight: fn(usize) -> f64) {
+        for [rows, classes] in [[1, 255], [700, 13], [40, 256], [33, 257], [3, 20_001]] {
+            multinomial_matches::<B, T>(backend, [rows, classes, 1], weight);
+        }
+    }
+    let weight = |class: usize| ((class + 1) % 7) as f64;
+    run::<B, f16>(&backend, weight);
+    run::<B, bf16>(&backend, weight);
+    run::<B, f32>(&backend, weight);
+    run::<B, f64>(&backend, weight);
+    // Scores that overflow tie at the top. Those that underflow tie with the classes of weight 0.
+    run::<B, f16>(&backend, |_| 60_000.0);
+    run::<B, f64>(&backend, |_| f64::MAX);
+    run::<B, f32>(&backend, |class| if class == 9 { 1e-45 } else { -0.0 });
+    run::<B, f64>(&backend, |class| if class == 9 { 5e-324 } else { 0.0 });
+}
+
+/// Several samples come from stored noise and a sort, which the recordings hold to PyTorch with strides.
+fn one_sample_is_the_first_of_several_with_any_strides<B: Backend>(backend: B) {
+    fn run<B: Backend, T: Float>(backend: &B, release: Release, strides: [usize; 2]) {
+        const SHAPE: [usize; 2] = [37, 300];
+        let layout = Layout::strided(&SHAPE, &strides).unwrap();
+        let weights =
+            Vec::from_iter((0..12_000).map(|i| T::narrow(Real::from_f64(f64::from(i % 11 + 1)))));
+        let weights = backend.upload(&weights).unwrap();
+        let draw = |samples: usize| {
+            let mut rng = generator(backend, 2).with_release(release);
+            let (weights, rows) = (
+                AnyInput::new(&weights).strided(&layout).unwrap(),
+                SHAPE[0] as u64,
+            );
+            let classes: Vec<i64> = filled(backend, SHAPE[0] * samples, 0, |out| {
+                rng.fill(Request::Multinomial { weights, rows }, AnyView::new(out))
+            });
+            (
+                Vec::from_iter(classes.into_iter().step_by(samples)),
+                rng.offset(),
+            )
+        };
+        assert_eq!(draw(1), draw(2), "{} in {release}, {strides:?}", T::DTYPE);
+    }
+    for release in [Release::V2_4, Release::V2_11, Release::V2_16] {
+        for strides in [[300, 1], [310, 1], [1, 37], [0, 2]] {
+            run::<B, f16>(&backend, release, strides);
+            run::<B, bf16>(&backend, release, strides);
+            run::<B, f32>(&backend, release, strides);
+            run::<B, f64>(&backend, release, strides);
+        }
+    }
+}
+
+/// A GPU selects up to 32 from each tile, and from one long row it drops the levels that cannot be wanted.
+fn selection_matches_the_model_at_boundaries<B: Backend>(backend: B) {
+    let weight = |class: usize| ((class + 1) % 7) as f64;
+    let few_positive = |class: usize| f64::from(class % 1500 == 3);
+    for shape in [
+        [3, 1025, 32],
+        [2, 2050, 32],
+        [2, 2050, 33],
+        [1, 30_000, 2],
+        [1, 30_000, 2049],
+    ] {
+        multinomial_matches::<B, f32>(&backend, shape, weight);
+        multinomial_matches::<B, f32>(&backend, shape, few_positive);
+    }
+    multinomial_matches::<B, f32>(&backend, [1, 30_000, 25_000], weight);
+    multinomial_matches::<B, f64>(&backend, [1, 30_000, 7000], weight);
+}
+
+fn without_a_wait_a_bad_row_gives_minus_one<B: Backend>(backend: B) {
+    fn run<B: Backend, T: Float>(backend: &B) {
+        let (nan, inf) = (f64::NAN, f64::INFINITY);
+        let rows = [
+            [0.0, 2.0],
+            [1.0, -1.0],
+            [nan, 1.0],
+            [1.0, inf],
+            [0.0, -0.0],
+            [3.0, -0.0],
+        ];
+        let weights = Vec::from_iter(
+            rows.as_flattened()
+                .iter()
+                .map(|&x| T::narrow(Real::from_f64(x))),
+        );
+        let (mut rng, weights) = (generator(backend, 0), backend.upload(&weights).unwrap());
+        let found = filled(backend, rows.len(), 1, |out| {
+            rng.multinomial_no_wait(out, &weights)
+        });
+        assert_eq!((found, rng.offset()), (vec![1, -1, -1, -1, -1, 0], Ok(4)));
+    }
+    run::<B, f16>(&backend);
+    run::<B, f32>(&backend);
+    run::<B, f64>(&backend);
+}
+
+/// A GPU changes its ways for these: a warp takes longer stretches, and probabilities are read only once.
+fn long_tensors_give_the_cpus_draws(gpu: Cuda) {
+    const ROWS: usize = 61;
+    const LEN: usize = ROWS * 100_003;
+
+    fn draws<B: Backend, T: Float>(backend: &B) -> (Vec<i64>, Vec<u8>, Vec<T>) {
+        let mut rng = Generator::new(backend.clone(), 9, Card::A100);
+        let mut tensor = backend.zeros::<T>(LEN).unwrap();
+        rng.rand(&mut tensor).unwrap();
+        let mut classes = filled(backend, ROWS, 0, |out| rng.multinomial(out, &tensor, ROWS));
+        classes.extend(filled(backend, LEN / 4, 0, |out| {
+            rng.multinomial(out, &tensor, 1)
+        }));
+        let coins = filled(backend, LEN, 1, |out| rng.bernoulli_each(out, &tensor));
+        let part = filled(backend, LEN, 0, |out| {
+            rng.bernoulli_each(&mut Window::new(out, 1000, 2 * LEN as u64)?, &tensor)
+        });
+
+        let mut spoiled = backend.download(&tensor).unwrap();
+        spoiled[LEN - 1] = T::narrow(Real::from_f64(-0.5));
+        let (spoiled, offset) = (backend.upload(&spoiled).unwrap(), rng.offset());
+        let mut out = backend.upload(&vec![7u8; LEN]).unwrap();
+        assert!(rng.bernoulli_each(&mut out, &spoiled).is_err());
+        assert!(backend.download(&out).unwrap() == vec![7; LEN] && rng.offset() == offset);
+        (classes, coins, part)
+    }
+    fn compare<T: Float>(gpu: &Cuda) {
+        let (found, expected) = (draws::<_, T>(gpu), draws::<_, T>(&Cpu::new()));
+        assert_same_bits(&found.0, &expected.0, ("classes", T::DTYPE));
+        assert_same_bits(&found.1, &expected.1, ("coins", T::DTYPE));
+        assert_same_bits(&found.2, &expected.2, ("a window of coins", T::DTYPE));
+    }
+    compare::<f32>(&gpu);
+    compare::<f64>(&gpu);
+}
+
+fn a_graph_draws_new_tokens_at_each_replay(gpu: Cuda) {
+    const WEIGHTS: [f32; 3000] = [2.5; 3000];
+    let stream = Stream::new(&gpu);
+    let gpu = stream.backend();
+    let (weights, mut tokens) = (gpu.upload(&WEIGHTS).unwrap(), gpu.zeros(3).unwrap());
+    let doubles = gpu.upload(&[1f64; 3]).unwrap();
+    let (mut rng, mut eager) = (generator(&gpu, 4), generator(&Cpu::new(), 4));
+    rng.make_capturable().unwrap();
+    let graph = stream.capture(|| {
+        assert_eq!(
+            rng.multinomial_no_wait(&mut tokens, &doubles),
+            Err(Error::NotCapturable)
+        );
+        rng.multinomial_no_wait(&mut tokens, &weights).unwrap();
+    });
+    for replay in 0..3 {
+        graph.launch();
+        let mut expected = [0; 3];
+        eager.multinomial(&mut expected, &WEIGHTS, 3).unwrap();
+        assert_same_bits(&gpu.download(&tokens).unwrap(), &expected, replay);
+    }
+    assert_eq!(rng.offset(), eager.offset());
 }
 
 fn multinomial_matches_the_model_at_boundaries<B: Backend>(backend: B) {
@@ -212,7 +389,9 @@ fn multinomial_sorts_crowded_scores_at_boundaries<B: Backend>(backend: B) {
 }
 
 fn multinomial_names_what_it_refuses<B: Backend>(backend: B) {
-    let cases: [(&[f32], usize, usize, &str); 10] = [
+    let cases: [(&[f32], usize, usize, &str); 12] = [
+        (&[1.0, -1.0, 1.0], 1, 2, "but is -1 at index 1"),
+        (&[1.0, 1.0, 0.0, 0.0], 2, 4, "0 in row 1"),
         (&[1.0, -1.0, f32::NAN], 1, 1, "but is -1 at index 1"),
         (&[1.0, 1.0, f32::NAN], 1, 1, "but is NaN at index 2"),
         (&[f32::INFINITY], 1, 1, "but is inf at index 0"),

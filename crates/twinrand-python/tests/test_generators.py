@@ -81,6 +81,13 @@ def test_size_dtype_and_out(make):
     assert make().uniform(size=2).dtype == np.float32
 
 
+def test_multinomial_without_a_wait():
+    rng, weights = TorchCuda(1, "a100"), np.array([[0.0, 2.0], [-1.0, 1.0]])
+    assert rng.multinomial_no_wait(weights).tolist() == [1, -1]
+    with pytest.raises(ValueError, match="one sample a row"):
+        rng.multinomial_no_wait(weights, size=(2, 2))
+
+
 def test_no_size_gives_a_number():
     assert type(Curand().uniform()) is float and type(Curand().poisson(3)) is int
     assert Curand().uniform(()).shape == ()

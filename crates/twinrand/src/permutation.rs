@@ -1,6 +1,6 @@
 //! What MegEngine's and PyTorch's permutations share: both sort random keys, and then break ties.
 
-use twinrand_core::plan::sort::Order;
+use twinrand_core::plan::sort::{Order, Spread};
 
 use crate::Result;
 use crate::error::at_most;
@@ -20,6 +20,7 @@ pub(crate) fn order(n: u64) -> Result<Order> {
         columns,
         keep: columns,
         bits: (keys.ceil() as u64).next_power_of_two().ilog2(),
+        spread: Spread::Even,
         flip: 0,
     })
 }

@@ -190,8 +190,7 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
         let mut first = (rounds.start * round_len + place).wrapping_sub(plan.start);
         let mut block = key.block(rounds.start * u64::from(plan.round_blocks()) + u64::from(half));
 
-        // Only the usual width of a type has a path with vectors.
-        let vector = if size_of::<Z::In>() > 4 { 2 } else { 4 };
+        let vector = zip_vector::<Z>();
         let aligned = is_aligned(plan.input, first, vector)
             && is_aligned(plan.out, first, vector)
             && (plan.mask.len == 0 || is_aligned(plan.mask, first, vector));
@@ -200,21 +199,27 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
         } else {
             0
         };
-        for _ in rounds {
-            let mut inputs = [Z::In::default(); 4];
+        let mut left = (rounds.end - rounds.start) as u32;
+        while left > 0 {
             // SAFETY: the caller's promise. These elements are this thread's alone, and a vector is
             // inside the spans and aligned.
             unsafe {
-                if first < vector_end {
-                    load_vector(plan.input.at(first), &mut inputs[..vector]);
-                    let (values, mask) = zip_block(&plan.zip, inputs, key, subsequence, block);
-                    ptr::store_vector(plan.out.at(first), &values[..vector]);
-                    if plan.mask.len > 0 {
-                        ptr::store_vector(plan.mask.at(first), &mask[..vector]);
+                let carries = (block as u32)
+                    .checked_add(left * plan.round_blocks())
+                    .is_none();
+                let done = if first < vector_end {
+                    // The window cuts no round but its first and its last.
+                    let is_cut = first + u64::from(left - 1) * round_len >= vector_end;
+                    let count = if carries { 1 } else { left - u32::from(is_cut) };
+                    match plan.mask.len {
+                        0 => zip_vectors(plan, key, subsequence, block, first, count, false),
+                        _ => zip_vectors(plan, key, subsequence, block, first, count, true),
                     }
+                    count
                 } else {
                     // An element outside the tensor is read from inside it, and never stored. Without
                     // branches, the four reads overlap.
+                    let mut inputs = [Z::In::default(); 4];
                     unrolled(
                         4,
                         #[inline(always)]
@@ -226,11 +231,60 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
                     let (values, mask) = zip_block(&plan.zip, inputs, key, subsequence, block);
                     store_strided(plan.out, first, steps, values, members);
                     store_strided(plan.mask, first, steps, mask, members);
-                }
+                    1
+                };
+                first = first.wrapping_add(u64::from(done) * round_len);
+                block += u64::from(done * plan.round_blocks());
+                left -= done;
             }
-            first = first.wrapping_add(round_len);
-            block += u64::from(plan.round_blocks());
         }
+    }
+}
+
+/// A thread's one load at a time would leave the memory idle, so it asks for this many rounds ahead.
+const PREFETCHED_ROUNDS: u32 = 3;
+
+/// The elements in a vector. Only the usual width of a type has a path with vectors.
+const fn zip_vector<Z: Zip>() -> usize {
+    if size_of::<Z::In>() > 4 { 2 } else { 4 }
+}
+
+/// Does the vector at `first`, and those in the next rounds: `count` in all, whose blocks share a high word.
+///
+/// # Safety
+/// The plan's memory is live. The vectors are inside it, aligned, and this thread's alone.
+#[inline(always)]
+unsafe fn zip_vectors<Z: Zip>(
+    plan: &GridZip<Z>,
+    key: Key,
+    subsequence: u32,
+    block: u64,
+    mut first: u64,
+    count: u32,
+    has_mask: bool,
+) {
+    let (vector, step, mut low) = (zip_vector::<Z>(), plan.row_len() as usize, block as u32);
+    let (mut from, mut to) = (plan.input.at(first), plan.out.at(first));
+    for round in 1..count.min(PREFETCHED_ROUNDS) {
+        ptr::prefetch(from.wrapping_add(round as usize * step));
+    }
+    for left in (0..count).rev() {
+        if left >= PREFETCHED_ROUNDS {
+            ptr::prefetch(from.wrapping_add(PREFETCHED_ROUNDS as usize * step));
+        }
+        let mut inputs = [Z::In::default(); 4];
+        // SAFETY: the caller's promise.
+        unsafe {
+            load_vector(from, &mut inputs[..vector]);
+            let block = block >> 32 << 32 | u64::from(low);
+            let (values, mask) = zip_block(&plan.zip, inputs, key, subsequence, block);
+            ptr::store_vector(to, &values[..vector]);
+            if has_mask {
+                ptr::store_vector(plan.mask.at(first), &mask[..vector]);
+            }
+        }
+        (from, to) = (from.wrapping_add(step), to.wrapping_add(step));
+        (first, low) = (first + step as u64, low.wrapping_add(plan.round_blocks()));
     }
 }
 

@@ -5,6 +5,7 @@ mod lanes;
 mod mt19937;
 mod mtgp32;
 mod philox;
+mod race;
 mod round_robin;
 mod sequence;
 mod sobol;

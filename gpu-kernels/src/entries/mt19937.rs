@@ -24,6 +24,9 @@ const ROUND: u64 = mt19937::ROUND as u64;
 const PADDED_LANE: u32 = twister::PADDED_LANE as u32;
 const JUMP_THREADS: u32 = twister::JUMP_THREADS as u32;
 
+/// So few rows are quicker to read from the stored lanes than whole lanes are to copy.
+const FEW_ROWS: u32 = 4;
+
 /// The neighbouring words that a thread takes at a time. An odd number keeps a lane's threads on
 /// different banks.
 const RUN: usize = 13;
@@ -85,6 +88,29 @@ impl<T: Transform> Entry for Mt19937Fill<T> {
             return;
         }
 
+        // This thread's rows in the part of a round that the output holds, and where row 0 would go.
+        let share = |round: u64| {
+            let row_at = |word: u64| {
+                let word = word.saturating_sub(round * ROUND).min(ROUND) as u32;
+                word.saturating_sub(place).div_ceil(ROW)
+            };
+            let to = self
+                .out
+                .at((round * ROUND + u64::from(place)).wrapping_sub(self.skip));
+            (row_at(self.skip)..row_at(self.skip + self.out.len), to)
+        };
+        if self.advance == 0 && self.out.len <= (FEW_ROWS * ROW).into() {
+            let (rows, to) = share(0);
+            for row in rows {
+                // SAFETY: the caller's promise, and each index is one thread's.
+                unsafe {
+                    let word = temper(*stored.add(state_index(row, member) as usize));
+                    *to.wrapping_add((row * ROW) as usize) = convert(&self.transform, word);
+                }
+            }
+            return;
+        }
+
         // SAFETY: the caller's promise. The whole block is here, and each index is one thread's.
         unsafe {
             copy(
@@ -97,15 +123,7 @@ impl<T: Transform> Entry for Mt19937Fill<T> {
                 if round > 0 {
                     twist(lane, member);
                 }
-                // This thread's rows in the part of the round that the output holds.
-                let row_at = |word: u64| {
-                    let word = word.saturating_sub(round * ROUND).min(ROUND) as u32;
-                    word.saturating_sub(place).div_ceil(ROW)
-                };
-                let rows = row_at(self.skip)..row_at(self.skip + self.out.len);
-                let to = self
-                    .out
-                    .at((round * ROUND + u64::from(place)).wrapping_sub(self.skip));
+                let (rows, to) = share(round);
                 if rows != (0..1 + BANDS * BAND) {
                     for row in rows {
                         let word = temper(lane.add(state_index(row, member)).read());

@@ -2,6 +2,7 @@
 
 use twinrand_core::engine::Philox;
 use twinrand_core::plan::curand::philox::{LANES, PhiloxFill};
+use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 
 use super::Entry;
@@ -47,9 +48,35 @@ impl<T: Transform> Entry for PhiloxFill<T> {
             > u32::MAX.into();
         let vector_end = (self.out.len + 1).saturating_sub(width);
         if aligned && !carries {
+            let words =
+                |low: u32| Philox::block(head.seed, column.lane.into(), high | u64::from(low));
+            // Normals have many constants, which the assembler loads anew in each turn. Several rows share them.
+            let rows: u32 = if size_of::<T::Value>() == 8 { 2 } else { 4 };
+            let rows_end = vector_end.saturating_sub(u64::from(rows - 1) * index_step);
+            while T::VALUES == 2 && !T::BRANCHES && index < rows_end {
+                let mut all = [[T::Value::default(); 4]; 4];
+                unrolled(
+                    rows as usize,
+                    #[inline(always)]
+                    |row| {
+                        self.transform
+                            .apply_block(&words(low + row as u32 * block_step), &mut all[row])
+                    },
+                );
+                unrolled(
+                    rows as usize,
+                    #[inline(always)]
+                    // SAFETY: aligned, inside the output, and this thread's alone.
+                    |row| unsafe {
+                        let to = self.out.at(index + row as u64 * index_step);
+                        ptr::store_vector(to, &all[row][..width as usize]);
+                    },
+                );
+                index += u64::from(rows) * index_step;
+                low += rows * block_step;
+            }
             while index < vector_end {
-                let words = Philox::block(head.seed, column.lane.into(), high | u64::from(low));
-                self.transform.apply_block(&words, values);
+                self.transform.apply_block(&words(low), values);
                 // SAFETY: aligned, inside the output, and this thread's alone.
                 unsafe { ptr::store_vector(self.out.at(index), values) };
                 index += index_step;

@@ -3,11 +3,12 @@
 use twinrand_core::engine::{Engine, Xorwow};
 use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps, RoundRobinFill};
 use twinrand_core::plan::strided::Scalar;
+use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::with_scalar;
 
 use super::Entry;
-use crate::device::thread;
+use crate::device::{ptr, thread};
 
 /// One lane's elements in one chunk.
 struct Share<'a, D> {
@@ -55,6 +56,43 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
         }
     }
 
+    /// Does the whole turns of a tensor with no gap, whose values are not cut. That loop tests nothing.
+    ///
+    /// # Safety
+    /// As [`Entry::enter`], and the output is such a tensor of this type.
+    #[inline(always)]
+    unsafe fn store_turns<T: Scalar>(&mut self) {
+        // XORWOW's state comes back to the same registers after ten uniforms. A normal's code is long enough.
+        let pairs = if D::VALUES == 1 { 5 } else { 1 };
+        let RoundRobinFill {
+            out,
+            lanes,
+            scale,
+            draw,
+            ..
+        } = self.fill;
+        let turn_len = (2 * pairs as u64 * lanes).max(1);
+        let turns = (self.end.saturating_sub(self.first) / turn_len).min(u32::MAX.into());
+        let (mut to, step) = (
+            out.at::<T>(out.map.offset_with(0, self.first)),
+            lanes * out.map.stride,
+        );
+        for _ in 0..turns as u32 {
+            unrolled(
+                pairs,
+                #[inline(always)]
+                |_| {
+                    for value in self.engine.draw::<_, 2>(draw) {
+                        // SAFETY: the caller's promise; this element is in this thread's share alone.
+                        unsafe { ptr::store_vector(to, &[T::cast_from(scale.uncut(value))]) };
+                        to = to.wrapping_add(step as usize);
+                    }
+                },
+            );
+        }
+        self.first += turns * turn_len;
+    }
+
     /// The loop for one element type and number of gaps.
     ///
     /// # Safety
@@ -77,9 +115,12 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
 impl<D: Transform<Value = f32>> Entry for InChunks<D> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let (share, out) = (Share::of(self), &self.fill.out);
+        let (mut share, out) = (Share::of(self), &self.fill.out);
         // SAFETY: the caller's promise, and the type and the number of gaps just matched.
         unsafe {
+            if out.map.gap_count == 0 && !self.fill.scale.cuts() {
+                with_scalar!(out.kind, |T| share.store_turns::<T>());
+            }
             match out.map.gap_count {
                 0 => with_scalar!(out.kind, |T| share.store_as::<T>(0)),
                 _ => with_scalar!(out.kind, |T| share.store_as::<T>(1)),

@@ -44,27 +44,42 @@ impl<E: Engine> State<E> {
     /// [`poisson`](Self::poisson), as it is in a kernel that has this form of the proposal.
     #[inline(always)]
     pub(crate) fn poisson_with(&mut self, rate: f64, proposal: Proposal) -> u32 {
+        self.poisson_unrolled::<1>(rate, proposal)
+    }
+
+    /// The same, with `STEPS` uniforms in a turn of the product's loop. If that is a block of Philox, and the
+    /// state is known to be at the start of one, each word's place is known when the code is compiled.
+    /// With more than one step, the state is left past the last word that counts.
+    #[inline(always)]
+    pub(crate) fn poisson_unrolled<const STEPS: usize>(
+        &mut self,
+        rate: f64,
+        proposal: Proposal,
+    ) -> u32 {
         if rate > NORMAL_ABOVE {
             rounded(rate, self.normal_double())
         } else if rate >= PRODUCT_BELOW {
             self.poisson_by_rejection(rate as f32, proposal)
         } else {
-            self.poisson_by_product(rate as f32)
+            self.poisson_by_product::<STEPS>(rate as f32)
         }
     }
 
     #[inline(always)]
-    fn poisson_by_product(&mut self, rate: f32) -> u32 {
-        let mut product = expf(rate);
-        let mut count = 0;
-        loop {
-            product *= self.uniform();
-            if product > 1.0 && count < MOST_ROUNDS {
-                count += 1;
-            } else {
-                return count;
-            }
+    fn poisson_by_product<const STEPS: usize>(&mut self, rate: f32) -> u32 {
+        let (mut product, mut count) = (expf(rate) * self.uniform(), 0);
+        // No uniform is above 1, so once the product has stopped counting, it never starts again.
+        while product > 1.0 && count < MOST_ROUNDS {
+            unrolled(
+                STEPS,
+                #[inline(always)]
+                |_| {
+                    count += u32::from(product > 1.0);
+                    product *= self.uniform();
+                },
+            );
         }
+        count
     }
 
     #[inline(always)]

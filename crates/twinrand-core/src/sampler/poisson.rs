@@ -7,10 +7,14 @@ use crate::device::Proposal;
 /// The block size that CUDA's occupancy calculator gives MegEngine's kernel, which has 44 registers.
 const MEGENGINE_BLOCK: u64 = 640;
 
+/// An element's generator is not used again, so a GPU may draw whole blocks from it. A CPU has no warp that
+/// waits for its slowest thread, and would only lose the words.
+const STEPS: usize = if cfg!(target_arch = "nvptx64") { 4 } else { 1 };
+
 /// PyTorch's count.
 #[inline(always)]
 pub fn torch_poisson(rng: &mut Rng, rate: f64) -> u32 {
-    rng.poisson_with(rate, Proposal::Fused)
+    rng.poisson_unrolled::<STEPS>(rate, Proposal::Fused)
 }
 
 /// MegEngine's count for element `index` of a tensor of `len` elements of `float`.
@@ -24,7 +28,7 @@ pub fn megengine_poisson(rng: &mut Rng, rate: f64, index: u64, len: u64, float: 
     } else {
         Proposal::Fused
     };
-    rng.poisson_with(rate, proposal)
+    rng.poisson_unrolled::<STEPS>(rate, proposal)
 }
 
 /// MegEngine's `get_launch_spec`: about two elements for a thread, and never more than three.

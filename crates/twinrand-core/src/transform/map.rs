@@ -11,6 +11,10 @@ pub trait Map<In>: Copy + Send + Sync {
     /// What it makes.
     type Out: Copy + Default + Send + Sync;
 
+    /// As [`Transform::BRANCHES`].
+    #[doc(hidden)]
+    const BRANCHES: bool = false;
+
     /// Applies the function.
     fn map(&self, value: In) -> Self::Out;
 }
@@ -34,6 +38,7 @@ impl<T: Transform, M: Map<T::Value>> Transform for Then<T, M> {
     type Value = M::Out;
     const WORDS: usize = T::WORDS;
     const VALUES: usize = T::VALUES;
+    const BRANCHES: bool = T::BRANCHES || M::BRANCHES;
     const HAS_PAIR: bool = T::HAS_PAIR;
 
     #[inline(always)]
@@ -93,6 +98,7 @@ pub struct Exp;
 
 impl<R: Real> Map<R> for Exp {
     type Out = R;
+    const BRANCHES: bool = size_of::<R>() == 8;
 
     #[inline(always)]
     fn map(&self, value: R) -> R {

@@ -48,6 +48,10 @@ pub trait Transform: Copy + Send + Sync {
     /// If `words` or `values` is shorter than its constant says.
     fn apply(&self, words: &[u32], values: &mut [Self::Value]);
 
+    /// Whether it branches on a GPU. Two applications then cannot be interleaved.
+    #[doc(hidden)]
+    const BRANCHES: bool = false;
+
     /// Whether it starts with a Box-Muller pair of `f32`s. That is most of its work, and a CPU makes the
     /// pairs of a whole tile in one loop that serves every transform.
     #[doc(hidden)]

@@ -89,8 +89,11 @@ class Draws:
                 array = host_input(method, name, array, out, shape)
             named[name] = Memory.of(export(array, kind == "Output")[0])
             found = tuple(named[name].shape)
-            if name == WEIGHTS:
+            if name == WEIGHTS and ROWS in named:
                 named[ROWS] = count_rows(found, shape)
+            elif name == WEIGHTS:
+                if count_rows(found, shape) != math.prod(shape):
+                    raise ValueError(f"out needs one sample a row, but has {shape}")
             elif found != shape:
                 raise ValueError(f"{name} has shape {found}, but out has {shape}")
             elif ROWS in named:

@@ -481,3 +481,16 @@ class TorchMethods(Draws):
         Fills and returns `out`, or else a new array of this `size` and `dtype` (by default i64).
         """
         return self._draw(TORCH["multinomial_with_replacement"], (weights, None), size, dtype, out)
+
+    @overload
+    def multinomial_no_wait(self, weights: Input, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def multinomial_no_wait(self, weights: Input, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def multinomial_no_wait(self, weights: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def multinomial_no_wait(self, weights: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """One class from each row of weights, or -1 from a bad row, with no wait for a GPU.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default i64).
+        """
+        return self._draw(TORCH["multinomial_no_wait"], (weights,), size, dtype, out)

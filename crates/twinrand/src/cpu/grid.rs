@@ -19,12 +19,12 @@ const TASK_TILES: u64 = 32;
 
 /// The planes of two consecutive blocks.
 #[repr(align(64))]
-struct Planes([[Plane; 4]; 2]);
+pub(super) struct Planes(pub [[Plane; 4]; 2]);
 
 impl Cpu {
     /// Makes `blocks` blocks, from `index` on, of subsequence `first + i` for each `i` in `places`.
     #[inline(never)]
-    fn philox_planes(
+    pub(super) fn philox_planes(
         self,
         (seed, first, index): (u64, u32, u64),
         blocks: usize,
@@ -65,7 +65,7 @@ fn hull(runs: &[Run]) -> Range<usize> {
 }
 
 /// Calls `work` with the round and the first subsequence of each tile, and room for its words.
-fn for_each_tile(cpu: Cpu, cover: Cover, work: &(dyn Fn(u64, u32, &mut Planes) + Sync)) {
+pub(super) fn for_each_tile(cpu: Cpu, cover: Cover, work: &(dyn Fn(u64, u32, &mut Planes) + Sync)) {
     let columns = u64::from(cover.columns);
     cpu.in_parallel(cover.rounds * columns, TASK_TILES, &|tiles| {
         let mut planes = Planes([[[0; TILE]; 4]; 2]);

@@ -14,6 +14,7 @@ mod mt19937_reader;
 mod pairs;
 mod philox;
 mod planes;
+mod race;
 mod round_robin;
 mod rounds;
 mod sequence;

@@ -98,8 +98,11 @@ where
     Self: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
-        // The kernel strides over whatever a grid of this size leaves.
-        let threads = self.0.items().min(1 << 30) as u32;
+        // The kernel strides over whatever its grid leaves. A few items for a thread spread its set-up, once
+        // there are enough to occupy the GPU several times.
+        let (items, info) = (self.0.items(), gpu.info());
+        let waves = items / (u64::from(info.sm_count) * u64::from(info.threads_per_sm)).max(1);
+        let threads = items.div_ceil((waves / 4).clamp(1, 4)).min(1 << 30) as u32;
         // Few items are spread over more multiprocessors.
         let block = if threads < 64 * gpu.info().sm_count {
             32

@@ -19,6 +19,7 @@ mod launch;
 mod owner;
 mod philox;
 mod pointer;
+mod race;
 mod round_robin;
 mod sequence;
 mod sobol;

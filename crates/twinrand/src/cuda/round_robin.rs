@@ -3,16 +3,19 @@
 //! The usual lanes fill an eighth of a GPU, so a long fill is also cut into chunks of rows.
 
 use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps, RoundRobinFill};
+use twinrand_core::transform::Transform;
 
 use super::launch::Shape;
 use super::{Cuda, Kernel, RunOnGpu};
 use crate::Result;
 
 const THREADS_PER_SM: u64 = 1024;
+/// Memory stands idle while the threads seek. Plain uniforms are so cheap that fewer threads keep it busy.
+const PLAIN_THREADS_PER_SM: u64 = 256;
 /// Seeking to a chunk costs about as much as this many rows. XORWOW seeks to its multiples fastest.
 const SHORTEST_CHUNK: u64 = 256;
 
-impl<D: Copy> RunOnGpu for RoundRobinFill<D>
+impl<D: Transform> RunOnGpu for RoundRobinFill<D>
 where
     InChunks<D>: Kernel,
     ManyGaps<D>: Kernel,
@@ -20,7 +23,13 @@ where
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let count = self.out.map.count;
         let (lanes, rows) = (self.lanes.min(count), count.div_ceil(self.lanes));
-        let threads = THREADS_PER_SM * u64::from(gpu.info().sm_count);
+        let is_plain = D::VALUES == 1 && self.out.map.gap_count == 0 && !self.scale.cuts();
+        let per_sm = if is_plain {
+            PLAIN_THREADS_PER_SM
+        } else {
+            THREADS_PER_SM
+        };
+        let threads = per_sm * u64::from(gpu.info().sm_count);
         let chunks = (threads / self.lanes).clamp(1, Shape::MOST_ROWS);
         let chunk_rows = rows
             .div_ceil(chunks)

@@ -3,9 +3,12 @@
 //! Evenly spread keys need two passes: one deals them into buckets, and one sorts each bucket in
 //! shared memory. A merge sort, which takes any keys, is enqueued behind them. Its kernels return at
 //! once if no bucket overflowed, so the host never waits to learn which way the keys went.
+//!
+//! The keys of a race are first counted in levels. That evens them out, and shows which cannot be wanted.
 
 use twinrand_core::plan::sort::{
-    Deal, MergeRuns, Pairs, Sort, SortBuckets, SortRuns, SumBuckets, THREADS, TILE,
+    CountLevels, Deal, LEVELS, MergeRuns, Pairs, Sort, SortBuckets, SortRuns, SumBuckets,
+    SumLevels, THREADS, TILE,
 };
 
 use super::launch::Shape;
@@ -37,6 +40,12 @@ impl RunOnGpu for Sort {
                 gpu.clear(self.tallies)?;
                 gpu.clear(self.crowded)?;
                 let threads = self.order.columns.div_ceil(TILE) * THREADS;
+                if self.levels.len > 0 {
+                    gpu.clear(self.levels)?;
+                    let counters = (threads / THREADS).min(4 * gpu.info().sm_count);
+                    gpu.launch(&CountLevels(*self), blocks(counters))?;
+                    gpu.launch(&SumLevels(*self), blocks(LEVELS / THREADS))?;
+                }
                 gpu.launch(&Deal(*self), Shape::line(threads, THREADS))?;
                 gpu.launch(&SumBuckets(*self), blocks(1))?;
                 gpu.launch(&SortBuckets(*self), blocks(buckets))?;

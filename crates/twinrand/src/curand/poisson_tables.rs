@@ -142,11 +142,16 @@ fn steps<W: Word>(first: u32, sums: &[f64], uniform: impl Map<W, Out = f64>) -> 
     let passes = |word, sum| uniform.map(W::truncate(word)) > sum;
     let always = sums.partition_point(|&sum| passes(0, sum));
     let ever = sums.partition_point(|&sum| passes(u64::MAX, sum));
-    // All the binary searches take each step together, so that none waits for its last.
-    let mut entries = vec![0; 1 + ever - always];
-    for bit in (0..W::BITS).rev().map(|bit| 1 << bit) {
+    // A uniform is its word as a fraction, but for less than a step of the word or of an `f64`. So each
+    // binary search starts near its end. All take each step together, so that none waits for its last.
+    let margin_bits = 2 + W::BITS.saturating_sub(f64::MANTISSA_DIGITS as usize);
+    let below =
+        |&sum: &f64| ((sum * (1u128 << W::BITS) as f64) as u64).saturating_sub(1 << margin_bits);
+    let mut entries = Vec::from_iter([0].into_iter().chain(sums[always..ever].iter().map(below)));
+    for step in (0..=margin_bits).rev().map(|bit| 1 << bit) {
         for (failing, &sum) in entries[1..].iter_mut().zip(&sums[always..ever]) {
-            *failing |= bit * u64::from(!passes(*failing | bit, sum));
+            let next = failing.saturating_add(step).min(u64::MAX >> (64 - W::BITS));
+            *failing += step * u64::from(!passes(next, sum));
         }
     }
     entries[1..].iter_mut().for_each(|failing| *failing += 1);

@@ -9,7 +9,7 @@ use twinrand_core::plan::dgl::{
     Draws, EitherWidth, LastSwaps, RaceTimes, SumTree, SwapResults, SwapTargets, TreePicks,
     UniformPicks, Winners,
 };
-use twinrand_core::plan::sort::{Order, Sort};
+use twinrand_core::plan::sort::{Order, Sort, Spread};
 
 use super::arguments::{Choice, check_total};
 use super::{Index, Replacement, Request, Weight};
@@ -204,12 +204,19 @@ impl Sampler {
     }
 
     /// A plan that finds the least `keep` of `keys` keys.
-    fn sort(&mut self, call: &mut Call, what: &'static str, keys: u64, keep: u64) -> Result<Sort> {
+    fn sort(
+        &mut self,
+        call: &mut Call,
+        what: &'static str,
+        [keys, keep]: [u64; 2],
+        spread: Spread,
+    ) -> Result<Sort> {
         let order = Order {
             rows: 1,
             columns: at_most(what, keys, LONGEST_SORT)? as u32,
             keep: keep as u32,
             bits: u64::BITS,
+            spread,
             flip: 0,
         };
         sort::plan_in(call, &mut self.sort, order)
@@ -220,7 +227,7 @@ impl Sampler {
             return Ok(());
         }
         let what = "the number of samples without replacement";
-        let sort = self.sort(call, what, out.len, out.len)?;
+        let sort = self.sort(call, what, [out.len; 2], Spread::Even)?;
         let swaps = LastSwaps {
             steps: sort.pairs,
             last: self.table.reserve(call, out.len)?,
@@ -260,7 +267,7 @@ impl Sampler {
             return Ok(());
         }
         let what = "the number of weights without replacement";
-        let sort = self.sort(call, what, weights.len, out.len)?;
+        let sort = self.sort(call, what, [weights.len, out.len], Spread::Logarithms)?;
         let (draws, keys) = (self.draws, sort.pairs.keys);
         call.run(&Each(RaceTimes {
             draws,

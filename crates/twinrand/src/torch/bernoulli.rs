@@ -2,8 +2,11 @@
 
 use std::marker::PhantomData;
 
+use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::grid::GridZip;
-use twinrand_core::plan::torch::bernoulli::{AtMost, CheckProbabilities};
+use twinrand_core::plan::torch::bernoulli::{
+    AtMost, CheckAndDraw, CheckProbabilities, WriteOutcomes,
+};
 use twinrand_core::plan::walk::{Walk, Walked};
 use twinrand_core::plan::{Each, Span};
 
@@ -11,20 +14,23 @@ use super::fill::run_zip;
 use super::stream::Operation;
 use super::{Generator, Request, bounds};
 use crate::error::{at_most, require, require_floats};
-use crate::memory::{Arranged, Call, Order, Runnable};
+use crate::memory::{Arranged, Call, Order, Runnable, Target};
 use crate::{
     AnyInput, AnyView, Backend, DType, Float, Memory, Output, Result, Storable, bf16, f16,
 };
 
 /// What `bernoulli_kernel` in `DistributionTemplates.h` reserves, whatever the length.
 const RESERVED_WORDS: u64 = 10;
+/// Probabilities of this many bytes would not stay in a GPU's cache from their check to their use.
+const UNCACHED_BYTES: u64 = 1 << 24;
 
 impl<B: Backend> Generator<B> {
     /// `torch.bernoulli`, and `bernoulli_` with a tensor: each element is 1 with its own probability. For
     /// a [`Window`](crate::Window), `probabilities` holds the window's part.
     ///
     /// On a GPU it waits for a check of the probabilities. While a CUDA graph is being captured it cannot,
-    /// so there a probability above 1 gives 1, and a negative one or NaN gives 0.
+    /// so there a probability above 1 gives 1, and a negative one or NaN gives 0. For a long tensor it keeps
+    /// a byte of scratch memory for every four elements.
     ///
     /// # Errors
     /// If a probability is NaN or outside [0, 1], the lengths differ, or there are 2^32 elements or more.
@@ -63,9 +69,12 @@ where
         }),
         None => call.inspect(1, |status| Each(check(status))),
     };
-    let sound = verdict? == [0];
+    require_no_fault(&verdict?)
+}
+
+fn require_no_fault(verdict: &[u32]) -> Result<()> {
     let value = format_args!("NaN or outside that range for one of them");
-    require(sound, "every probability", "from 0 to 1", value)
+    require(verdict == [0], "every probability", "from 0 to 1", value)
 }
 
 impl<'a> Operation<'a> {
@@ -85,10 +94,17 @@ impl<'a> Operation<'a> {
         if p.len == 0 {
             return Ok(words);
         }
-        let dtype = target.out.dtype;
+        let (dtype, is_checked) = (target.out.dtype, !self.call.device().is_capturing()?);
+        // Reading 16-bit probabilities again costs no more than keeping their outcomes.
+        let is_long = p.bytes().len >= UNCACHED_BYTES && p.dtype.size() >= 4;
+        let has_whole_lanes = walk.is_none() && target.start.is_multiple_of(4);
+        if is_checked && is_long && has_whole_lanes && self.call.device().has_many_threads() {
+            self.bernoulli_in_one_reading(target, p)?;
+            return Ok(words);
+        }
         with_dtype!("bernoulli", p.dtype, [f16, bf16, f32, f64], |P| {
             let probabilities = p.span::<P>();
-            if !self.call.device().is_capturing()? {
+            if is_checked {
                 require_probabilities(&mut self.call, probabilities, walk)?;
             }
             with_bits!(dtype, |U| run_zip(
@@ -113,5 +129,38 @@ impl<'a> Operation<'a> {
             ))
         })?;
         Ok(words)
+    }
+
+    fn bernoulli_in_one_reading(
+        &mut self,
+        Target { out, start, .. }: Target,
+        p: AnySpan,
+    ) -> Result<()> {
+        let outcomes = self.sorting.reserve(&mut self.call, p.len.div_ceil(4))?;
+        let verdict = with_dtype!("bernoulli", p.dtype, [f32, f64], |P| {
+            self.call.inspect(1, |status| {
+                Each(CheckAndDraw {
+                    check: CheckProbabilities {
+                        probabilities: p.span::<P>(),
+                        status,
+                    },
+                    key: self.key,
+                    first_lane: start / 4,
+                    outcomes,
+                    trial: AtMost {
+                        one: 1,
+                        keeps_f64: out.dtype == DType::F64,
+                        probability: PhantomData,
+                    },
+                })
+            })
+        });
+        require_no_fault(&verdict?)?;
+        let one = bounds::bits_of_one(out.dtype);
+        with_bits!(out.dtype, |U| self.call.run(&Each(WriteOutcomes {
+            outcomes,
+            out: out.bits(),
+            one: one as U
+        })))
     }
 }

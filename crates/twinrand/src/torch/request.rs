@@ -89,6 +89,10 @@ requests! {
         Dirichlet = dirichlet -> F32 { alpha: AnyInput<'a>, rows: u64 = 1 },
         /// Classes from each row of weights, which may repeat.
         MultinomialWithReplacement = multinomial_with_replacement -> I64 { weights: AnyInput<'a>, rows: u64 = 1 },
+        /// One class from each row of weights, or -1 from a bad row, with no wait for a GPU.
+        ///
+        /// The CPU generator always waits, and serves it as `multinomial`.
+        MultinomialNoWait = multinomial_no_wait -> I64 { weights: AnyInput<'a> },
     }
 }
 
@@ -104,7 +108,9 @@ impl Request<'_> {
             }
             Self::Geometric { .. } => &[U8, I8, I16, I32, I64, F16, BF16, F32, F64],
             Self::Randperm => &[U8, I8, I16, I32, I64, F16, F32, F64],
-            Self::Multinomial { .. } | Self::MultinomialWithReplacement { .. } => &[I64],
+            Self::Multinomial { .. }
+            | Self::MultinomialWithReplacement { .. }
+            | Self::MultinomialNoWait { .. } => &[I64],
             Self::ComplexUniform { .. } | Self::ComplexNormal { .. } => &[F16, F32, F64],
             _ => &[F16, BF16, F32, F64],
         };
@@ -220,6 +226,7 @@ impl<'a> Operation<'a> {
                 width,
             } => self.dropout(out, Some(mask), input, p, width),
             Request::Multinomial { weights, rows } => self.multinomial(out, weights, rows),
+            Request::MultinomialNoWait { weights } => self.multinomial_no_wait(out, weights),
             Request::NormalEach { mean, std } => self.normal_each(out, [Tensor(mean), Tensor(std)]),
             Request::NormalEachMean { mean, std } => {
                 self.normal_each(out, [Tensor(mean), Number(std)])

@@ -1,19 +1,31 @@
-//! The two-pass sort of one row of evenly spread keys.
+//! The two-pass sort of one row of keys that are evenly spread, or whose levels are counted.
 
-use twinrand_core::plan::sort::{Deal, Pair, Sort, SortBuckets, SumBuckets, THREADS, TILE};
+use twinrand_core::plan::sort::{
+    BUCKET_KEYS, Deal, Pair, Sort, SortBuckets, SumBuckets, THREADS, TILE,
+};
 use twinrand_core::plan::unrolled;
 
+use super::levels::{LEVEL_SHIFT, likely_place};
 use super::{Shared, TURNS, own_slots};
 use crate::device::atomic::atomic_fetch_add;
 use crate::device::shared::SharedWord;
 use crate::device::{ptr, thread, warp};
 use crate::entries::Entry;
 
-/// A key's bucket, and its bin among the [`TILE`] of that bucket. Together they grow with the key.
+/// A key's bucket, and its bin among the [`TILE`] of that bucket. Together they grow with the key. It has
+/// none if it is sure not to be wanted.
+///
+/// # Safety
+/// The plan's memory is live, and any levels are summed.
 #[inline(always)]
-fn bucket_and_bin(sort: &Sort, key: u64) -> (u64, u32) {
-    let scaled = (key >> 32) * u64::from(sort.tallies.len as u32);
-    (scaled >> 32, scaled as u32 >> (32 - TILE.ilog2()))
+unsafe fn bucket_and_bin(sort: &Sort, key: u64) -> Option<(u32, u32)> {
+    // In buckets, with 32 bits of fraction.
+    let scaled = match sort.levels.len {
+        0 => (key >> 32) * u64::from(sort.tallies.len as u32),
+        // SAFETY: the caller's promise.
+        _ => (unsafe { likely_place(sort, key) }? << (32 - LEVEL_SHIFT)) / u64::from(BUCKET_KEYS),
+    };
+    Some(((scaled >> 32) as u32, scaled as u32 >> (32 - TILE.ilog2())))
 }
 
 /// The sum of `value` over this lane and the warp's earlier ones.
@@ -37,9 +49,9 @@ unsafe fn warp_sum_through(mut value: u32) -> u32 {
 /// The sum of `value` over the block's earlier threads.
 ///
 /// # Safety
-/// Every thread of the block calls it, once.
+/// Every thread of the block calls it, once for each place of `warp_sums`.
 #[inline(always)]
-unsafe fn sum_before(value: u32, warp_sums: SharedWord) -> u32 {
+pub unsafe fn sum_before(value: u32, warp_sums: SharedWord) -> u32 {
     let (own_warp, lane) = (
         thread::thread_idx_x() / warp::SIZE,
         thread::thread_idx_x() % warp::SIZE,
@@ -74,7 +86,7 @@ impl Entry for Deal {
                 return;
             }
             // Three loops, so that a thread's trips to memory overlap.
-            let (mut keys, mut arrivals) = ([0; TURNS], [0; TURNS]);
+            let (mut keys, mut buckets, mut arrivals) = ([0; TURNS], [0; TURNS], [u32::MAX; TURNS]);
             own_slots(
                 count,
                 #[inline(always)]
@@ -89,8 +101,11 @@ impl Entry for Deal {
                 count,
                 #[inline(always)]
                 |turn, _| {
-                    let tally = sort.tallies.at(bucket_and_bin(sort, keys[turn]).0);
-                    arrivals[turn] = atomic_fetch_add(&raw mut (*tally).count, 1);
+                    if let Some((bucket, _)) = bucket_and_bin(sort, keys[turn]) {
+                        let tally = sort.tallies.at(bucket.into());
+                        (buckets[turn], arrivals[turn]) =
+                            (bucket, atomic_fetch_add(&raw mut (*tally).count, 1));
+                    }
                 },
             );
             own_slots(
@@ -99,8 +114,7 @@ impl Entry for Deal {
                 |turn, slot| {
                     let (key, arrival) = (keys[turn], arrivals[turn]);
                     if arrival < TILE {
-                        let place =
-                            bucket_and_bin(sort, key).0 * u64::from(TILE) + u64::from(arrival);
+                        let place = u64::from(buckets[turn]) * u64::from(TILE) + u64::from(arrival);
                         ptr::store_vector(sort.spare.at(place), &[Pair::new(key, first + slot)]);
                     } else if arrival == TILE {
                         atomic_fetch_add(sort.crowded.start, 1);
@@ -143,14 +157,15 @@ impl Entry for SortBuckets {
             counters,
             warp_sums,
         } = Shared::of_block();
-        let bin_of = |pair: Pair| bucket_and_bin(sort, pair.key).1;
         // SAFETY: the caller's promise. The whole block returns or none of it, barriers part the
         // phases, and within a phase threads write different places.
         unsafe {
-            if sort.crowded.read(0) != 0 {
+            let tally = sort.tallies.read(bucket);
+            if sort.crowded.read(0) != 0 || tally.count == 0 {
                 return;
             }
-            let tally = sort.tallies.read(bucket);
+            let bin_of = #[inline(always)]
+            |pair: Pair| bucket_and_bin(sort, pair.key).unwrap_or_default().1;
             let (mut pairs, mut arrivals) = ([Pair::new(0, 0); TURNS], [0; TURNS]);
             own_slots(
                 tally.count,

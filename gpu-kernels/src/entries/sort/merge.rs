@@ -2,12 +2,16 @@
 
 use twinrand_core::plan::sort::{MergeRuns, Pair, SortRuns, THREADS, TILE};
 
-use super::{Shared, Tile, own_slots};
+use super::select::{MOST_SELECTED, select};
+use super::{Shared, TURNS, Tile, own_slots};
 use crate::device::thread;
 use crate::entries::Entry;
 
-/// Sorts after every real pair, since no column has this index.
-const FILLER: Pair = Pair::new(u64::MAX, u32::MAX);
+/// Sorts after every real pair, since no column has such an index. Each slot's is distinct.
+#[inline(always)]
+fn filler(slot: u32) -> Pair {
+    Pair::new(u64::MAX, !slot)
+}
 
 trait Tiled {
     /// # Safety
@@ -76,14 +80,32 @@ impl Tiled for SortRuns {
         };
         // SAFETY: the caller's promise. A block writes only places that it alone has read.
         unsafe {
+            let mut pairs = [filler(0); TURNS];
             own_slots(
                 TILE,
                 #[inline(always)]
-                |_, slot| {
+                |turn, slot| {
                     let real =
                         |(place, column)| order.pair(self.sort.pairs.keys.read(place), column);
-                    tile.write(slot, locate(slot).map_or(FILLER, real));
+                    pairs[turn] = locate(slot).map_or(filler(slot), real);
                 },
+            );
+            if self.width == TILE && order.keep <= MOST_SELECTED {
+                return select(
+                    pairs,
+                    order.keep,
+                    #[inline(always)]
+                    |slot, pair| {
+                        if let Some((place, _)) = locate(slot) {
+                            self.to.write(place, pair);
+                        }
+                    },
+                );
+            }
+            own_slots(
+                TILE,
+                #[inline(always)]
+                |turn, slot| tile.write(slot, pairs[turn]),
             );
             sort_runs(
                 tile,

@@ -1,7 +1,9 @@
 //! The stable sort. Every block has [`THREADS`] threads, and all but `Deal`'s have shared memory.
 
 mod buckets;
+mod levels;
 mod merge;
+mod select;
 
 use twinrand_core::plan::sort::{Pair, THREADS, TILE};
 use twinrand_core::plan::unrolled;

@@ -111,7 +111,9 @@ fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<(Fill<'a>, Option<
         let len = rows.saturating_mul(fields.take("categories")?);
         let dtype = dtype_of(fields, "weights")?.unwrap_or(Ok(DType::F32));
         fill.give_input("weights", fields.take("weights")?, dtype, len);
-        fill.give("rows", Argument::Integer(rows.into()));
+        if fill.takes("rows") {
+            fill.give("rows", Argument::Integer(rows.into()));
+        }
         fill.len = fill.len.saturating_mul(rows);
     }
     let misalignment = match fill.takes("width") {

@@ -203,19 +203,29 @@ impl<E: Linear> LanePoisson<E> {
             .saturating_add(late)
             .saturating_mul(count)
             .min(self.units());
-        while index < stop {
-            let mut normal = lane.spare;
-            if lane.has_spare == 0 {
-                [normal, lane.spare] = lane.engine.draw(&E::Normal::default());
-            }
-            lane.has_spare ^= 1;
-            let counts = [self.rounding.map(normal)];
-            // SAFETY: in this share alone.
-            unsafe {
-                self.out
-                    .write_clipped(index.wrapping_sub(self.skip), &counts)
+        macro_rules! emit {
+            ($normal:expr) => {
+                let counts = [self.rounding.map($normal)];
+                // SAFETY: in this share alone.
+                unsafe {
+                    self.out
+                        .write_clipped(index.wrapping_sub(self.skip), &counts)
+                };
+                index += count;
             };
-            index += count;
+        }
+        if lane.has_spare != 0 && index < stop {
+            emit!(lane.spare);
+            lane.has_spare = 0;
+        }
+        while index < stop {
+            let first;
+            [first, lane.spare] = lane.engine.draw(&E::Normal::default());
+            emit!(first);
+            lane.has_spare = (index >= stop).into();
+            if index < stop {
+                emit!(lane.spare);
+            }
         }
         lane
     }

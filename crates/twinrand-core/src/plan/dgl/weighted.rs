@@ -8,6 +8,7 @@ use core::hint::select_unpredictable;
 
 use super::{Draws, EitherWidth};
 use crate::math::{log, log_positive};
+use crate::plan::sort::Spread;
 use crate::plan::{Elementwise, Footprint, Held, Span};
 
 /// A node has eight children.
@@ -181,14 +182,7 @@ impl Footprint for RaceTimes {
 
 impl RaceTimes {
     /// The key of a member of weight 0.
-    pub const NEVER: u64 = Self::key(f64::INFINITY);
-
-    /// An integer in the order of the floats.
-    #[inline(always)]
-    const fn key(log_time: f64) -> u64 {
-        let bits = log_time.to_bits();
-        bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
-    }
+    pub const NEVER: u64 = Spread::key_of_logarithm(f64::INFINITY);
 }
 
 impl Elementwise for RaceTimes {
@@ -203,7 +197,7 @@ impl Elementwise for RaceTimes {
         // SAFETY: the caller's promise.
         unsafe {
             let log_time = log_positive(exponential) - log(self.weights.weight(member));
-            self.keys.write(member, Self::key(log_time));
+            self.keys.write(member, Spread::key_of_logarithm(log_time));
         }
     }
 }

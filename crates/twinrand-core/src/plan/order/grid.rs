@@ -165,7 +165,13 @@ pub struct Cover {
 }
 
 impl Cover {
-    fn new(window: Range<u64>, row_len: u64, round_rows: usize, width: u32, skew: u32) -> Self {
+    pub(crate) fn new(
+        window: Range<u64>,
+        row_len: u64,
+        round_rows: usize,
+        width: u32,
+        skew: u32,
+    ) -> Self {
         let (round_len, width) = (row_len * round_rows as u64, u64::from(width));
         let (len, lead) = (window.end - window.start, u64::from(skew));
         let row_columns = (row_len + lead).div_ceil(width);

@@ -30,10 +30,22 @@ impl Scale {
         }
     }
 
+    /// Whether values are cut to multiples of a step.
+    #[inline(always)]
+    pub fn cuts(&self) -> bool {
+        self.step != 0.0
+    }
+
+    /// The value before any cut.
+    #[inline(always)]
+    pub fn uncut(&self, draw: f32) -> f64 {
+        fma(self.factor, draw.into(), self.shift)
+    }
+
     #[inline(always)]
     pub fn apply(&self, draw: f32) -> f64 {
-        let value = fma(self.factor, draw.into(), self.shift);
-        if self.step == 0.0 {
+        let value = self.uncut(draw);
+        if !self.cuts() {
             return value;
         }
         f64::from(f64_to_i32(value * self.steps_per_unit)) * self.step

@@ -15,7 +15,7 @@ use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
 use crate::transform::Transform;
 
 /// The most rows in a strand. They spread the cost of finding it, and leave a GPU enough strands.
-pub const STRAND_ROWS: u64 = 32;
+pub const STRAND_ROWS: u64 = u32::BITS as u64;
 /// Strands are cut at multiples of this many rows, so that no round is in two.
 const LONGEST_ROUND: u64 = 4;
 
@@ -136,38 +136,33 @@ impl<T: Transform> Elementwise for StrandFill<T> {
 
     #[inline(always)]
     unsafe fn item(&self, number: u64) {
-        let Strand {
-            lane,
-            rows,
-            mut place,
-        } = self.strands.at(number);
+        let Strand { lane, rows, place } = self.strands.at(number);
+        if rows.is_empty() {
+            return;
+        }
         // SAFETY: the caller's promise.
         let (key, round_rows) = (unsafe { self.key.get() }, round_rows::<T>() as u64);
-        for round in rows.start / round_rows..rows.end.div_ceil(round_rows) {
-            let words = round_words::<false>(key, lane, key.block(round));
+        let (skipped, step) = (rows.start % round_rows, self.strands.row_step as usize);
+        let mut to = self.out.at(place).wrapping_sub(skipped as usize * step);
+        let mut block = key.block(rows.start / round_rows);
+        // A bit for each of the strand's rows, counted from the start of the round.
+        let mut wanted = u32::MAX >> (STRAND_ROWS - (rows.end - rows.start)) << skipped;
+        while wanted != 0 {
+            let mut values = [T::Value::default(); 4];
+            self.transform
+                .apply_block(&round_words::<false>(key, lane, block), &mut values);
             unrolled(
-                4 / T::WORDS,
+                round_rows as usize,
                 #[inline(always)]
-                |unit| {
-                    let first_row = round * round_rows + (unit * T::VALUES) as u64;
-                    if first_row >= rows.end || first_row + T::VALUES as u64 <= rows.start {
-                        return;
+                |row| {
+                    if wanted >> row & 1 != 0 {
+                        // SAFETY: the caller's promise; each element is in one strand.
+                        unsafe { to.write(values[row]) };
                     }
-                    let mut values = [T::Value::default(); 2];
-                    self.transform.apply(&words[unit * T::WORDS..], &mut values);
-                    unrolled(
-                        T::VALUES,
-                        #[inline(always)]
-                        |member| {
-                            if rows.contains(&(first_row + member as u64)) {
-                                // SAFETY: the caller's promise; each element is in one strand.
-                                unsafe { self.out.write(place, values[member]) };
-                                place += self.strands.row_step;
-                            }
-                        },
-                    );
+                    to = to.wrapping_add(step);
                 },
             );
+            (wanted, block) = (wanted >> round_rows, block + 1);
         }
     }
 }

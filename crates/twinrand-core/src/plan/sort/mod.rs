@@ -12,6 +12,60 @@ use super::{Footprint, Held, Span};
 pub const TILE: u32 = 2048;
 /// The threads of such a block.
 pub const THREADS: u32 = 512;
+/// The keys that a bucket expects: three quarters of a tile, 13 deviations from overflowing.
+pub const BUCKET_KEYS: u32 = TILE / 4 * 3;
+/// The levels in which a GPU counts keys that are not evenly spread.
+pub const LEVELS: u32 = 1 << 15;
+
+/// How the keys are likely to be spread. It only decides how fast a GPU sorts them.
+///
+/// The logarithm of an exponential time has a smooth density, whatever its rate is. So whatever the weights
+/// of a race are, its keys are nearly even within a sixteenth of an octave, which is what a level holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Spread {
+    Even,
+    /// A pair's key is the complement of a positive `f64` with its sign bit set.
+    FallingF64,
+    /// The same with an `f32` in the high word.
+    FallingF32,
+    /// A pair's key is the [key](Spread::key_of_logarithm) of a natural logarithm.
+    Logarithms,
+}
+
+impl Spread {
+    /// An integer in the order of the floats.
+    #[inline(always)]
+    pub const fn key_of_logarithm(logarithm: f64) -> u64 {
+        let bits = logarithm.to_bits();
+        bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
+    }
+
+    /// A word that never falls as a pair's key grows. Its top bits are the key's level.
+    #[inline(always)]
+    pub fn position(self, key: u64) -> u32 {
+        let saturated = |position: u64| position.min(u32::MAX.into()) as u32;
+        match self {
+            Self::Even => (key >> 32) as u32,
+            Self::FallingF64 => saturated(key >> 31),
+            Self::FallingF32 => saturated(key >> 34),
+            Self::Logarithms => {
+                let logarithm = f64::from_bits(key ^ ((!key as i64 >> 63) as u64 | 1 << 63));
+                // The logarithm of an `f64` is within 1024 of zero.
+                ((logarithm + 1024.0) * f64::from(1 << 21)) as u32
+            }
+        }
+    }
+}
+
+/// The keys of one level.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(8))]
+pub struct Level {
+    pub count: u32,
+    /// The number of keys in earlier levels.
+    pub start: u32,
+}
 
 /// What to sort: `rows` rows of `columns` keys, each row by itself.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +77,7 @@ pub struct Order {
     pub keep: u32,
     /// How many low bits of a key count, from 1 to 64.
     pub bits: u32,
+    pub spread: Spread,
     /// The bits to invert first: all for a descending order, the top one for signed keys.
     pub flip: u64,
 }
@@ -34,11 +89,15 @@ impl Order {
         Pair::new((key ^ self.flip) << (64 - self.bits), index)
     }
 
-    /// How many buckets a GPU tries before it falls back on merging: none, unless there is one long
-    /// row. Uniform keys fill a bucket to three quarters of a tile, 13 deviations from overflowing.
+    /// How many buckets a GPU tries before it falls back on merging: none, unless there is one long row.
     pub fn buckets(&self) -> u32 {
         let pays = self.rows == 1 && self.columns > 4 * TILE && self.keep > TILE;
-        u32::from(pays) * self.columns.div_ceil(TILE / 4 * 3)
+        u32::from(pays) * self.columns.div_ceil(BUCKET_KEYS)
+    }
+
+    /// How many levels a GPU needs to share the keys out evenly among its buckets.
+    pub fn levels(&self) -> u32 {
+        u32::from(self.buckets() > 0 && self.spread != Spread::Even) * LEVELS
     }
 }
 
@@ -123,6 +182,7 @@ pub struct Sort {
     pub spare: Span<Pair>,
     /// One for each bucket.
     pub tallies: Span<Tally>,
+    pub levels: Span<Level>,
     /// One word, which is set when a bucket overflows.
     pub crowded: Span<u32>,
 }
@@ -134,16 +194,28 @@ impl Footprint for Sort {
         self.pairs.fits(memory)
             && memory.writes(self.spare)
             && memory.writes(self.tallies)
+            && memory.writes(self.levels)
             && memory.writes(self.crowded)
             && self.pairs.keys.len == pairs
             && self.spare.len >= pairs.max(buckets * u64::from(TILE))
             && self.tallies.len == buckets
+            && self.levels.len == order.levels().into()
             && self.crowded.len == 1
             && order.keep <= order.columns
     }
 }
 
-/// GPU step: deals the pairs into buckets by their keys' top bits.
+/// GPU step: counts the keys of each level.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct CountLevels(pub Sort);
+
+/// GPU step: finds where each level starts.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct SumLevels(pub Sort);
+
+/// GPU step: deals the pairs that may be wanted into buckets, by the places that they are likely to have.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Deal(pub Sort);

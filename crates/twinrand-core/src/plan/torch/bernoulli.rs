@@ -4,10 +4,12 @@ use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use crate::Float;
+use crate::engine::Philox;
 use crate::math::Real;
 use crate::plan::order::grid::Zip;
+use crate::plan::order::key::KeySource;
 use crate::plan::walk::Walked;
-use crate::plan::{Elementwise, Footprint, Held, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
 use crate::transform::{Bits, Map, Uniform, unit_f32};
 
 chains! {
@@ -73,6 +75,11 @@ impl<P: Float, U: Copy + Default + Send + Sync> Zip for AtMost<P, U> {
     }
 }
 
+#[inline(always)]
+fn is_probability<P: Float>(p: P) -> bool {
+    (P::Real::ZERO..=P::Real::ONE).contains(&p.widen())
+}
+
 /// Sets `status` if an element is NaN or outside [0, 1].
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -104,8 +111,7 @@ impl<P: Float> Elementwise for CheckProbabilities<P> {
         for turn in 0..Self::SHARE {
             let index = (index + turn * self.items()).min(self.probabilities.len - 1);
             // SAFETY: the caller's promise, and the index is held inside the tensor.
-            let p = unsafe { self.probabilities.read(index) }.widen();
-            sound &= (P::Real::ZERO..=P::Real::ONE).contains(&p);
+            sound &= is_probability(unsafe { self.probabilities.read(index) });
         }
         if !sound {
             // SAFETY: the caller's promise; every access during the plan is atomic.
@@ -143,6 +149,126 @@ impl<P: Float> Elementwise for Walked<CheckProbabilities<P>> {
                 ..self.plan
             }
             .item(0)
+        }
+    }
+}
+
+/// [`CheckProbabilities`] that also draws, so that a long tensor is read only once. The outcomes wait for the
+/// verdict as bits, a byte for the four elements of each lane.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct CheckAndDraw<P> {
+    pub check: CheckProbabilities<P>,
+    pub key: KeySource,
+    /// The lane whose first element is the first here.
+    pub first_lane: u64,
+    pub outcomes: Span<u8>,
+    /// Its `one` is 1.
+    pub trial: AtMost<P, u8>,
+}
+
+impl<P> Footprint for CheckAndDraw<P> {
+    fn fits(&self, memory: &Held) -> bool {
+        self.check.fits(memory)
+            && self.key.fits(memory)
+            && memory.writes(self.outcomes)
+            && self.outcomes.len == self.check.probabilities.len.div_ceil(4)
+    }
+}
+
+impl<P: Float> Elementwise for CheckAndDraw<P> {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.outcomes.len
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, lane: u64) {
+        let (all, mut own) = (self.check.probabilities, [P::default(); 4]);
+        let (mut bits, mut sound) = (0, true);
+        // SAFETY: the caller's promise, and each index is held inside the tensor. Every access to the status
+        // during the plan is atomic.
+        unsafe {
+            unrolled(
+                4,
+                #[inline(always)]
+                |i| own[i] = all.read((4 * lane + i as u64).min(all.len - 1)),
+            );
+            let key = self.key.get();
+            let words = Philox::block(key.seed, self.first_lane + lane, key.block(0));
+            unrolled(
+                4,
+                #[inline(always)]
+                |i| {
+                    bits |= self.trial.zip(own[i], words[i]).0 << i;
+                    sound &= is_probability(own[i]);
+                },
+            );
+            self.outcomes.write(lane, bits);
+            if !sound {
+                AtomicU32::from_ptr(self.check.status.start).store(1, Ordering::Relaxed);
+            }
+        }
+    }
+}
+
+/// Writes the outcomes of a [`CheckAndDraw`] as zeros and `one`s.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct WriteOutcomes<U> {
+    pub outcomes: Span<u8>,
+    pub out: Span<U>,
+    pub one: U,
+}
+
+impl<U> Footprint for WriteOutcomes<U> {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.outcomes)
+            && memory.writes(self.out)
+            && self.outcomes.len == self.out.len.div_ceil(4)
+    }
+}
+
+impl<U> WriteOutcomes<U> {
+    /// The elements of an item. They lie a warp apart, so that a warp writes neighbours.
+    const SHARE: usize = 8;
+    const WARP: u64 = 32;
+}
+
+impl<U: Copy + Default + Send + Sync> Elementwise for WriteOutcomes<U> {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.out
+            .len
+            .div_ceil(Self::SHARE as u64)
+            .next_multiple_of(Self::WARP)
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, item: u64) {
+        let (member, mut bytes) = (item % Self::WARP, [0; 8]);
+        let index =
+            |turn: usize| (item - member) * Self::SHARE as u64 + turn as u64 * Self::WARP + member;
+        // SAFETY: the caller's promise, and each index is held inside its span.
+        unsafe {
+            unrolled(
+                Self::SHARE,
+                #[inline(always)]
+                |turn| {
+                    bytes[turn] = self
+                        .outcomes
+                        .read((index(turn) / 4).min(self.outcomes.len - 1))
+                },
+            );
+            unrolled(
+                Self::SHARE,
+                #[inline(always)]
+                |turn| {
+                    let hit = bytes[turn] >> (member % 4) & 1 != 0;
+                    self.out
+                        .write_clipped(index(turn), &[if hit { self.one } else { U::default() }]);
+                },
+            );
         }
     }
 }

@@ -9,6 +9,8 @@ pub mod integers;
 pub mod multinomial;
 pub mod noise;
 pub mod normal;
+#[cfg(target_has_atomic = "64")]
+pub mod race;
 pub mod replacement;
 pub mod row_scan;
 pub mod row_sums;

@@ -2,11 +2,69 @@
 //! exponential noise, and the highest scores win (Efraimidis and Spirakis, IPL 97(5), 2006).
 
 use core::num::NonZeroU32;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::FloatType;
 use crate::math::Real;
 use crate::plan::any_span::{FloatSpan, rounded_to};
 use crate::plan::{Elementwise, Footprint, Held, Span};
+
+/// The low bits of a [key](key_of), which only the score of an `f64` uses. They have room for a class.
+pub const CLASS_BITS: u64 = (1 << 24) - 1;
+
+const KEY_OF_ZERO: u64 = 1 << 63;
+const KEY_OF_NAN: u64 = 0xFFFF_FFFE << 32;
+/// The key of a weight that is negative or not finite. It wins its row, and so is noticed.
+const KEY_OF_UNSOUND: u64 = 0xFFFF_FFFF << 32;
+
+/// In the working type `R`, for weights and noise of type `float`.
+#[inline(always)]
+pub fn score_of<R: Real>(float: FloatType, weight: R, noise: R) -> R {
+    rounded_to(float, weight / noise)
+}
+
+#[inline(always)]
+pub fn is_sound<R: Real>(weight: R) -> bool {
+    (weight >= R::ZERO) & (weight < R::from_f32(f32::INFINITY))
+}
+
+/// An integer that grows with the score. As in PyTorch, NaN beats every number, and the two zeros tie.
+#[inline(always)]
+pub fn key_of_score<R: Real>(score: R) -> u64 {
+    // Adding zero turns -0 into +0.
+    let score = score + R::ZERO;
+    let (bits, used) = match size_of::<R>() {
+        8 => (score.to_f64().to_bits(), u64::MAX),
+        _ => (u64::from(score.to_f32().to_bits()) << 32, u64::MAX << 32),
+    };
+    let key = bits ^ ((bits as i64 >> 63) as u64 & used | KEY_OF_ZERO);
+    if score.is_nan() { KEY_OF_NAN } else { key }
+}
+
+/// The key of a class's score, unless its weight is not sound.
+#[inline(always)]
+pub fn key_of<R: Real>(float: FloatType, weight: R, noise: R) -> u64 {
+    let key = key_of_score(score_of(float, weight, noise));
+    if is_sound(weight) {
+        key
+    } else {
+        KEY_OF_UNSOUND
+    }
+}
+
+/// Whether a row's greatest key proves that its weights are sound, and that one is positive. The scores of
+/// a sound row can also be NaN, or all underflow, so without that proof it takes a closer look.
+#[inline(always)]
+pub fn proves_sound(greatest: u64) -> bool {
+    greatest & !CLASS_BITS > KEY_OF_ZERO && greatest < KEY_OF_NAN
+}
+
+/// Whether a row's greatest key is that of a weight which is negative or not finite.
+#[inline(always)]
+pub fn proves_unsound(greatest: u64) -> bool {
+    greatest >= KEY_OF_UNSOUND
+}
 
 /// Turns weights and noise of one float type into sort keys that grow with the score.
 #[derive(Clone, Copy, Debug)]
@@ -24,17 +82,6 @@ impl Footprint for Score {
     }
 }
 
-impl Score {
-    /// # Safety
-    /// As [`Elementwise::item`].
-    #[inline(always)]
-    unsafe fn score<R: Real>(&self, index: u64) -> f64 {
-        // SAFETY: the caller's promise.
-        let score = unsafe { self.weights.read::<R>(index) / self.noise.read::<R>(index) };
-        rounded_to(self.weights.float, score).to_f64()
-    }
-}
-
 impl Elementwise for Score {
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -43,21 +90,51 @@ impl Elementwise for Score {
 
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
+        let Self { weights, noise, .. } = *self;
         // SAFETY: the caller's promise.
         unsafe {
-            let score = match self.weights.float {
-                FloatType::F64 => self.score::<f64>(index),
-                FloatType::F16 | FloatType::BF16 | FloatType::F32 => self.score::<f32>(index),
-            };
-            // As in PyTorch, NaN beats every number, and the two zeros tie.
-            let key = if score.is_nan() {
-                u64::MAX
-            } else if score < 0.0 {
-                !score.to_bits()
-            } else {
-                score.to_bits() | 1 << 63
+            let key = match weights.float {
+                FloatType::F64 => {
+                    key_of::<f64>(weights.float, weights.read(index), noise.read(index))
+                }
+                FloatType::F16 | FloatType::BF16 | FloatType::F32 => {
+                    key_of::<f32>(weights.float, weights.read(index), noise.read(index))
+                }
             };
             self.keys.write(index, key);
+        }
+    }
+}
+
+/// Sets `status` unless each row's first key [proves it sound](proves_sound).
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct FindDoubt {
+    /// As a descending sort leaves them: inverted.
+    pub sorted: Span<u64>,
+    pub classes: NonZeroU32,
+    pub status: Span<u32>,
+}
+
+impl Footprint for FindDoubt {
+    fn fits(&self, memory: &Held) -> bool {
+        memory.reads(self.sorted) && memory.writes(self.status) && self.status.len == 1
+    }
+}
+
+impl Elementwise for FindDoubt {
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        (self.sorted.len as u32 / self.classes).into()
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, row: u64) {
+        // SAFETY: the caller's promise; every access to the status during the plan is atomic.
+        unsafe {
+            if !proves_sound(!self.sorted.read(row * u64::from(self.classes.get()))) {
+                AtomicU32::from_ptr(self.status.start).store(1, Relaxed);
+            }
         }
     }
 }

@@ -50,6 +50,7 @@ mod paddle;
 mod permutation;
 mod philox;
 mod probe;
+mod race;
 mod sampler;
 mod sobol32;
 mod sobol64;

@@ -1,7 +1,7 @@
 use twinrand_core::plan::Each;
 use twinrand_core::plan::sort::permutation::{BreakTies, DrawKeys};
 use twinrand_core::plan::sort::rows::{GatherRows, Invert, Wide};
-use twinrand_core::plan::torch::multinomial::{Score, Winners};
+use twinrand_core::plan::torch::multinomial::{FindDoubt, Score, Winners};
 use twinrand_core::plan::weights::CheckWeights;
 
 family!("permutation");
@@ -15,4 +15,5 @@ kernel!("permutation_gather_4", Each<GatherRows<u32>>);
 kernel!("permutation_gather_16", Each<GatherRows<Wide>>);
 kernel!("permutation_check_weights", Each<CheckWeights>);
 kernel!("permutation_score", Each<Score>);
+kernel!("permutation_find_doubt", Each<FindDoubt>);
 kernel!("permutation_winners", Each<Winners>);

@@ -1,7 +1,11 @@
-use twinrand_core::plan::sort::{Deal, MergeRuns, SortBuckets, SortRuns, SumBuckets};
+use twinrand_core::plan::sort::{
+    CountLevels, Deal, MergeRuns, SortBuckets, SortRuns, SumBuckets, SumLevels,
+};
 
 family!("sort");
 
+kernel!("sort_count_levels", CountLevels);
+kernel!("sort_sum_levels", SumLevels);
 kernel!("sort_deal", Deal);
 kernel!("sort_sum_buckets", SumBuckets);
 kernel!("sort_buckets", SortBuckets);

@@ -2,7 +2,7 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::order::grid::{Covered, GridFill, GridZip};
 use twinrand_core::plan::order::key::KeyAdvance;
 use twinrand_core::plan::torch::bernoulli::{
-    AtMost, CheckProbabilities, TorchBernoulli, TorchBernoulliDouble,
+    AtMost, CheckAndDraw, CheckProbabilities, TorchBernoulli, TorchBernoulliDouble, WriteOutcomes,
 };
 use twinrand_core::plan::torch::distributions::*;
 use twinrand_core::plan::torch::dropout::Dropout;
@@ -60,6 +60,7 @@ macro_rules! sized_kernels {
             "randint" $type: Integers<$type, 1>;
             "bernoulli" $type: TorchBernoulli<$type>;
         }
+        kernel!(concat!("torch_write_outcomes_", stringify!($type)), Each<WriteOutcomes<$type>>);
     )+};
 }
 
@@ -76,4 +77,6 @@ typed! { GridFill,
     "randint_wide" u32: Integers<u32, 2>;
     "randint_wide" u64: Integers<u64, 2>;
 }
+kernel!("torch_check_and_draw_f32", Each<CheckAndDraw<f32>>);
+kernel!("torch_check_and_draw_f64", Each<CheckAndDraw<f64>>);
 kernel!("torch_advance", Each<KeyAdvance>);

@@ -127,6 +127,10 @@ impl<'a> Operation<'a> {
             Request::Poisson { rate } => self.poisson(out, rate),
             Request::Gamma { alpha } => self.gamma(out, alpha),
             Request::Multinomial { weights, rows } => self.multinomial(out, weights, rows, false),
+            Request::MultinomialNoWait { weights } => {
+                let rows = out.len() as u64;
+                self.multinomial(out, weights, rows, false)
+            }
             Request::MultinomialWithReplacement { weights, rows } => {
                 self.multinomial(out, weights, rows, true)
             }

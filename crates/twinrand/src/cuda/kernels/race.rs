@@ -1,0 +1,25 @@
+use twinrand_core::plan::Each;
+use twinrand_core::plan::torch::distributions::{TorchExponential, TorchFineExponential};
+use twinrand_core::plan::torch::race::{Crown, InStretches, Race};
+use twinrand_core::plan::walk::Walked;
+use twinrand_core::{bf16, f16};
+
+family!("race");
+
+macro_rules! races {
+    ($($name:literal: $noise:ty;)+) => {$(
+        kernel!(concat!("race_", $name), InStretches<$noise>);
+        kernel!(concat!("race_walked_", $name), Each<Walked<Race<$noise>>>);
+    )+};
+}
+
+races! {
+    "f16": TorchExponential<f32, f16>;
+    "bf16": TorchExponential<f32, bf16>;
+    "f32": TorchExponential<f32, f32>;
+    "f64": TorchExponential<f64, f64>;
+    "fine_f16": TorchFineExponential<f16>;
+    "fine_bf16": TorchFineExponential<bf16>;
+    "fine_f32": TorchFineExponential<f32>;
+}
+kernel!("race_crown", Each<Crown>);

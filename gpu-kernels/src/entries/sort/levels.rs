@@ -1,0 +1,112 @@
+//! Counting keys in levels, from which each key's place can be told to within a bucket.
+
+use twinrand_core::plan::sort::{CountLevels, LEVELS, Level, Sort, SumLevels, THREADS, TILE};
+
+use super::buckets::sum_before;
+use super::{Shared, TURNS, own_slots};
+use crate::device::atomic::atomic_fetch_add;
+use crate::device::shared::SharedWord;
+use crate::device::thread;
+use crate::entries::Entry;
+
+/// The bits of a position below its level.
+pub const LEVEL_SHIFT: u32 = 32 - LEVELS.ilog2();
+
+/// The place that a key would have if its level's keys were evenly spaced, with [`LEVEL_SHIFT`] bits of
+/// fraction. There is none if the whole level lies past the wanted places.
+///
+/// # Safety
+/// The plan's memory is live, and its levels are summed.
+#[inline(always)]
+pub unsafe fn likely_place(sort: &Sort, key: u64) -> Option<u64> {
+    let position = sort.order.spread.position(key);
+    // SAFETY: the caller's promise.
+    let Level { count, start } = unsafe { sort.levels.read((position >> LEVEL_SHIFT).into()) };
+    let within = u64::from(position % (1 << LEVEL_SHIFT)) * u64::from(count);
+    (start < sort.order.keep).then_some((u64::from(start) << LEVEL_SHIFT) + within)
+}
+
+/// Blocks stride over the tiles. Most keys are in a few hundred levels, whose counters in global memory would
+/// have long queues. So a block counts in shared memory, where the first level to ask for a slot gets it.
+impl Entry for CountLevels {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        const FREE: u32 = LEVELS;
+        let (sort, owners, counters) = (&self.0, SharedWord::first(), Shared::of_block().counters);
+        // SAFETY: the caller's promise. Barriers part the atomic accesses from the others.
+        unsafe {
+            let add = |level: u32, count| {
+                atomic_fetch_add(&raw mut (*sort.levels.at(level.into())).count, count)
+            };
+            own_slots(
+                TILE,
+                #[inline(always)]
+                |_, slot| {
+                    owners.add(slot).write(FREE);
+                    counters.add(slot).write(0);
+                },
+            );
+            thread::sync_threads();
+            let mut first = thread::block_idx_x() * TILE;
+            while first < sort.order.columns {
+                let (count, mut keys) = (sort.order.columns - first, [0; TURNS]);
+                own_slots(
+                    count,
+                    #[inline(always)]
+                    |turn, slot| keys[turn] = sort.pairs.keys.read((first + slot).into()),
+                );
+                own_slots(
+                    count,
+                    #[inline(always)]
+                    |turn, _| {
+                        let key = sort.order.pair(keys[turn], 0).key;
+                        let level = sort.order.spread.position(key) >> LEVEL_SHIFT;
+                        let owner = owners.add(level % TILE).compare_and_swap(FREE, level);
+                        if owner == FREE || owner == level {
+                            counters.add(level % TILE).fetch_add(1);
+                        } else {
+                            add(level, 1);
+                        }
+                    },
+                );
+                first += thread::grid_dim_x() * TILE;
+            }
+            thread::sync_threads();
+            own_slots(
+                TILE,
+                #[inline(always)]
+                |_, slot| {
+                    let owner = owners.add(slot).read();
+                    if owner != FREE {
+                        add(owner, counters.add(slot).read());
+                    }
+                },
+            );
+        }
+    }
+}
+
+/// A thread for each level. Each block adds up the earlier blocks' levels for itself.
+impl Entry for SumLevels {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        let (levels, own, shared) = (self.0.levels, thread::thread_idx_x(), Shared::of_block());
+        let level = |block: u32| levels.at((block * THREADS + own).into());
+        // SAFETY: the caller's promise. Counts are only read, and each start is one thread's. A barrier in the
+        // second sum parts the write of the total from its reads.
+        unsafe {
+            let earlier: u32 = (0..thread::block_idx_x())
+                .map(|block| (*level(block)).count)
+                .sum();
+            let (total, through) = (
+                SharedWord::first(),
+                sum_before(earlier, shared.counters) + earlier,
+            );
+            if own == THREADS - 1 {
+                total.write(through);
+            }
+            let level = level(thread::block_idx_x());
+            (*level).start = sum_before((*level).count, shared.warp_sums) + total.read();
+        }
+    }
+}
