@@ -1,10 +1,12 @@
 """The benchmark's Python peers. `twinrand-bench` starts this script.
 
-It reads lines of `WORK N`, and answers each with the median time in microseconds and
-the digest of the last output, both made as in `bench/src/gpu.rs`.
+It reads lines of `WORK N CLOCK`, and answers each with the median time in microseconds
+and the digest of the last output, both made as in `bench/src/gpu.rs`. For peak memory the
+number is in bytes. If a row fails, the answer is the error.
 """
 
 import hashlib
+import re
 import statistics
 import sys
 import time
@@ -16,7 +18,9 @@ import torch
 SEED = 42
 SHAPES = [0.5, 1.0, 2.5, 7.0, 40.0]
 RATES = [0.7, 4.5, 30.0, 100.0, 5000.0]
+PROBABILITIES = [0.01, 0.25, 0.5, 0.7, 0.95]
 DTYPES = {
+    "f64": torch.float64,
     "f32": torch.float32,
     "bf16": torch.bfloat16,
     "u8": torch.uint8,
@@ -41,8 +45,9 @@ extern "C" __global__ void init(curandState *states, unsigned long long seed) {
 Call = Callable[[], torch.Tensor]
 
 
-def tiled(values: list[float], n: int) -> torch.Tensor:
-    return torch.tensor(values, device="cuda").repeat(n // len(values) + 1)[:n].clone()
+def tiled(values: list[float], n: int, dtype: str = "f32") -> torch.Tensor:
+    tile = torch.tensor(values, dtype=DTYPES[dtype], device="cuda")
+    return tile.repeat(n // len(values) + 1)[:n].clone()
 
 
 def curand_init(n: int) -> Call:
@@ -62,8 +67,15 @@ def operator(work: str, n: int) -> Call:
     if work == "curand/xorwow/states":
         return curand_init(n)
     _, name, dtype = work.split("/")
+    if shape := re.search(r"(?:(\d+)_samples_)?(\d+)_row", name):
+        weights = tiled(SHAPES, n, dtype).view(int(shape[2]), -1)
+        samples = n // 4 if "quarter" in name else int(shape[1] or 1)
+        return lambda: torch.multinomial(weights, samples)
+    if name == "bernoulli_each":
+        probabilities = tiled(PROBABILITIES, n, dtype)
+        return lambda: torch.bernoulli(probabilities)
     if name in ("gamma", "poisson", "dropout"):
-        values = tiled(RATES if name == "poisson" else SHAPES, n)
+        values = tiled(RATES if name == "poisson" else SHAPES, n, dtype)
         return {
             "gamma": lambda: torch._standard_gamma(values),
             "poisson": lambda: torch.poisson(values),
@@ -96,30 +108,31 @@ def digest(tensor: torch.Tensor) -> str:
     return hashlib.sha256(b"".join(pieces)).hexdigest()
 
 
+def wall_time(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) * 1e6
+
+
 def cpu_generator(work: str, n: int) -> tuple[float, str]:
-    """A fill by the CPU generator, and for a `cuda` row its copy, by the wall clock."""
+    """A fill by the CPU generator, and for a `cuda` row its copy."""
     device, _, name, dtype = work.split("/")
-    made = torch.empty(n, dtype=DTYPES[dtype])
+    # Zeros, so that no call pays for the first touch of the pages.
+    made = torch.zeros(n, dtype=DTYPES[dtype])
     out = made.to(device)
+    fill = made.normal_ if name == "normal" else made.uniform_
     torch.manual_seed(SEED)
-    times = []
-    for _ in range(1 + (5 if n > 1 << 24 else 15)):
-        start = time.perf_counter()
-        # On the CPU the two are one tensor, and nothing is copied.
-        out.copy_(made.normal_() if name == "normal" else made.uniform_())
-        torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) * 1e6)
+    if device == "cuda":
+        return wall_time(lambda: out.copy_(fill())), digest(out)
+    times = [wall_time(fill) for _ in range(1 + (5 if n > 1 << 24 else 15))]
     return statistics.median(times[1:]), digest(out)
 
 
-def measure(work: str, n: int) -> tuple[float, str]:
-    if "torch_cpu" in work:
-        return cpu_generator(work, n)
-    call = operator(work, n)
-    torch.manual_seed(SEED)
+def between_events(call: Call, calls: int) -> tuple[list[float], torch.Tensor]:
     events = [
         (torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True))
-        for _ in range(15 if n > 1 << 24 else 101)
+        for _ in range(calls)
     ]
     stream = torch.cuda.current_stream()
     # PyTorch makes an event when it is first recorded, which must not be timed.
@@ -133,30 +146,62 @@ def measure(work: str, n: int) -> tuple[float, str]:
         out = call()
         end.record(stream)
     torch.cuda.synchronize()
-    times = [start.elapsed_time(end) * 1e3 for start, end in events]
+    return [start.elapsed_time(end) * 1e3 for start, end in events], out
+
+
+def by_the_wall(call: Call, calls: int) -> tuple[list[float], torch.Tensor]:
+    times = []
+    for _ in range(WARM_UP_CALLS + calls):
+        start = time.perf_counter()
+        out = call()
+        torch.cuda.synchronize()
+        times.append((time.perf_counter() - start) * 1e6)
+    return times[WARM_UP_CALLS:], out
+
+
+def first_call(n: int) -> tuple[float, str]:
+    if torch.cuda.is_initialized():
+        raise RuntimeError("this process has used the GPU already")
+    out = torch.empty(n, device="cuda")
+    torch.manual_seed(0)
+    torch.cuda.synchronize()
+    return wall_time(out.normal_), digest(out)
+
+
+def peak_memory(call: Call) -> int:
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    call()
+    return int(torch.cuda.max_memory_allocated() - before)
+
+
+def measure(work: str, n: int, clock: str) -> tuple[float, str]:
+    if work == "first_call":
+        return first_call(n)
+    if "torch_cpu" in work:
+        return cpu_generator(work, n)
+    call = operator(work, n)
+    if work.startswith("peak_memory"):
+        return peak_memory(call), "-"
+    torch.manual_seed(SEED)
+    timer = by_the_wall if clock == "Wall" else between_events
+    times, out = timer(call, 15 if n > 1 << 24 else 101)
     if work.endswith("states"):
         out[:, PADDING_WORD] = 0
     return statistics.median(times), digest(out)
 
 
-def first_call(n: int) -> tuple[float, str]:
-    out = torch.empty(n, device="cuda")
-    torch.manual_seed(0)
-    torch.cuda.synchronize()
-    start = time.perf_counter()
-    out.normal_()
-    torch.cuda.synchronize()
-    return (time.perf_counter() - start) * 1e6, digest(out)
-
-
 def main() -> None:
-    if "--first-call" in sys.argv:
-        print(*first_call(int(sys.argv[-1])))
-        return
     for line in sys.stdin:
-        work, n = line.split()
-        print(*measure(work, int(n)), flush=True)
+        work, n, clock = line.split()
+        try:
+            figure, output_digest = measure(work, int(n), clock)
+            answer = f"{figure} {output_digest}"
+        except Exception as error:  # noqa: BLE001 - it is the row's to report
+            answer = repr(error)
+        # The memory is given back first, since that would disturb the other side's timing.
         torch.cuda.empty_cache()
+        print(answer, flush=True)
 
 
 if __name__ == "__main__":

@@ -49,8 +49,9 @@ racecheck)
 libcurand) # Others' programs on cuRAND and on the stand-in for it: their bytes, and then their times.
     python3 scripts/compare_libcurand.py
     ;;
-bench) # Prints JSON for `cargo xtask bench --from`.
-    ./twinrand-bench
+bench) # Prints JSON for `cargo xtask bench --from`. Further words filter.
+    shift
+    ./twinrand-bench "$@"
     ;;
 *)
     echo "usage: $0 [tests | large | originals | memcheck | racecheck | libcurand | bench]" >&2

@@ -3,32 +3,101 @@
 use anyhow::{Result, bail, ensure};
 use twinrand::cutlass::{Layout, Streams, TensorViewMut};
 use twinrand::dgl::{ParallelGenerator, Replacement};
+use twinrand::math::Real;
 use twinrand::torch::{self, VectorWidth};
-use twinrand::{Backend, Buffer, Card, Cpu, Cuda, Element, bf16, curand, megengine};
+use twinrand::{
+    Backend, Buffer, Card, Cpu, Cuda, Element, Float, Shard, Window, bf16, curand, megengine,
+};
 
 use crate::Times;
-use crate::gpu::Gpu;
+use crate::gpu::{Clock, Gpu, digest_of};
 use crate::python::Python;
 
 pub const SEED: u64 = 42;
-const SHAPES: [f32; 5] = [0.5, 1.0, 2.5, 7.0, 40.0];
-const RATES: [f32; 5] = [0.7, 4.5, 30.0, 100.0, 5000.0];
+pub const SHAPES: [f64; 5] = [0.5, 1.0, 2.5, 7.0, 40.0];
+const RATES: [f64; 5] = [0.7, 4.5, 30.0, 100.0, 5000.0];
+const PROBABILITIES: [f64; 5] = [0.01, 0.25, 0.5, 0.7, 0.95];
+/// The operators that wait for a verdict on their tensor.
+const WAITING: [&str; 3] = ["multinomial", "bernoulli_each", "weighted_choice"];
 
-fn tiled<B: Backend>(backend: &B, list: &[f32], n: usize) -> twinrand::Result<Buffer<B, f32>> {
-    backend.upload(&list.iter().copied().cycle().take(n).collect::<Vec<_>>())
+pub fn tiled<B: Backend, T: Float>(
+    backend: &B,
+    list: &[f64],
+    n: usize,
+) -> twinrand::Result<Buffer<B, T>> {
+    let list: Vec<_> = list
+        .iter()
+        .map(|&value| T::narrow(Real::from_f64(value)))
+        .collect();
+    backend.upload(&list.repeat(n.div_ceil(list.len()))[..n])
+}
+
+/// The shape of a `multinomial`.
+#[derive(Clone, Copy)]
+pub struct Draws {
+    pub rows: usize,
+    samples: usize,
+}
+
+impl Draws {
+    /// From a name such as `multinomial_8_samples_64_rows`, for `n` weights.
+    pub fn named(work: &str, n: usize) -> Option<Self> {
+        let number_before = |word| work.split_once(word)?.0.rsplit('_').next()?.parse().ok();
+        let usual = if work.contains("quarter") { n / 4 } else { 1 };
+        Some(Self {
+            rows: number_before("_row")?,
+            samples: number_before("_samples").unwrap_or(usual),
+        })
+    }
+
+    pub fn len(self) -> usize {
+        self.rows * self.samples
+    }
 }
 
 pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<Times> {
     let (backend, card) = (&gpu.backend, Card::of(&gpu.backend)?);
-    let (peer_us, digest) = python.measure(work, n)?;
+    match work {
+        "torch/column_shard_normal/f32" => return column_shard(gpu, card, 8192, n),
+        "torch/column_shard_of_16384_normal/f32" => return column_shard(gpu, card, 16_384, n),
+        _ => {}
+    }
+    let no_wait = work.contains("no_wait");
+    let waits = WAITING.iter().any(|name| work.contains(name)) && !no_wait;
+    let clock = if waits { Clock::Wall } else { Clock::Events };
+    let (peer_us, digest) = python.measure_by(clock, work, n)?;
+    let draws = Draws::named(work, n);
     let row = Row {
         gpu,
+        clock,
         n,
+        len: draws.map_or(n, Draws::len),
         peer_us,
         digest,
     };
+    match draws {
+        // So many scores tie that PyTorch's order is not defined.
+        Some(Draws { rows, .. }) if work.contains("quarter") => row.beside(
+            "PyTorch",
+            multinomial::<_, f32>(backend, card, [rows, n], no_wait)?,
+            multinomial::<_, f32>(&Cpu::new(), card, [rows, n], no_wait)?,
+        ),
+        Some(Draws { rows, .. }) if work.ends_with("bf16") => row.same_bytes(
+            "PyTorch",
+            multinomial::<_, bf16>(backend, card, [rows, n], no_wait)?,
+        ),
+        Some(Draws { rows, .. }) => row.same_bytes(
+            "PyTorch",
+            multinomial::<_, f32>(backend, card, [rows, n], no_wait)?,
+        ),
+        None => measure_fill(&row, card, work),
+    }
+}
+
+fn measure_fill(row: &Row, card: Card, work: &str) -> Result<Times> {
+    let (backend, n) = (&row.gpu.backend, row.n);
     let mut rng = torch::Generator::new(backend.clone(), SEED, card);
-    let tensor = |list| tiled(backend, list, n);
+    let tensor = |list| tiled::<_, f32>(backend, list, n);
     match work {
         "torch/uniform/f32" => row.same_bytes::<f32>("PyTorch", |out| rng.rand(out)),
         "torch/uniform/bf16" => row.same_bytes::<bf16>("PyTorch", |out| rng.rand(out)),
@@ -38,6 +107,14 @@ pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<T
             row.same_bytes::<f32>("PyTorch", |out| rng.exponential(out, 1.0))
         }
         "torch/bernoulli/u8" => row.same_bytes::<u8>("PyTorch", |out| rng.bernoulli(out, 0.3)),
+        "torch/bernoulli_each/f32" => {
+            let p = tensor(&PROBABILITIES)?;
+            row.same_bytes::<f32>("PyTorch", |out| rng.bernoulli_each(out, &p))
+        }
+        "torch/bernoulli_each/f64" => {
+            let p = tiled::<_, f64>(backend, &PROBABILITIES, n)?;
+            row.same_bytes::<f64>("PyTorch", |out| rng.bernoulli_each(out, &p))
+        }
         "torch/randperm/i64" => row.same_bytes::<i64>("PyTorch", |out| rng.randperm(out)),
         "torch/gamma/f32" => {
             let shapes = tensor(&SHAPES)?;
@@ -56,6 +133,13 @@ pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<T
             row.same_bytes("PyTorch", |out| {
                 rng.native_dropout(out, &mut mask, &input, 0.1, width)
             })
+        }
+        "torch/dropout/bf16" => {
+            let (input, width) = (
+                tiled(backend, &SHAPES, n)?,
+                VectorWidth::aligned::<bf16>(n as u64),
+            );
+            row.same_bytes::<bf16>("PyTorch", |out| rng.dropout(out, &input, 0.1, width))
         }
         "curand/xorwow/states" => row.same_bytes("curand_init", |out| {
             curand::xorwow_states(backend, out, SEED, 0, 0)
@@ -86,10 +170,56 @@ pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<T
     }
 }
 
+/// The second of eight shards by columns, beside the second of eight by rows.
+fn column_shard(gpu: &Gpu, card: Card, width: u64, n: usize) -> Result<Times> {
+    let height = 8 * n as u64 / width;
+    let by_rows = Shard::new(&[height, width], &[height / 8..height / 4, 0..width])?;
+    let by_columns = Shard::new(&[height, width], &[0..height, width / 8..width / 4])?;
+    let mut rows = shard(&gpu.backend, card, &by_rows);
+    let mut out = gpu.backend.zeros(n)?;
+    let peer_us = gpu.time(Clock::Events, n, || Ok(rows(&mut out)?))?;
+    let row = Row {
+        gpu,
+        clock: Clock::Events,
+        n,
+        len: n,
+        peer_us,
+        digest: String::new(),
+    };
+    row.beside(
+        "our row shard",
+        shard(&gpu.backend, card, &by_columns),
+        shard(&Cpu::new(), card, &by_columns),
+    )
+}
+
 /// An operator with its inputs, on either back end.
 trait Fill<B, T>: FnMut(&mut Buffer<B, T>) -> twinrand::Result<()> {}
 
 impl<B, T, F: FnMut(&mut Buffer<B, T>) -> twinrand::Result<()>> Fill<B, T> for F {}
+
+fn shard<'a, B: Backend>(
+    backend: &B,
+    card: Card,
+    shard: &'a Shard,
+) -> impl Fill<B, f32> + use<'a, B> {
+    let mut rng = torch::Generator::new(backend.clone(), SEED, card);
+    move |out: &mut Buffer<B, f32>| rng.randn(&mut Window::of_shard(out, shard)?)
+}
+
+fn multinomial<B: Backend, T: Float>(
+    backend: &B,
+    card: Card,
+    [rows, n]: [usize; 2],
+    no_wait: bool,
+) -> Result<impl Fill<B, i64> + use<B, T>> {
+    let weights = tiled::<B, T>(backend, &SHAPES, n)?;
+    let mut rng = torch::Generator::new(backend.clone(), SEED, card);
+    Ok(move |out: &mut Buffer<B, i64>| match no_wait {
+        true => rng.multinomial_no_wait(out, &weights),
+        false => rng.multinomial(out, &weights, rows),
+    })
+}
 
 fn beta<B: Backend>(backend: &B, n: usize) -> Result<impl Fill<B, f32> + use<B>> {
     let (alpha, beta) = (
@@ -114,7 +244,7 @@ fn cutlass<B: Backend>(backend: &B, card: Card, n: usize) -> Result<impl Fill<B,
 
 fn choice<B: Backend>(backend: &B, how: Replacement) -> Result<impl Fill<B, i64> + use<B>> {
     let (weights, mut rng) = (
-        tiled(backend, &SHAPES, 1 << 22)?,
+        tiled::<B, f32>(backend, &SHAPES, 1 << 22)?,
         ParallelGenerator::new(backend.clone(), SEED),
     );
     Ok(move |out: &mut Buffer<B, i64>| rng.weighted_choice(out, &weights, how))
@@ -122,7 +252,10 @@ fn choice<B: Backend>(backend: &B, how: Replacement) -> Result<impl Fill<B, i64>
 
 struct Row<'a> {
     gpu: &'a Gpu,
+    clock: Clock,
     n: usize,
+    /// Of the output.
+    len: usize,
     peer_us: f64,
     digest: String,
 }
@@ -138,7 +271,7 @@ impl Row<'_> {
         Ok(Times {
             peer,
             peer_us: self.peer_us,
-            ours_us: self.gpu.time(self.n, || Ok(fill(out)?))?,
+            ours_us: self.gpu.time(self.clock, self.n, || Ok(fill(out)?))?,
             limit_us,
         })
     }
@@ -149,7 +282,7 @@ impl Row<'_> {
         peer: &'static str,
         fill: impl FnMut(&mut Buffer<Cuda, T>) -> twinrand::Result<()>,
     ) -> Result<Times> {
-        let mut out = self.gpu.backend.zeros(self.n)?;
+        let mut out = self.gpu.backend.zeros(self.len)?;
         let times = self.times(peer, &mut out, fill)?;
         ensure!(self.gpu.digest(&out)? == self.digest, "the outputs differ");
         Ok(times)
@@ -162,11 +295,14 @@ impl Row<'_> {
         mut fill: impl Fill<Cuda, T>,
         mut twin: impl Fill<Cpu, T>,
     ) -> Result<Times> {
-        let (mut out, mut expected) = (self.gpu.backend.zeros(self.n)?, Cpu::new().zeros(self.n)?);
+        let (mut out, mut expected) = (
+            self.gpu.backend.zeros(self.len)?,
+            Cpu::new().zeros(self.len)?,
+        );
         fill(&mut out)?;
         twin(&mut expected)?;
         ensure!(
-            self.gpu.digest(&out)? == self.gpu.digest(&self.gpu.backend.upload(&expected)?)?,
+            self.gpu.digest(&out)? == digest_of(bytemuck::cast_slice(&expected[..])),
             "the back ends differ"
         );
         self.times(peer, &mut out, fill)

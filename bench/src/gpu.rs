@@ -1,5 +1,7 @@
 //! Timing and hashing on the GPU. `scripts/bench_peers.py` does both in the same way.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
@@ -13,6 +15,19 @@ use crate::median;
 const WARM_UP_CALLS: usize = 3;
 const PIECE_BYTES: usize = 1 << 22;
 const PIECES_AT_ONCE: usize = 16;
+
+/// How a call is timed.
+#[derive(Clone, Copy, Debug)]
+pub enum Clock {
+    /// Between two events on the default stream, with nothing waited for until the last call is enqueued.
+    Events,
+    /// With a wait after each call. It is for calls that wait anyway.
+    Wall,
+}
+
+fn calls(n: usize) -> usize {
+    if n > 1 << 24 { 15 } else { 101 }
+}
 
 pub struct Gpu {
     pub backend: Cuda,
@@ -48,14 +63,37 @@ impl Gpu {
         })
     }
 
-    /// The median time of `call` on the default stream, between two events, with nothing waited for
-    /// until the last call is enqueued.
-    pub fn time(&self, n: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
+    /// The median time of a `call` that works on `n` values.
+    pub fn time(
+        &self,
+        clock: Clock,
+        n: usize,
+        mut call: impl FnMut() -> Result<()>,
+    ) -> Result<f64> {
+        match clock {
+            Clock::Events => self.between_events(n, call),
+            Clock::Wall => {
+                let times = (0..WARM_UP_CALLS + calls(n)).map(|_| self.by_the_wall(1, &mut call));
+                Ok(median(
+                    times.collect::<Result<Vec<_>>>()?.split_off(WARM_UP_CALLS),
+                ))
+            }
+        }
+    }
+
+    /// The mean time of `count` calls and a wait for them all.
+    pub fn by_the_wall(&self, count: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
+        let start = Instant::now();
+        (0..count).try_for_each(|_| call())?;
+        self.backend.synchronize()?;
+        Ok(start.elapsed().as_secs_f64() * 1e6 / count as f64)
+    }
+
+    fn between_events(&self, n: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
         // SAFETY: a `Stream` is its handle, and the null handle is the default stream, which cust never destroys.
         let stream: Stream = unsafe { std::mem::zeroed() };
         let event = || Event::new(EventFlags::DEFAULT);
-        let calls = if n > 1 << 24 { 15 } else { 101 };
-        let events = (0..calls)
+        let events = (0..calls(n))
             .map(|_| Ok((event()?, event()?)))
             .collect::<Result<Vec<_>>>()?;
         (0..WARM_UP_CALLS).try_for_each(|_| call())?;
@@ -73,7 +111,7 @@ impl Gpu {
 
     /// The time of a memset of the buffer.
     pub fn limit<T>(&self, buffer: &mut Buffer<Cuda, T>) -> Result<f64> {
-        self.time(buffer.len(), || Ok(bytes(buffer).set_8(0)?))
+        self.between_events(buffer.len(), || Ok(bytes(buffer).set_8(0)?))
     }
 
     /// The SHA-256 of the SHA-256s of the buffer's pieces, which are hashed in parallel.

@@ -1,79 +1,56 @@
-//! Times twinrand's public API beside its peers, and prints the rows as JSON. An argument keeps only
-//! the rows whose `device/work` contains it. `docs/benchmarks.md` has the method.
+//! Times twinrand's public API beside its peers, and prints the rows as JSON, one to a line. Arguments keep
+//! only the rows whose `device/work` contains one of them. `docs/benchmarks.md` has the method.
 
-mod cold;
 mod cpu;
 mod curand;
+mod first_call;
 mod frameworks;
 mod gpu;
+mod memory;
 mod python;
 mod torch_cpu;
+mod works;
 
-use anyhow::{Result, bail, ensure};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, ensure};
 use serde::Serialize;
 
+use works::Work;
+
 /// The times of one row, in microseconds.
+#[derive(Serialize)]
 struct Times {
     peer: &'static str,
+    #[serde(serialize_with = "rounded")]
     peer_us: f64,
+    #[serde(serialize_with = "rounded")]
     ours_us: f64,
     /// A memset of the same bytes.
+    #[serde(serialize_with = "rounded")]
     limit_us: f64,
+}
+
+fn rounded<S: serde::Serializer>(time: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64((time * 100.0).round() / 100.0)
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Outcome {
+    Times(Times),
+    Memory(memory::Peaks),
+    Failure { failure: String },
 }
 
 #[derive(Serialize)]
 struct Row<'a> {
-    device: &'a str,
-    work: &'a str,
-    n: usize,
+    #[serde(flatten)]
+    work: &'a Work,
     hardware: String,
-    peer: &'a str,
-    peer_us: f64,
-    ours_us: f64,
-    limit_us: f64,
-}
-
-/// Measured at every second power of two from 2^10 to 2^30.
-const SWEPT: [&str; 5] = [
-    "curand/philox/uniform/f32",
-    "curand/philox/normal/f32",
-    "curand/xorwow/uniform/f32",
-    "curand/xorwow/normal/f32",
-    "torch/normal/f32",
-];
-
-/// The rows that have no target ratio in `targets.csv`, with the logarithm of their size.
-const OTHERS: [(&str, &str, u32); 11] = [
-    ("cuda", "torch/gamma/f32", 24),
-    ("cuda", "torch/poisson/f32", 24),
-    ("cuda", "torch/dropout/f32", 24),
-    ("cuda", "megengine/beta/f32", 24),
-    ("cuda", "cutlass/uniform/f32", 28),
-    ("cuda", "dgl/weighted_choice/i64", 24),
-    ("cuda", "dgl/weighted_choice_without_replacement/i64", 20),
-    ("cuda", "curand/xorwow/states", 20),
-    ("cuda", "first_call/philox/normal/f32", 26),
-    ("cuda", "first_call/xorwow/normal/f32", 26),
-    ("cuda", "first_call/torch/normal/f32", 26),
-];
-
-fn works() -> Result<Vec<(&'static str, &'static str, usize)>> {
-    let mut works = Vec::new();
-    for line in include_str!("../targets.csv").lines().skip(1) {
-        let [device, work, n, ..] = line.split(',').collect::<Vec<_>>()[..] else {
-            bail!("a short line: {line}")
-        };
-        works.push((device, work, n.parse()?));
-    }
-    let swept = SWEPT
-        .iter()
-        .flat_map(|&work| (10..=30).step_by(2).map(move |bits| ("cuda", work, bits)));
-    for (device, work, bits) in OTHERS.into_iter().chain(cpu::OTHERS).chain(swept) {
-        if !works.contains(&(device, work, 1 << bits)) {
-            works.push((device, work, 1 << bits));
-        }
-    }
-    Ok(works)
+    #[serde(flatten)]
+    outcome: Outcome,
 }
 
 fn median(mut times: Vec<f64>) -> f64 {
@@ -81,63 +58,100 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-fn main() -> Result<()> {
-    let filter = std::env::args().nth(1).unwrap_or_default();
-    if filter == cold::CHILD {
-        return cold::child();
-    }
-    let (gpu, mut python) = (gpu::Gpu::new()?, python::Python::default());
-    let (mut rows, mut failures) = (Vec::new(), 0);
-    for (device, work, n) in works()? {
-        if !format!("{device}/{work}").contains(&filter) {
-            continue;
-        }
+/// What is slow to start, and so serves many rows.
+struct Bench {
+    gpu: gpu::Gpu,
+    python: python::Python,
+    first_calls: first_call::Runs,
+    sweep: curand::Sweep,
+}
+
+impl Bench {
+    fn measure(&mut self, Work { device, work, n }: &Work) -> Result<Outcome> {
+        let (gpu, python, n) = (&self.gpu, &mut self.python, *n);
         let parts: Vec<_> = work.split('/').collect();
-        let times = match (device, &parts[..]) {
-            _ if parts.contains(&"torch_cpu") => {
-                torch_cpu::measure(&gpu, &mut python, device, work, n)
-            }
+        let times = match (*device, &parts[..]) {
+            _ if parts.contains(&"torch_cpu") => torch_cpu::measure(gpu, python, device, work, n),
             ("cpu", parts) => cpu::measure(parts, n),
-            (_, &["first_call", generator, ..]) => cold::measure(&gpu, generator, n),
-            (_, &["curand", generator, distribution, dtype]) => {
-                curand::measure(&gpu, generator.parse()?, distribution, dtype, n)
+            (_, ["peak_memory", ..]) => {
+                return memory::measure(gpu, python, work, n).map(Outcome::Memory);
             }
-            _ => frameworks::measure(&gpu, &mut python, work, n),
+            (_, &[when @ ("first_call" | "first_call_cached"), generator, ..]) => self
+                .first_calls
+                .measure(gpu, python, generator, when != "first_call", n),
+            (_, &["curand", kind, distribution, dtype]) => {
+                curand::measure(gpu, kind, distribution, dtype, n)
+            }
+            (_, &["sweep", kind, distribution, dtype]) => {
+                self.sweep.measure(gpu, kind, distribution, dtype, n)
+            }
+            (_, &["pattern", kind, pattern]) => curand::measure_pattern(gpu, kind, pattern, n),
+            _ => frameworks::measure(gpu, python, work, n),
         };
-        let report = |error: &anyhow::Error| eprintln!("{device} {work} {n}: {error:#}");
-        let Ok(Times {
-            peer,
-            peer_us,
-            ours_us,
-            limit_us,
-        }) = times.inspect_err(report)
-        else {
-            failures += 1;
-            continue;
-        };
-        eprintln!(
-            "{device} {work} {n}: {peer_us:.1} / {ours_us:.1} = {:.2}, limit {limit_us:.1}",
-            peer_us / ours_us
-        );
-        let hardware = if device == "cpu" {
-            cpu::hardware()
-        } else {
-            gpu.backend.info().name.clone()
-        };
-        let [peer_us, ours_us, limit_us] =
-            [peer_us, ours_us, limit_us].map(|us| (us * 100.0).round() / 100.0);
-        rows.push(serde_json::to_string(&Row {
-            device,
-            work,
-            n,
-            hardware,
-            peer,
-            peer_us,
-            ours_us,
-            limit_us,
-        })?);
+        times.map(Outcome::Times)
     }
-    println!("[\n  {}\n]", rows.join(",\n  "));
+
+    /// A row that fails says so, and leaves the others to run.
+    fn row<'a>(&mut self, work: &'a Work) -> Row<'a> {
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.measure(work)))
+            .unwrap_or_else(|_| Err(anyhow!("it panicked")))
+            .unwrap_or_else(|error| Outcome::Failure {
+                failure: format!("{error:#}"),
+            });
+        let hardware = match work.device {
+            "cpu" => cpu::hardware(),
+            _ => self.gpu.backend.info().name.clone(),
+        };
+        Row {
+            work,
+            hardware,
+            outcome,
+        }
+    }
+}
+
+fn main() -> Result<()> {
+    let filters: Vec<_> = std::env::args().skip(1).collect();
+    if filters
+        .first()
+        .is_some_and(|first| first == first_call::CHILD)
+    {
+        return first_call::child(&filters[1..]);
+    }
+    let is_wanted = |Work { device, work, .. }: &Work| {
+        let name = format!("{device}/{work}");
+        filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
+    };
+    let mut bench = Bench {
+        python: python::Python::start(),
+        gpu: gpu::Gpu::new()?,
+        first_calls: first_call::Runs::default(),
+        sweep: curand::Sweep::default(),
+    };
+    let (start, mut failures) = (Instant::now(), 0);
+    for work in works::all()?.into_iter().filter(is_wanted) {
+        let row = bench.row(&work);
+        println!("{}", serde_json::to_string(&row)?);
+        let summary = match row.outcome {
+            Outcome::Times(Times {
+                peer_us, ours_us, ..
+            }) => {
+                format!("{peer_us:.1} / {ours_us:.1} = {:.2}", peer_us / ours_us)
+            }
+            Outcome::Memory(peaks) => {
+                format!("{} against {} bytes", peaks.ours_bytes, peaks.peer_bytes)
+            }
+            Outcome::Failure { failure } => {
+                failures += 1;
+                format!("FAILED: {failure}")
+            }
+        };
+        let Work { device, work, n } = work;
+        eprintln!(
+            "{:5.1} s  {device} {work} {n}: {summary}",
+            start.elapsed().as_secs_f64()
+        );
+    }
     ensure!(failures == 0, "{failures} rows failed");
     Ok(())
 }

@@ -1,0 +1,146 @@
+//! The list of rows.
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Work {
+    pub device: &'static str,
+    pub work: String,
+    pub n: usize,
+}
+
+/// Measured at every second power of two from 2^10 to 2^28.
+const AT_EVERY_SIZE: [&str; 5] = [
+    "curand/philox/uniform/f32",
+    "curand/philox/normal/f32",
+    "curand/xorwow/uniform/f32",
+    "curand/xorwow/normal/f32",
+    "torch/normal/f32",
+];
+
+/// The rows that have no target ratio in `targets.csv`.
+const OTHERS: &[(&str, &str, usize)] = &[
+    ("cuda", "torch/multinomial_no_wait_1_row/f32", 128_256),
+    (
+        "cuda",
+        "torch/multinomial_no_wait_64_rows/f32",
+        64 * 128_256,
+    ),
+    ("cuda", "torch/dropout/f32", 1 << 24),
+    ("cuda", "torch/bernoulli_each/f32", 1 << 26),
+    ("cuda", "torch/column_shard_of_16384_normal/f32", 1 << 25),
+    ("cuda", "megengine/beta/f32", 1 << 24),
+    ("cuda", "dgl/weighted_choice/i64", 1 << 24),
+    ("cuda", "curand/xorwow/states", 1 << 20),
+    ("cuda", "peak_memory/multinomial_64_rows/f32", 64 * 128_256),
+    (
+        "cuda",
+        "peak_memory/multinomial_640_rows/f32",
+        640 * 128_256,
+    ),
+    (
+        "cuda",
+        "peak_memory/multinomial_8_samples_64_rows/f32",
+        64 * 128_256,
+    ),
+    (
+        "cuda",
+        "peak_memory/multinomial_8_samples_640_rows/f32",
+        640 * 128_256,
+    ),
+    ("cuda", "peak_memory/randperm/i64", 1 << 24),
+    ("cuda", "peak_memory/randperm/i64", 10 << 24),
+];
+
+const PSEUDORANDOM: [&str; 5] = ["philox", "xorwow", "mrg32k3a", "mtgp32", "mt19937"];
+const QUASIRANDOM: [&str; 4] = [
+    "sobol32",
+    "scrambled_sobol32",
+    "sobol64",
+    "scrambled_sobol64",
+];
+/// All that cuRAND makes, but for its bits. Its Poisson method changes at a rate of 2000.
+const OUTPUTS: [&str; 9] = [
+    "uniform/f32",
+    "uniform/f64",
+    "normal/f32",
+    "normal/f64",
+    "log_normal/f32",
+    "log_normal/f64",
+    "poisson_10/u32",
+    "poisson_1500/u32",
+    "poisson_9000/u32",
+];
+
+/// Each of cuRAND's generators with each output, and the patterns of calls that mix them.
+fn curand_sweep() -> Vec<(String, usize)> {
+    let mut works = Vec::new();
+    let quasirandom = QUASIRANDOM
+        .into_iter()
+        .flat_map(|kind| [kind.into(), format!("{kind}*256")]);
+    for kind in PSEUDORANDOM
+        .map(String::from)
+        .into_iter()
+        .chain(quasirandom)
+    {
+        let bits = if kind.contains("sobol64") {
+            "bits/u64"
+        } else {
+            "bits/u32"
+        };
+        for output in [bits].into_iter().chain(OUTPUTS) {
+            works
+                .extend([12, 18, 22, 26].map(|bits| (format!("sweep/{kind}/{output}"), 1 << bits)));
+        }
+    }
+    for (pattern, n) in [
+        ("mixed_types", 1000),
+        ("uniform_after_mixed_types", 1 << 22),
+        ("new_poisson_rates", 1 << 16),
+    ] {
+        works.extend(PSEUDORANDOM.map(|kind| (format!("pattern/{kind}/{pattern}"), n)));
+    }
+    works
+}
+
+/// The first calls come first, since PyTorch's is that of the one Python process.
+pub fn all() -> Result<Vec<Work>> {
+    let mut works = Vec::new();
+    let mut add = |device, work: &str, n| {
+        let work = Work {
+            device,
+            work: work.into(),
+            n,
+        };
+        if !works.contains(&work) {
+            works.push(work);
+        }
+    };
+    for generator in ["philox", "xorwow", "torch"] {
+        for when in ["first_call", "first_call_cached"] {
+            add("cuda", &format!("{when}/{generator}/normal/f32"), 1 << 26);
+        }
+    }
+    for line in include_str!("../targets.csv").lines().skip(1) {
+        let [device, work, n, ..] = line.split(',').collect::<Vec<_>>()[..] else {
+            bail!("a short line: {line}")
+        };
+        add(device, work, n.parse()?);
+    }
+    OTHERS
+        .iter()
+        .for_each(|&(device, work, n)| add(device, work, n));
+    crate::cpu::OTHERS
+        .iter()
+        .for_each(|&(device, work, bits)| add(device, work, 1 << bits));
+    for work in AT_EVERY_SIZE {
+        (10..=28)
+            .step_by(2)
+            .for_each(|bits| add("cuda", work, 1 << bits));
+    }
+    curand_sweep()
+        .iter()
+        .for_each(|(work, n)| add("cuda", work, *n));
+    Ok(works)
+}
