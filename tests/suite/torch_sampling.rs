@@ -208,6 +208,9 @@ fn one_sample_matches_the_model_at_boundaries<B: Backend>(backend: B) {
     run::<B, bf16>(&backend, weight);
     run::<B, f32>(&backend, weight);
     run::<B, f64>(&backend, weight);
+    // Scores so small that they are coarsely rounded.
+    run::<B, f16>(&backend, |_| 1e-7);
+    run::<B, f32>(&backend, |_| 1e-44);
     // Scores that overflow tie at the top. Those that underflow tie with the classes of weight 0.
     run::<B, f16>(&backend, |_| 60_000.0);
     run::<B, f64>(&backend, |_| f64::MAX);
@@ -414,6 +417,16 @@ fn multinomial_names_what_it_refuses<B: Backend>(backend: B) {
             (backend.download(&out).unwrap(), rng.offset()),
             (vec![-1; len], Ok(0))
         );
+    }
+    // The fault comes long after the row has a leader.
+    for fault in [-1e-9, f32::NAN, f32::INFINITY] {
+        let weights = backend
+            .upload(&[vec![1.0; 50_000], vec![fault]].concat())
+            .unwrap();
+        let error = rng
+            .multinomial(&mut backend.zeros(1).unwrap(), &weights, 1)
+            .unwrap_err();
+        assert!(error.to_string().contains("at index 50000"), "{error}");
     }
     let too_many = backend.zeros::<f16>((1 << 24) + 1).unwrap();
     let refusal = rng.multinomial(&mut backend.zeros(1).unwrap(), &too_many, 1);

@@ -1,12 +1,21 @@
-//! The race for one sample from each row, on the CPU. A tile's noise never leaves the first-level cache.
+//! The race for one sample from each row, on the CPU.
+//!
+//! A GPU's logarithm is slow to model, and ten times the cost of the rest. But once a row has a leader, the
+//! words alone show that nearly every tile cannot beat it, and then the tile's noise is never made.
 
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use twinrand_core::FloatType;
+use twinrand_core::math::Real;
 use twinrand_core::plan::order::grid::round_rows;
-use twinrand_core::plan::torch::multinomial::key_of;
+use twinrand_core::plan::torch::multinomial::{CLASS_BITS, key_of, proves_sound};
 use twinrand_core::plan::torch::race::Race;
 use twinrand_core::transform::Transform;
 
 use super::grid::for_each_tile;
-use super::planes::TILE;
+use super::planes::{Plane, TILE};
 use super::{Cpu, RunOnCpu};
 use crate::{Float, Result};
 
@@ -15,32 +24,27 @@ impl<T: Transform<Value: Float>> RunOnCpu for Race<T> {
         // SAFETY: the caller vouches for the plan's memory.
         let key = unsafe { self.key.get() };
         for_each_tile(cpu, self.cover(TILE as u32), &|round, lane, planes| {
-            let first_draw =
-                |row| (round as u32 * round_rows::<T>() as u32 + row) * self.threads.get() + lane;
+            let first_row = round as u32 * round_rows::<T>() as u32;
+            let first_draw = |row| (first_row + row) * self.threads.get() + lane;
             let len = |row| TILE.min(self.len.saturating_sub(first_draw(row)) as usize);
             cpu.philox_planes((key.seed, lane, key.block(round)), 1, 0..len(0), planes);
-            let mut noise = [[T::Value::default(); TILE]; 2];
-            for (row, words) in (0..)
-                .zip(planes.0[0].chunks(T::WORDS))
-                .filter(|&(row, _)| len(row) > 0)
-            {
-                cpu.transform_planes(self.noise, words, 0..len(row), &mut noise);
-                // SAFETY: the caller's promise, and these draws are the launch's.
-                unsafe {
-                    enter(
-                        self,
-                        cpu,
-                        self.start + first_draw(row),
-                        &noise[0][..len(row)],
-                    )
-                };
+            for (row, words) in (0..).zip(planes.0[0].chunks(T::WORDS)) {
+                let mut done = 0;
+                while done < len(row) {
+                    let place = self.start + first_draw(row) + done as u32;
+                    let row_left = self.classes.get() - place % self.classes;
+                    let end = len(row).min(done + row_left as usize);
+                    // SAFETY: the caller's promise, and these draws are the launch's.
+                    unsafe { enter(self, cpu, place, words, done..end) };
+                    done = end;
+                }
             }
         });
         Ok(())
     }
 }
 
-/// Enters the weights from `place` on with this noise.
+/// Enters weights of one row, from `place` on, with the noise of these `lanes` of a tile.
 ///
 /// # Safety
 /// The plan's memory is live, and it has these weights.
@@ -48,32 +52,80 @@ unsafe fn enter<T: Transform<Value: Float>>(
     race: &Race<T>,
     cpu: Cpu,
     place: u32,
-    mut noise: &[T::Value],
+    planes: &[Plane],
+    lanes: Range<usize>,
 ) {
-    let (mut row, mut class) = (place / race.classes, place % race.classes);
-    // SAFETY: the caller's promise.
-    let mut weights = unsafe {
-        race.weights
-            .part(place.into(), noise.len() as u64)
-            .as_slice()
+    let (row, class) = (place / race.classes, place % race.classes);
+    // SAFETY: the caller's promise; every access to a leader during the plan is atomic.
+    let (weights, greatest_key, leader) = unsafe {
+        (
+            race.weights
+                .part(place.into(), lanes.len() as u64)
+                .as_slice(),
+            race.greatest_key(row),
+            AtomicU64::from_ptr(race.leaders.at(row.into())).load(Relaxed),
+        )
     };
-    while !noise.is_empty() {
-        let len = noise.len().min((race.classes.get() - class) as usize);
-        // SAFETY: the row has a weight of the plan.
-        let (greatest_key, mut best) = (unsafe { race.greatest_key(row) }, 0);
-        cpu.vectorized(
-            &mut best,
-            #[inline(always)]
-            move |best, pace| {
-                for i in pace.up_to(len.min(weights.len()).min(noise.len())) {
-                    let key = key_of(Race::<T>::FLOAT, weights[i].widen(), noise[i].widen());
-                    let entry = Race::<T>::entry(key, class.wrapping_add(i as u32), greatest_key);
-                    *best = entry.max(*best);
-                }
-            },
-        );
-        // SAFETY: as for the greatest key.
-        unsafe { race.submit(row, best) };
-        (weights, noise, row, class) = (&weights[len..], &noise[len..], row + 1, 0);
+    let bar = bar(Race::<T>::FLOAT, greatest_key.unwrap_or(leader));
+    if bar.is_some_and(|bar| all_lose(cpu, weights, &planes[T::WORDS - 1][lanes.clone()], bar)) {
+        return;
     }
+    let (mut noise, mut best) = ([[T::Value::default(); TILE]; 2], 0);
+    cpu.transform_planes(race.noise, planes, lanes.clone(), &mut noise);
+    let noise = &noise[0][lanes];
+    cpu.vectorized(
+        &mut best,
+        #[inline(always)]
+        move |best, pace| {
+            for i in pace.up_to(weights.len().min(noise.len())) {
+                let key = key_of(Race::<T>::FLOAT, weights[i].widen(), noise[i].widen());
+                *best =
+                    Race::<T>::entry(key, class.wrapping_add(i as u32), greatest_key).max(*best);
+            }
+        },
+    );
+    // SAFETY: the caller's promise.
+    unsafe { race.submit(row, best) };
+}
+
+/// A quotient below which a score is sure to be less than the leader's. It is 3% lower, where the roundings
+/// of the noise and of the score come to under 1%, even in `bf16`. There is none for a score that is infinite,
+/// or so small that roundings near it are coarser.
+fn bar<R: Real>(float: FloatType, leader: u64) -> Option<R> {
+    let bits = leader & !CLASS_BITS & u64::MAX >> 1;
+    let (score, least) = match float {
+        FloatType::F16 => (
+            f32::from_bits((bits >> 32) as u32).into(),
+            crate::f16::MIN_POSITIVE.into(),
+        ),
+        FloatType::BF16 | FloatType::F32 => (f32::from_bits((bits >> 32) as u32).into(), 1e-27),
+        FloatType::F64 => (f64::from_bits(bits), 1e-290),
+    };
+    let is_plain = proves_sound(leader) && (least..f64::INFINITY).contains(&score);
+    is_plain.then(|| R::from_f64(0.97 * score))
+}
+
+/// Whether every weight is sound, and less than `bar` times its noise, whose most significant word is given.
+#[inline(never)]
+fn all_lose<E: Float>(cpu: Cpu, weights: &[E], words: &[u32], bar: E::Real) -> bool {
+    /// More than the absolute errors of the uniform, of the logarithm, and of a subnormal `f16`.
+    const SLACK: f32 = 1.0 / (1 << 18) as f32;
+
+    let mut doubtful = 0u32;
+    cpu.vectorized(
+        &mut doubtful,
+        #[inline(always)]
+        move |doubtful, pace| {
+            for i in pace.up_to(weights.len().min(words.len())) {
+                // The noise is -ln(1 - v), which is at least v. By the release, v is the word as a fraction
+                // or its complement.
+                let least_noise =
+                    words[i].min(!words[i]) as i32 as f32 / (1u64 << 32) as f32 - SLACK;
+                let weight = weights[i].widen();
+                let loses = (weight >= Real::ZERO) & (weight < bar * Real::from_f32(least_noise));
+                *doubtful |= u32::from(!loses);
+            }
+        },
+    );
+    doubtful == 0
 }
