@@ -87,7 +87,7 @@ impl<T: Transform<Value: Float>> Entry for InStretches<T> {
             let (key, mut step) = (race.key.get(), member);
             while step < width {
                 // All the reads come first, so that they overlap with each other and with Philox.
-                let (mut weights, mut noise) = ([T::Value::default(); 4], [T::Value::default(); 4]);
+                let (mut weights, mut noise) = ([Real::ZERO; 4], [T::Value::default(); 4]);
                 unrolled(
                     rows,
                     #[inline(always)]
@@ -95,7 +95,8 @@ impl<T: Transform<Value: Float>> Entry for InStretches<T> {
                         let Stretch { place, in_row, .. } = stretches[i];
                         weights[i] = race
                             .weights
-                            .read((place + step.min(in_row.max(1) - 1)).into());
+                            .read((place + step.min(in_row.max(1) - 1)).into())
+                            .widen();
                     },
                 );
                 let words = round_words::<false>(key, first_lane + step, key.block(round.into()));
@@ -104,8 +105,7 @@ impl<T: Transform<Value: Float>> Entry for InStretches<T> {
                     rows,
                     #[inline(always)]
                     |i| {
-                        let (it, weight, noise) =
-                            (&mut stretches[i], weights[i].widen(), noise[i].widen());
+                        let (it, weight, noise) = (&mut stretches[i], weights[i], noise[i].widen());
                         let score = score_of(Race::<T>::FLOAT, weight, noise);
                         is_plain &= is_sound(weight) & (noise > Real::ZERO);
                         if (step < it.in_row) & (score > it.best) {
