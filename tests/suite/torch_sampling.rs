@@ -389,6 +389,10 @@ fn multinomial_sorts_crowded_scores_at_boundaries<B: Backend>(backend: B) {
     multinomial_matches::<B, bf16>(&backend, [1, 14_337, 2049], |_| 1.0);
     let spread = |class: usize| f64::from_bits((class as u64 % 2000 + 20) << 52);
     multinomial_matches::<B, f64>(&backend, [1, 9000, 9000], spread);
+    // So many classes that a GPU deals them into groups first: one overflows, and then most keys are dropped.
+    multinomial_matches::<B, f32>(&backend, [1, 790_001, 790_001], all_but_one_tie);
+    multinomial_matches::<B, bf16>(&backend, [1, 790_001, 2049], |_| 1.0);
+    multinomial_matches::<B, f32>(&backend, [1, 790_001, 200_000], |class| class as f64);
 }
 
 fn multinomial_names_what_it_refuses<B: Backend>(backend: B) {

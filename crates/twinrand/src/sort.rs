@@ -4,7 +4,7 @@
 //! `plan.pairs.keys`, run the plan, and read each row's columns in order from `plan.pairs.indices`.
 
 use twinrand_core::plan::Span;
-use twinrand_core::plan::sort::{Level, Order, Pair, Pairs, Sort, TILE, Tally};
+use twinrand_core::plan::sort::{Level, Order, Pair, Pairs, Sort, Tally};
 
 use crate::Result;
 use crate::error::{at_most, require};
@@ -13,10 +13,9 @@ use crate::memory::{Call, Scratch};
 /// The sizes in bytes of a plan's arrays. Each leaves the next one aligned.
 fn parts(order: &Order) -> [u128; 6] {
     let pairs = u128::from(order.rows) * u128::from(order.columns);
-    let buckets = u128::from(order.buckets());
     [
-        pairs.max(buckets * u128::from(TILE)) * size_of::<Pair>() as u128,
-        buckets * size_of::<Tally>() as u128,
+        order.spare_len() * size_of::<Pair>() as u128,
+        u128::from(order.groups().tallies()) * size_of::<Tally>() as u128,
         u128::from(order.levels()) * size_of::<Level>() as u128,
         pairs * size_of::<u64>() as u128,
         pairs * size_of::<u32>() as u128,
@@ -62,7 +61,72 @@ pub(crate) fn plan(order: Order, scratch: Span<u8>) -> Result<Sort> {
         },
         spare: spare.cast(),
         tallies: tallies.cast(),
+        buckets: order.buckets(),
         levels: levels.cast(),
         crowded: crowded.cast(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use twinrand_core::plan::sort::{BUCKET_KEYS, Spread, TILE};
+
+    use super::*;
+
+    fn row_of(columns: u32) -> Order {
+        Order {
+            rows: 1,
+            columns,
+            keep: columns,
+            bits: 64,
+            spread: Spread::Even,
+            flip: 0,
+        }
+    }
+
+    fn grouped_lengths() -> impl Iterator<Item = u32> {
+        (513..5000)
+            .map(|buckets| buckets * BUCKET_KEYS - 1000)
+            .chain([1 << 24, 1 << 31, u32::MAX])
+    }
+
+    #[test]
+    fn a_wave_fills_buckets_only_where_earlier_groups_lay() {
+        for columns in grouped_lengths() {
+            let order = row_of(columns);
+            let scratch = Span {
+                start: std::ptr::null_mut(),
+                len: scratch_bytes(&order).unwrap(),
+            };
+            let sort = plan(order, scratch).unwrap();
+            let (buckets, Some(groups)) = order.groups().piles(&sort) else {
+                panic!("{columns} keys have no groups");
+            };
+            let room = u64::from(groups.room());
+            assert_eq!(
+                buckets.pairs.indices.len,
+                u64::from(sort.buckets) * u64::from(TILE)
+            );
+            assert_eq!(groups.pairs.indices.len, groups.tallies.len * room);
+            let mut dealt = 0;
+            for wave in order.groups().waves() {
+                assert_eq!(wave.start, dealt);
+                dealt = wave.end;
+                let written_end =
+                    buckets.pairs.keys.start.addr() as u64 + 8 * room * u64::from(wave.end);
+                let unread_start =
+                    groups.pairs.keys.start.addr() as u64 + 8 * room * u64::from(wave.start);
+                assert!(written_end <= unread_start, "{columns} keys, {wave:?}");
+            }
+            assert!(dealt << groups.shift >= sort.buckets);
+        }
+    }
+
+    #[test]
+    fn groups_keep_the_scratch_within_its_stated_size() {
+        for columns in grouped_lengths() {
+            let bytes = scratch_bytes(&row_of(columns)).unwrap();
+            assert!(bytes <= 34 * u64::from(columns), "{bytes} for {columns}");
+        }
+    }
 }

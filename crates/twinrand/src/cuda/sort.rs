@@ -1,22 +1,22 @@
 //! The launches of the stable sort.
 //!
-//! Evenly spread keys need two passes: one deals them into buckets, and one sorts each bucket in
-//! shared memory. A merge sort, which takes any keys, is enqueued behind them. Its kernels return at
+//! Evenly spread keys are dealt into buckets, by way of groups if those are many, and each bucket is
+//! sorted in shared memory. A merge sort, which takes any keys, is enqueued behind them. Its kernels return at
 //! once if no bucket overflowed, so the host never waits to learn which way the keys went.
 //!
 //! The keys of a race are first counted in levels. That evens them out, and shows which cannot be wanted.
 
 use twinrand_core::plan::sort::{
-    CountLevels, Deal, LEVELS, MergeRuns, Pairs, Sort, SortBuckets, SortRuns, SumBuckets,
-    SumLevels, THREADS, TILE,
+    CountLevels, Deal, DealGroups, LEVELS, MergeRuns, Pairs, Sort, SortBuckets, SortRuns,
+    SumBuckets, SumLevels, THREADS, TILE,
 };
 
 use super::launch::Shape;
 use super::{Cuda, RunOnGpu};
 use crate::Result;
 
-/// A tile of keys, one of indices, one of counters, and a word for each warp.
-const SHARED_BYTES: u32 = TILE * 16 + THREADS / 32 * 4;
+/// A tile of keys, one of indices, one of counters, a word for each warp, and one more.
+const SHARED_BYTES: u32 = TILE * 16 + (THREADS / 32 + 1) * 4;
 /// Enough to balance the load, and few enough that a launch with nothing to do is quick.
 const SM_BLOCKS: u64 = 8;
 
@@ -33,25 +33,47 @@ impl RunOnGpu for Sort {
         if self.order.keep == 0 {
             return Ok(());
         }
-        let buckets = self.tallies.len as u32;
-        // SAFETY: the caller's promise, and these are the shapes that the kernels expect.
+        // SAFETY: the caller's promise.
         unsafe {
-            if buckets > 0 {
-                gpu.clear(self.tallies)?;
-                gpu.clear(self.crowded)?;
-                let threads = self.order.columns.div_ceil(TILE) * THREADS;
-                if self.levels.len > 0 {
-                    gpu.clear(self.levels)?;
-                    let counters = (threads / THREADS).min(4 * gpu.info().sm_count);
-                    gpu.launch(&CountLevels(*self), blocks(counters))?;
-                    gpu.launch(&SumLevels(*self), blocks(LEVELS / THREADS))?;
-                }
-                gpu.launch(&Deal(*self), Shape::line(threads, THREADS))?;
-                gpu.launch(&SumBuckets(*self), blocks(1))?;
-                gpu.launch(&SortBuckets(*self), blocks(buckets))?;
+            if self.buckets > 0 {
+                bucket_sort(*self, gpu)?;
             }
             merge_sort(*self, gpu)
         }
+    }
+}
+
+/// # Safety
+/// As [`RunOnGpu::run_on_gpu`].
+unsafe fn bucket_sort(sort: Sort, gpu: &Cuda) -> Result<()> {
+    let (tiles, grouping) = (sort.order.columns.div_ceil(TILE), sort.order.groups());
+    let (buckets, groups) = grouping.piles(&sort);
+    // SAFETY: the caller's promise, and these are the shapes that the kernels expect.
+    unsafe {
+        gpu.clear(sort.tallies)?;
+        gpu.clear(sort.crowded)?;
+        if sort.levels.len > 0 {
+            gpu.clear(sort.levels)?;
+            let counters = tiles.min(4 * gpu.info().sm_count);
+            gpu.launch(&CountLevels(sort), blocks(counters))?;
+            gpu.launch(&SumLevels(sort), blocks(LEVELS / THREADS))?;
+        }
+        let to = groups.unwrap_or(buckets);
+        gpu.launch(&Deal { sort, to }, blocks(tiles))?;
+        if let Some(from) = groups {
+            for wave in grouping.waves() {
+                let plan = DealGroups {
+                    sort,
+                    from,
+                    to: buckets,
+                    first_group: wave.start,
+                };
+                gpu.launch(&plan, blocks(wave.len() as u32).rows(1 << from.shift))?;
+            }
+        }
+        gpu.launch(&SumBuckets(sort), blocks(1))?;
+        let from = buckets;
+        gpu.launch(&SortBuckets { sort, from }, blocks(sort.buckets))
     }
 }
 
@@ -64,10 +86,7 @@ unsafe fn merge_sort(sort: Sort, gpu: &Cuda) -> Result<()> {
     let row_runs = columns.div_ceil(width);
     let passes = row_runs.next_power_of_two().ilog2();
 
-    let spare = Pairs {
-        keys: sort.spare.cast().part(0, count),
-        indices: sort.spare.cast().part(2 * count, count),
-    };
+    let spare = Pairs::over(sort.spare).part(0, count);
     // The passes go back and forth, and the last must end in the plan's own pairs.
     let before = |pass: u32| [sort.pairs, spare][(passes - pass) as usize % 2];
 

@@ -2,7 +2,7 @@
 
 use twinrand_core::plan::sort::{CountLevels, LEVELS, Level, Sort, SumLevels, THREADS, TILE};
 
-use super::buckets::sum_before;
+use super::scan::sum_before;
 use super::{Shared, TURNS, own_slots};
 use crate::device::atomic::atomic_fetch_add;
 use crate::device::shared::SharedWord;
@@ -98,15 +98,12 @@ impl Entry for SumLevels {
             let earlier: u32 = (0..thread::block_idx_x())
                 .map(|block| (*level(block)).count)
                 .sum();
-            let (total, through) = (
-                SharedWord::first(),
-                sum_before(earlier, shared.counters) + earlier,
-            );
+            let through = sum_before(earlier, shared.counters) + earlier;
             if own == THREADS - 1 {
-                total.write(through);
+                shared.total.write(through);
             }
             let level = level(thread::block_idx_x());
-            (*level).start = sum_before((*level).count, shared.warp_sums) + total.read();
+            (*level).start = sum_before((*level).count, shared.warp_sums) + shared.total.read();
         }
     }
 }

@@ -26,7 +26,7 @@ macro_rules! entries {
             unsafe fn enter(&self) {
                 // SAFETY: the caller's promise; the whole block takes the same way.
                 unsafe {
-                    if self.sort.tallies.len > 0 && self.sort.crowded.read(0) == 0 {
+                    if self.sort.buckets > 0 && self.sort.crowded.read(0) == 0 {
                         return;
                     }
                     let mut number = u64::from(thread::block_idx_x());

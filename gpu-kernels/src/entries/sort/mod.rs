@@ -1,15 +1,17 @@
-//! The stable sort. Every block has [`THREADS`] threads, and all but `Deal`'s have shared memory.
+//! The stable sort. Every block has [`THREADS`] threads, and shared memory.
 
 mod buckets;
+mod deal;
 mod levels;
 mod merge;
+mod scan;
 mod select;
 
 use twinrand_core::plan::sort::{Pair, THREADS, TILE};
 use twinrand_core::plan::unrolled;
 
 use crate::device::shared::SharedWord;
-use crate::device::thread;
+use crate::device::{thread, warp};
 
 /// The pairs of a tile that each thread looks after.
 const TURNS: usize = (TILE / THREADS) as usize;
@@ -21,6 +23,8 @@ struct Shared {
     counters: SharedWord,
     /// A word for each warp.
     warp_sums: SharedWord,
+    /// One word.
+    total: SharedWord,
 }
 
 impl Shared {
@@ -31,6 +35,7 @@ impl Shared {
             tile: Tile(first),
             counters: first.add(3 * TILE),
             warp_sums: first.add(4 * TILE),
+            total: first.add(4 * TILE + THREADS / warp::SIZE),
         }
     }
 }

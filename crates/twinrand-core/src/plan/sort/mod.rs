@@ -4,8 +4,10 @@
 //! That leaves each back end free, even to move pairs in an order that varies from run to run.
 
 pub mod permutation;
+pub mod piles;
 pub mod rows;
 
+use self::piles::{Groups, Piles};
 use super::{Footprint, Held, Span};
 
 /// The pairs that a block of GPU threads sorts in shared memory.
@@ -95,6 +97,18 @@ impl Order {
         u32::from(pays) * self.columns.div_ceil(BUCKET_KEYS)
     }
 
+    /// How a GPU groups the buckets.
+    pub fn groups(&self) -> Groups {
+        Groups::of(self.buckets())
+    }
+
+    /// The length of a plan's `spare`.
+    pub fn spare_len(&self) -> u128 {
+        let dealt_bytes = self.groups().room() * Pairs::BYTES;
+        let dealt = dealt_bytes.div_ceil(size_of::<Pair>() as u64);
+        (u128::from(self.rows) * u128::from(self.columns)).max(dealt.into())
+    }
+
     /// How many levels a GPU needs to share the keys out evenly among its buckets.
     pub fn levels(&self) -> u32 {
         u32::from(self.buckets() > 0 && self.spread != Spread::Even) * LEVELS
@@ -142,6 +156,26 @@ impl Footprint for Pairs {
 }
 
 impl Pairs {
+    /// The size of one pair.
+    const BYTES: u64 = 12;
+
+    /// As many pairs as fit in `memory`.
+    pub fn over(memory: Span<Pair>) -> Self {
+        let len = memory.len * size_of::<Pair>() as u64 / Self::BYTES;
+        Self {
+            keys: memory.cast().part(0, len),
+            indices: memory.cast().part(2 * len, len),
+        }
+    }
+
+    /// As [`Span::part`].
+    pub fn part(self, start: u64, len: u64) -> Self {
+        Self {
+            keys: self.keys.part(start, len),
+            indices: self.indices.part(start, len),
+        }
+    }
+
     /// # Safety
     /// As [`Span::read`].
     #[inline(always)]
@@ -162,7 +196,7 @@ impl Pairs {
     }
 }
 
-/// A bucket's bookkeeping. It fills a sector of the GPU's cache, so that neighbours do not contend.
+/// The bookkeeping of a bucket, or of a group of them. It fills a sector of the GPU's cache, so that neighbours do not contend.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Tally {
@@ -178,10 +212,11 @@ pub struct Tally {
 pub struct Sort {
     pub order: Order,
     pub pairs: Pairs,
-    /// Room for every pair, and for a tile per bucket.
+    /// Room for every pair, and for a GPU's [piles].
     pub spare: Span<Pair>,
-    /// One for each bucket.
+    /// One for each bucket, and then one for each group.
     pub tallies: Span<Tally>,
+    pub buckets: u32,
     pub levels: Span<Level>,
     /// One word, which is set when a bucket overflows.
     pub crowded: Span<u32>,
@@ -189,7 +224,7 @@ pub struct Sort {
 
 impl Footprint for Sort {
     fn fits(&self, memory: &Held) -> bool {
-        let (order, buckets) = (self.order, u64::from(self.order.buckets()));
+        let order = self.order;
         let pairs = order.rows.saturating_mul(order.columns.into());
         self.pairs.fits(memory)
             && memory.writes(self.spare)
@@ -197,8 +232,9 @@ impl Footprint for Sort {
             && memory.writes(self.levels)
             && memory.writes(self.crowded)
             && self.pairs.keys.len == pairs
-            && self.spare.len >= pairs.max(buckets * u64::from(TILE))
-            && self.tallies.len == buckets
+            && u128::from(self.spare.len) >= order.spare_len()
+            && self.buckets == order.buckets()
+            && self.tallies.len == order.groups().tallies()
             && self.levels.len == order.levels().into()
             && self.crowded.len == 1
             && order.keep <= order.columns
@@ -215,10 +251,23 @@ pub struct CountLevels(pub Sort);
 #[repr(C)]
 pub struct SumLevels(pub Sort);
 
-/// GPU step: deals the pairs that may be wanted into buckets, by the places that they are likely to have.
+/// GPU step: deals the pairs that may be wanted into piles, by the places that they are likely to have.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Deal(pub Sort);
+pub struct Deal {
+    pub sort: Sort,
+    pub to: Piles,
+}
+
+/// GPU step: deals the pairs of some groups into their buckets.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct DealGroups {
+    pub sort: Sort,
+    pub from: Piles,
+    pub to: Piles,
+    pub first_group: u32,
+}
 
 /// GPU step: finds where each bucket starts.
 #[derive(Clone, Copy, Debug)]
@@ -228,7 +277,10 @@ pub struct SumBuckets(pub Sort);
 /// GPU step: sorts each bucket into its place, unless one overflowed.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct SortBuckets(pub Sort);
+pub struct SortBuckets {
+    pub sort: Sort,
+    pub from: Piles,
+}
 
 /// GPU step, unless the buckets did the work: sorts runs of up to a tile into `to`.
 #[derive(Clone, Copy, Debug)]

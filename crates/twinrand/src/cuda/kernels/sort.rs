@@ -1,5 +1,5 @@
 use twinrand_core::plan::sort::{
-    CountLevels, Deal, MergeRuns, SortBuckets, SortRuns, SumBuckets, SumLevels,
+    CountLevels, Deal, DealGroups, MergeRuns, SortBuckets, SortRuns, SumBuckets, SumLevels,
 };
 
 family!("sort");
@@ -7,6 +7,7 @@ family!("sort");
 kernel!("sort_count_levels", CountLevels);
 kernel!("sort_sum_levels", SumLevels);
 kernel!("sort_deal", Deal);
+kernel!("sort_deal_groups", DealGroups);
 kernel!("sort_sum_buckets", SumBuckets);
 kernel!("sort_buckets", SortBuckets);
 kernel!("sort_runs", SortRuns);

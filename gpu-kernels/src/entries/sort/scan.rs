@@ -1,0 +1,81 @@
+//! Running sums over a block's threads.
+
+use twinrand_core::plan::unrolled;
+
+use super::TURNS;
+use crate::device::shared::SharedWord;
+use crate::device::{thread, warp};
+
+/// The sum of `value` over this lane and the warp's earlier ones.
+///
+/// # Safety
+/// Every thread of the warp calls it.
+#[inline(always)]
+unsafe fn warp_sum_through(mut value: u32) -> u32 {
+    for step in 0..warp::SIZE.ilog2() {
+        // SAFETY: the caller's promise.
+        let other = unsafe { warp::warp_shuffle_up(value, 1 << step) };
+        value += if thread::thread_idx_x() % warp::SIZE >= 1 << step {
+            other
+        } else {
+            0
+        };
+    }
+    value
+}
+
+/// The sum of `value` over the block's earlier threads.
+///
+/// # Safety
+/// Every thread of the block calls it, once for each place of `warp_sums`.
+#[inline(always)]
+pub unsafe fn sum_before(value: u32, warp_sums: SharedWord) -> u32 {
+    let (own_warp, lane) = (
+        thread::thread_idx_x() / warp::SIZE,
+        thread::thread_idx_x() % warp::SIZE,
+    );
+    // SAFETY: the caller's promise; a barrier parts the writes from the reads.
+    unsafe {
+        let sum = warp_sum_through(value);
+        if lane == warp::SIZE - 1 {
+            warp_sums.add(own_warp).write(sum);
+        }
+        thread::sync_threads();
+        // Each warp sums the earlier warps' totals for itself, a lane for each.
+        let earlier = if lane < own_warp {
+            warp_sums.add(lane).read()
+        } else {
+            0
+        };
+        sum - value + warp::warp_shuffle_idx(warp_sum_through(earlier), warp::SIZE - 1)
+    }
+}
+
+/// Replaces each of a tile of counters by the sum of the earlier ones. To the block's last thread it returns
+/// the sum of all.
+///
+/// # Safety
+/// As [`sum_before`].
+#[inline(always)]
+pub unsafe fn counts_to_starts(counters: SharedWord, warp_sums: SharedWord) -> u32 {
+    let own = counters.add(thread::thread_idx_x() * TURNS as u32);
+    let mut counts = [0; TURNS];
+    // SAFETY: the caller's promise; threads take different counters.
+    unsafe {
+        unrolled(
+            TURNS,
+            #[inline(always)]
+            |turn| counts[turn] = own.add(turn as u32).read(),
+        );
+        let mut start = sum_before(counts.iter().sum(), warp_sums);
+        unrolled(
+            TURNS,
+            #[inline(always)]
+            |turn| {
+                own.add(turn as u32).write(start);
+                start += counts[turn];
+            },
+        );
+        start
+    }
+}
