@@ -142,11 +142,14 @@ impl<T: Transform> Entry for Mt19937Fill<T> {
                     );
                     let mut words = [0; BAND as usize];
                     unrolled(words.len(), |i| words[i] = temper(run.add(i as u32).read()));
+                    // Before any store, since no read of a Poisson table may move ahead of one.
+                    let mut values = [T::Value::default(); BAND as usize];
                     unrolled(
                         words.len(),
                         #[inline(always)]
-                        |i| *to.add(i * ROW as usize) = convert(&self.transform, words[i]),
+                        |i| values[i] = convert(&self.transform, words[i]),
                     );
+                    unrolled(words.len(), |i| *to.add(i * ROW as usize) = values[i]);
                 }
             }
             if self.advance > 0 {

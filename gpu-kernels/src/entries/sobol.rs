@@ -54,7 +54,7 @@ impl<W: Word, T: Transform> Entry for Strided<W, T> {
             .wrapping_sub(vector.into());
         let within_stride = (1 << self.stride_log2) - 1;
         // SAFETY: the caller's promise; `turn` stays below `SHIFT`, and the row's dimensions exist.
-        let direction = |number, dimension| unsafe { fill.directions.get(number, dimension) };
+        let direction = |number, dimension| unsafe { self.numbers.get(number, dimension) };
 
         let mut members = [Member::<W>::default(); 4];
         let (mut at, mut column) = (point, column % fill.width);

@@ -34,6 +34,7 @@ where
         let stride_log2 = stride.div_ceil(width).next_power_of_two().ilog2().max(2);
         let plan = Strided {
             fill: *self,
+            numbers: self.directions.for_rows_of(self.width.get()),
             stride_log2,
             first_row: first_row as u32,
             first_point: self.start % row_len / width,

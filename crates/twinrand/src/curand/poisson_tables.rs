@@ -2,7 +2,7 @@
 
 use twinrand_core::engine::sobol::Word;
 use twinrand_core::math::{self, ceil};
-use twinrand_core::plan::curand::poisson::Cell;
+use twinrand_core::plan::curand::poisson::{Cell, Inversion};
 use twinrand_core::transform::Map;
 use twinrand_core::transform::one_word::{OpenUnit, Unit};
 use twinrand_core::transform::search::PoissonSearch;
@@ -137,7 +137,7 @@ pub(super) fn search<W: Word>(rate: f64) -> Table<u64> {
     steps::<W>(0, &sums, OpenUnit)
 }
 
-/// The least word whose uniform passes each sum, for the counts that some word reaches.
+/// The least word whose uniform passes each sum, for the counts that some word reaches, after their guides.
 fn steps<W: Word>(first: u32, sums: &[f64], uniform: impl Map<W, Out = f64>) -> Table<u64> {
     let passes = |word, sum| uniform.map(W::truncate(word)) > sum;
     let always = sums.partition_point(|&sum| passes(0, sum));
@@ -157,6 +157,6 @@ fn steps<W: Word>(first: u32, sums: &[f64], uniform: impl Map<W, Out = f64>) -> 
     entries[1..].iter_mut().for_each(|failing| *failing += 1);
     Table {
         first: first + always as u32,
-        entries,
+        entries: [&Inversion::guides::<W>(&entries)[..], &entries].concat(),
     }
 }

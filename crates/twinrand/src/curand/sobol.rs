@@ -128,7 +128,7 @@ impl<W: Word> SobolStream<W> {
             seed, dimensions, ..
         } = self.state;
         let (count, shifts) = (dimensions as usize, Directions::<W>::SHIFT);
-        let len = (shifts + 1) * count;
+        let len = 2 * Directions::<W>::NUMBERS * count;
         if self.cached.take() != Some((seed, dimensions)) {
             if std::mem::take(&mut self.is_in_graph) {
                 self.table = Scratch::default();
@@ -137,6 +137,7 @@ impl<W: Word> SobolStream<W> {
             for (d, Dimension { numbers, shift }) in self.dimensions().enumerate() {
                 for (k, &word) in numbers[..shifts].iter().chain([&shift]).enumerate() {
                     table[k * count + d] = W::top(word);
+                    table[len / 2 + d * Directions::<W>::NUMBERS + k] = W::top(word);
                 }
             }
             self.table.hold(call, &table)?;

@@ -203,29 +203,29 @@ impl<E: Linear> LanePoisson<E> {
             .saturating_add(late)
             .saturating_mul(count)
             .min(self.units());
+        // All the counts come before the stores, whose branches would keep their arithmetic from overlapping.
         macro_rules! emit {
-            ($normal:expr) => {
-                let counts = [self.rounding.map($normal)];
-                // SAFETY: in this share alone.
-                unsafe {
-                    self.out
-                        .write_clipped(index.wrapping_sub(self.skip), &counts)
-                };
-                index += count;
+            ($($normal:expr),+) => {
+                for value in [$(self.rounding.map($normal)),+] {
+                    // SAFETY: in this share alone.
+                    unsafe { self.out.write_clipped(index.wrapping_sub(self.skip), &[value]) };
+                    index += count;
+                }
             };
         }
         if lane.has_spare != 0 && index < stop {
             emit!(lane.spare);
             lane.has_spare = 0;
         }
-        while index < stop {
+        while index + count < stop {
+            let [first, second] = lane.engine.draw(&E::Normal::default());
+            emit!(first, second);
+        }
+        if index < stop {
             let first;
             [first, lane.spare] = lane.engine.draw(&E::Normal::default());
             emit!(first);
-            lane.has_spare = (index >= stop).into();
-            if index < stop {
-                emit!(lane.spare);
-            }
+            lane.has_spare = 1;
         }
         lane
     }

@@ -61,20 +61,42 @@ impl Map<u32> for Alias {
 }
 
 /// Inversion of the distribution function, which keeps the order of Sobol points.
+///
+/// A word's top bits choose a *guide*, which leaves few steps to search (Chen and Asau, 1974).
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Inversion {
-    steps: Span<u64>,
+    table: Span<u64>,
     first: u32,
 }
 
 impl Inversion {
-    /// `steps` has the least word of each count from `first` on, so it starts at 0.
+    const GUIDE_BITS: usize = 8;
+    const GUIDES: usize = 1 << Self::GUIDE_BITS;
+
+    /// The guides for `steps`, which has the least word of each count, and so starts at 0. A guide's low half
+    /// is the step that its least word has reached, and its high half is how many its words may reach.
+    pub fn guides<W: Word>(steps: &[u64]) -> [u64; Self::GUIDES] {
+        let (shift, mut reached) = (W::BITS - Self::GUIDE_BITS, 0);
+        let mut reach = |word: u64| {
+            while steps.get(reached + 1).is_some_and(|&step| word >= step) {
+                reached += 1;
+            }
+            reached as u64
+        };
+        core::array::from_fn(|top| {
+            let least = (top as u64) << shift;
+            let (first, last) = (reach(least), reach(least | ((1 << shift) - 1)));
+            (last - first + 1) << 32 | first
+        })
+    }
+
+    /// `table` has the [guides](Self::guides) and then the steps, of the counts from `first` on.
     ///
     /// # Safety
-    /// `steps` is not empty, and is live and constant wherever this map is applied.
-    pub unsafe fn new(steps: Span<u64>, first: u32) -> Self {
-        Self { steps, first }
+    /// It is so, for the words that this map is applied to, and is live and constant wherever that is.
+    pub unsafe fn new(table: Span<u64>, first: u32) -> Self {
+        Self { table, first }
     }
 }
 
@@ -83,12 +105,15 @@ impl<W: Word> Map<W> for Inversion {
 
     #[inline(always)]
     fn map(&self, word: W) -> u32 {
-        let (mut reached, mut left) = (0, self.steps.len as u32);
+        let word: u64 = word.into();
+        // SAFETY: `new` vouches for the table, and `reached + left` never exceeds the number of steps.
+        let read = |place: u32| unsafe { self.table.read(place.into()) };
+        let guide = read((word >> (W::BITS - Self::GUIDE_BITS)) as u32);
+        let (mut reached, mut left) = (guide as u32, (guide >> 32) as u32);
         while left > 1 {
             let half = left / 2;
-            // SAFETY: `reached + left` never exceeds the length, and `new` vouches for the steps.
-            let step = unsafe { self.steps.read((reached + half).into()) };
-            reached += if word.into() >= step { half } else { 0 };
+            let step = read(Self::GUIDES as u32 + reached + half);
+            reached += if word >= step { half } else { 0 };
             left -= half;
         }
         self.first + reached

@@ -14,7 +14,8 @@ use crate::transform::Transform;
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Directions<W> {
-    /// Every dimension's direction number 0, then number 1, and so on. The shifts come last.
+    /// Every dimension's direction number 0, then number 1, and so on. The shifts come last. After that it is
+    /// all there again, a dimension at a time, so that a row of one dimension finds its numbers together.
     pub table: Span<W>,
     pub dimensions: u32,
 }
@@ -22,16 +23,40 @@ pub struct Directions<W> {
 impl<W: Word> Directions<W> {
     /// Where the shifts stand among the direction numbers.
     pub const SHIFT: usize = W::BITS;
+    /// A dimension's direction numbers and its shift.
+    pub const NUMBERS: usize = Self::SHIFT + 1;
 
+    /// The copy that suits rows of this width.
+    pub fn for_rows_of(&self, width: u32) -> Numbers<W> {
+        let len = self.table.len / 2;
+        let (start, steps) = match width {
+            1 => (len, [1, Self::NUMBERS as u32]),
+            _ => (0, [self.dimensions, 1]),
+        };
+        Numbers {
+            table: self.table.part(start, len),
+            steps,
+        }
+    }
+}
+
+/// One copy of the [`Directions`].
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Numbers<W> {
+    table: Span<W>,
+    /// From a number to the next, and from a dimension to the next.
+    steps: [u32; 2],
+}
+
+impl<W: Word> Numbers<W> {
     /// # Safety
-    /// The table is live, `number` is at most `SHIFT`, and the dimension exists.
+    /// The table is live, `number` is at most [`Directions::SHIFT`], and the dimension exists.
     #[inline(always)]
     pub unsafe fn get(&self, number: usize, dimension: u32) -> W {
+        let place = number as u32 * self.steps[0] + dimension * self.steps[1];
         // SAFETY: the caller's promise.
-        unsafe {
-            self.table
-                .read((number as u32 * self.dimensions + dimension).into())
-        }
+        unsafe { self.table.read(place.into()) }
     }
 }
 
@@ -54,7 +79,7 @@ impl<W: Word, T: Transform> Footprint for SobolFill<W, T> {
         let Directions { table, dimensions } = self.directions;
         let values = self.points.saturating_mul(dimensions.into());
         memory.reads(table)
-            && table.len == (W::BITS as u64 + 1) * u64::from(dimensions)
+            && table.len == 2 * Directions::<W>::NUMBERS as u64 * u64::from(dimensions)
             && [1, dimensions].contains(&self.width.get())
             && memory.writes(self.out)
             && self.start + self.out.len <= values
@@ -67,6 +92,7 @@ impl<W: Word, T: Transform> Footprint for SobolFill<W, T> {
 #[repr(C)]
 pub struct Strided<W, T: Transform> {
     pub fill: SobolFill<W, T>,
+    pub numbers: Numbers<W>,
     /// At least 2, so that a stride is whole vectors.
     pub stride_log2: u32,
     /// The row, the point and the place in that point of `out[0]`.
