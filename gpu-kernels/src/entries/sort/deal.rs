@@ -28,55 +28,91 @@ unsafe fn deal(sort: &Sort, to: &Piles, among: Range<u32>, count: u32, read: imp
     unsafe {
         let pile_of = #[inline(always)]
         |pair: Pair| {
-            bucket_and_bin(sort, pair.key).map_or(UNWANTED, |(bucket, _)| (bucket >> to.shift) - among.start)
+            bucket_and_bin(sort, pair.key)
+                .map_or(UNWANTED, |(bucket, _)| (bucket >> to.shift) - among.start)
         };
-        let (mut pairs, mut piles, mut arrivals) = ([Pair::new(0, 0); TURNS], [UNWANTED; TURNS], [0; TURNS]);
-        own_slots(count, #[inline(always)] |turn, slot| pairs[turn] = read(slot));
-        own_slots(TILE, #[inline(always)] |_, pile| counters.add(pile).write(0));
+        let (mut pairs, mut piles, mut arrivals) =
+            ([Pair::new(0, 0); TURNS], [UNWANTED; TURNS], [0; TURNS]);
+        own_slots(
+            count,
+            #[inline(always)]
+            |turn, slot| pairs[turn] = read(slot),
+        );
+        own_slots(
+            TILE,
+            #[inline(always)]
+            |_, pile| counters.add(pile).write(0),
+        );
         thread::sync_threads();
-        own_slots(count, #[inline(always)] |turn, _| {
-            piles[turn] = pile_of(pairs[turn]);
-            if piles[turn] != UNWANTED {
-                arrivals[turn] = counters.add(piles[turn]).fetch_add(1);
-            }
-        });
+        own_slots(
+            count,
+            #[inline(always)]
+            |turn, _| {
+                piles[turn] = pile_of(pairs[turn]);
+                if piles[turn] != UNWANTED {
+                    arrivals[turn] = counters.add(piles[turn]).fetch_add(1);
+                }
+            },
+        );
         thread::sync_threads();
 
         let mut claims = [0; TURNS];
-        own_slots(pile_count, #[inline(always)] |turn, pile| {
-            let (tally, arriving) = (to.tallies.at((among.start + pile).into()), counters.add(pile).read());
-            if arriving > 0 {
-                claims[turn] = atomic_fetch_add(&raw mut (*tally).count, arriving);
-            }
-        });
+        own_slots(
+            pile_count,
+            #[inline(always)]
+            |turn, pile| {
+                let (tally, arriving) = (
+                    to.tallies.at((among.start + pile).into()),
+                    counters.add(pile).read(),
+                );
+                if arriving > 0 {
+                    claims[turn] = atomic_fetch_add(&raw mut (*tally).count, arriving);
+                }
+            },
+        );
         let total = counts_to_starts(counters, shared.warp_sums);
         if thread::thread_idx_x() == THREADS - 1 {
             shared.total.write(total);
         }
         thread::sync_threads();
-        own_slots(count, #[inline(always)] |turn, _| {
-            if piles[turn] != UNWANTED {
-                tile.write(counters.add(piles[turn]).read() + arrivals[turn], pairs[turn]);
-            }
-        });
+        own_slots(
+            count,
+            #[inline(always)]
+            |turn, _| {
+                if piles[turn] != UNWANTED {
+                    tile.write(
+                        counters.add(piles[turn]).read() + arrivals[turn],
+                        pairs[turn],
+                    );
+                }
+            },
+        );
         thread::sync_threads();
 
         // From here on, a counter leads from a slot of the tile to its slot in the pile.
-        own_slots(pile_count, #[inline(always)] |turn, pile| {
-            let counter = counters.add(pile);
-            counter.write(claims[turn].wrapping_sub(counter.read()));
-        });
+        own_slots(
+            pile_count,
+            #[inline(always)]
+            |turn, pile| {
+                let counter = counters.add(pile);
+                counter.write(claims[turn].wrapping_sub(counter.read()));
+            },
+        );
         thread::sync_threads();
-        own_slots(shared.total.read(), #[inline(always)] |_, slot| {
-            let pair = tile.read(slot);
-            let pile = pile_of(pair);
-            let slot = slot.wrapping_add(counters.add(pile).read());
-            if slot < to.room() {
-                to.pairs.write(to.place(among.start + pile, slot), pair);
-            } else if slot == to.room() {
-                atomic_fetch_add(sort.crowded.start, 1);
-            }
-        });
+        own_slots(
+            shared.total.read(),
+            #[inline(always)]
+            |_, slot| {
+                let pair = tile.read(slot);
+                let pile = pile_of(pair);
+                let slot = slot.wrapping_add(counters.add(pile).read());
+                if slot < to.room() {
+                    to.pairs.write(to.place(among.start + pile, slot), pair);
+                } else if slot == to.room() {
+                    atomic_fetch_add(sort.crowded.start, 1);
+                }
+            },
+        );
     }
 }
 
@@ -88,8 +124,17 @@ impl Entry for Deal {
         // SAFETY: the caller's promise.
         unsafe {
             let read = #[inline(always)]
-            |slot| sort.order.pair(sort.pairs.keys.read(u64::from(first + slot)), first + slot);
-            deal(sort, to, 0..to.tallies.len as u32, sort.order.columns - first, read);
+            |slot| {
+                sort.order
+                    .pair(sort.pairs.keys.read(u64::from(first + slot)), first + slot)
+            };
+            deal(
+                sort,
+                to,
+                0..to.tallies.len as u32,
+                sort.order.columns - first,
+                read,
+            );
         }
     }
 }
@@ -99,13 +144,23 @@ impl Entry for DealGroups {
     #[inline(always)]
     unsafe fn enter(&self) {
         let Self { sort, from, to, .. } = self;
-        let (group, first) = (self.first_group + thread::block_idx_x(), thread::block_idx_y() * TILE);
+        let (group, first) = (
+            self.first_group + thread::block_idx_x(),
+            thread::block_idx_y() * TILE,
+        );
         let buckets = group << from.shift..((group + 1) << from.shift).min(sort.buckets);
         // SAFETY: the caller's promise. A group that overflowed is full, and the whole block takes the same way.
         unsafe {
             let count = from.tallies.read(group.into()).count.saturating_sub(first);
             if count > 0 {
-                deal(sort, to, buckets, count, #[inline(always)] |slot| from.pairs.read(from.place(group, first + slot)));
+                deal(
+                    sort,
+                    to,
+                    buckets,
+                    count,
+                    #[inline(always)]
+                    |slot| from.pairs.read(from.place(group, first + slot)),
+                );
             }
         }
     }
