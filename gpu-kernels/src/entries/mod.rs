@@ -25,11 +25,8 @@ pub trait Entry {
 impl<P: Elementwise> Entry for Each<P> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let mut index = u64::from(thread::index_1d());
-        while index < self.0.items() {
-            // SAFETY: the caller's promise; threads take different indices.
-            unsafe { self.0.item(index) };
-            index += u64::from(thread::grid_dim_x() * thread::block_dim_x());
-        }
+        let threads = thread::grid_dim_x() * thread::block_dim_x();
+        // SAFETY: the caller's promise; threads take different indices.
+        unsafe { self.0.items_from(thread::index_1d().into(), threads.into()) }
     }
 }

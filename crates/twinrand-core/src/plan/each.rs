@@ -17,10 +17,31 @@ pub trait Elementwise: Copy + Send + Sync {
     /// The plan's memory is live, `index` is below [`items`](Self::items), and no index runs twice.
     unsafe fn item(&self, index: u64);
 
+    /// Does every `step`th item from `first` on, as a GPU thread does.
+    ///
+    /// # Safety
+    /// As [`item`](Self::item), for those indices.
+    #[inline(always)]
+    unsafe fn items_from(&self, first: u64, step: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { stride_over(self, first, step) }
+    }
+
     /// Another way to do the items, if they are rejection loops that would not vectorise.
     #[inline(always)]
     fn in_rounds(&self) -> Option<InRounds<'_>> {
         None
+    }
+}
+
+/// # Safety
+/// As [`Elementwise::items_from`].
+#[inline(always)]
+pub(super) unsafe fn stride_over(plan: &impl Elementwise, mut index: u64, step: u64) {
+    while index < plan.items() {
+        // SAFETY: the caller's promise.
+        unsafe { plan.item(index) };
+        index += step;
     }
 }
 

@@ -2,10 +2,11 @@
 //!
 //! The constants and the fusing are those that nvcc 13.0 gives MegEngine's and PyTorch's kernels.
 
+use core::f32::consts::LN_2;
 use core::hint::select_unpredictable as select;
 
 use super::{Rng, uniform_below_one};
-use crate::math::{Real, fma, powf, sqrt};
+use crate::math::{Real, fma, powf, sfu, sqrt};
 use crate::plan::any_span::rounded_to;
 use crate::{Float, FloatType, f16};
 
@@ -44,6 +45,46 @@ impl<R: Real> Method<R> {
                 self.d * (R::ONE - v + v.cuda_log()),
             )
     }
+
+    /// What [`is_accepted`](Self::is_accepted) would say, from the GPU's quick logarithm, unless that is too
+    /// close to call.
+    #[inline(always)]
+    fn quick_verdict(&self, u: R, square: R, v: R) -> Option<bool> {
+        let (d, v) = (self.d.to_f32(), v.to_f32());
+        let log2_v = sfu::lg2_ftz(v);
+        let bound = fma(square.to_f32(), 0.5, d * fma(log2_v, LN_2, 1.0 - v));
+        let lead = fma(sfu::lg2_ftz(u.to_f32()), -LN_2, bound);
+        // Over four times what the logarithms and the roundings of both tests can differ by. An infinity or
+        // a NaN anywhere leaves the call open.
+        let doubt = fma(d, log2_v.abs(), d + 4.0) / 65_536.0;
+        (lead.abs() > doubt).then_some(lead > 0.0)
+    }
+
+    #[inline(always)]
+    fn passes(&self, u: R, square: R, v: R) -> bool {
+        if Self::is_squeezed(u, square) {
+            return true;
+        }
+        // Nearly every warp has a thread that comes this far. A CPU only models the quick logarithm.
+        if cfg!(target_arch = "nvptx64")
+            && let Some(verdict) = self.quick_verdict(u, square, v)
+        {
+            return verdict;
+        }
+        self.is_accepted(u, square, v)
+    }
+
+    /// Makes a proposal, and returns it if it is accepted.
+    #[inline(always)]
+    fn round(&self, rng: &mut Rng, uniform: impl Fn(&mut Rng) -> R) -> Option<R> {
+        let x = R::from_f32(rng.normal());
+        let y = self.root(x);
+        if y <= R::ZERO {
+            return None;
+        }
+        let v = y * y * y;
+        self.passes(uniform(rng), x * x, v).then_some(v)
+    }
 }
 
 /// Two numbers whose product is `factor` times a gamma variate of a `shape` of at least 1. They are
@@ -56,15 +97,12 @@ fn marsaglia_tsang<R: Real>(
     uniform: impl Fn(&mut Rng) -> R,
 ) -> [R; 2] {
     let method = Method::new(shape);
+    // The first round stands apart, so that the compiler knows where in Philox's block its words are.
+    let mut accepted = method.round(rng, &uniform);
     loop {
-        let x = R::from_f32(rng.normal());
-        let y = method.root(x);
-        if y <= R::ZERO {
-            continue;
-        }
-        let (v, u, square) = (y * y * y, uniform(rng), x * x);
-        if Method::is_squeezed(u, square) || method.is_accepted(u, square, v) {
-            return [factor * method.d, v];
+        match accepted {
+            Some(v) => return [factor * method.d, v],
+            None => accepted = method.round(rng, &uniform),
         }
     }
 }
@@ -172,4 +210,61 @@ fn mirrored<R: Real>(uniform: f32) -> R {
 #[inline(always)]
 fn mirrored_uniform<R: Real>(rng: &mut Rng) -> R {
     mirrored(rng.uniform())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tries uniforms from next to the bound to far from it, and returns the share that is left open.
+    fn check_around_the_bound<R: Real>(shape: f32) -> f64 {
+        let method = Method::new(R::from_f32(shape));
+        let mut rng = Rng::philox(shape.to_bits().into(), 0, 0);
+        let (mut tries, mut open) = (0, 0);
+        for _ in 0..20_000 {
+            // Up to beyond the largest normal, which is 6.8.
+            let x = R::from_f32(14.0 * (rng.uniform() - 0.5));
+            let y = method.root(x);
+            if y <= R::ZERO {
+                continue;
+            }
+            let (v, square) = (y * y * y, x * x);
+            let [d, wide_v] = [method.d.to_f64(), v.to_f64()];
+            let bound = square.to_f64() / 2.0 + d * (1.0 - wide_v + wide_v.cuda_log());
+            for bits in 0..24 {
+                let distance = f64::from(rng.uniform() - 0.5) / f64::from(1 << bits);
+                let u = R::from_f64((bound + distance).cuda_exp().clamp(2e-10, 1.0));
+                let (quick, exact) = (
+                    method.quick_verdict(u, square, v),
+                    method.is_accepted(u, square, v),
+                );
+                assert_ne!(
+                    quick,
+                    Some(!exact),
+                    "shape {shape}, x {}, u {}",
+                    x.to_f64(),
+                    u.to_f64()
+                );
+            }
+            tries += 1;
+            open += u32::from(
+                method
+                    .quick_verdict(R::from_f32(rng.uniform()), square, v)
+                    .is_none(),
+            );
+        }
+        f64::from(open) / f64::from(tries)
+    }
+
+    #[test]
+    fn the_quick_verdict_is_the_exact_one_and_seldom_open() {
+        // Negative shapes are raised to the first two.
+        for shape in [
+            0.33334, 0.5, 1.0, 1.001, 1.5, 2.5, 7.0, 40.0, 1e3, 3e4, 1e6, 1e9, 1e30,
+        ] {
+            let open =
+                check_around_the_bound::<f32>(shape).max(check_around_the_bound::<f64>(shape));
+            assert!(shape > 40.0 || open < 0.003, "shape {shape} leaves {open}");
+        }
+    }
 }

@@ -7,6 +7,7 @@ use crate::device::State;
 use crate::engine::Philox;
 use crate::math::Real;
 use crate::plan::any_span::FloatSpan;
+use crate::plan::each::stride_over;
 use crate::plan::walk::{Walk, Walked};
 use crate::plan::{Elementwise, Footprint, Held};
 use crate::sampler;
@@ -89,6 +90,16 @@ impl<S: Sampler> Elementwise for Sample<S> {
     unsafe fn item(&self, index: u64) {
         // SAFETY: the caller's promise.
         unsafe { S::sample(self, &mut self.start_of(index), index) }
+    }
+
+    /// Reads the key first, so that the items share Philox's round keys.
+    #[inline(always)]
+    unsafe fn items_from(&self, first: u64, step: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let key = KeySource::by_value(self.key.get());
+            stride_over(&Self { key, ..*self }, first, step);
+        }
     }
 }
 

@@ -128,6 +128,35 @@ impl<T: Transform> Footprint for StrandFill<T> {
     }
 }
 
+impl<T: Transform> StrandFill<T> {
+    /// Stores the rows of a round that have a bit in `wanted`, and returns the place after the round's last.
+    ///
+    /// # Safety
+    /// `to` is the place of the round's first row, and those of the wanted rows may be written.
+    #[inline(always)]
+    unsafe fn store_round(
+        &self,
+        words: &[u32; 4],
+        wanted: u32,
+        mut to: *mut T::Value,
+    ) -> *mut T::Value {
+        let mut values = [T::Value::default(); 4];
+        self.transform.apply_block(words, &mut values);
+        unrolled(
+            round_rows::<T>(),
+            #[inline(always)]
+            |row| {
+                if wanted >> row & 1 != 0 {
+                    // SAFETY: the caller's promise.
+                    unsafe { to.write(values[row]) };
+                }
+                to = to.wrapping_add(self.strands.row_step as usize);
+            },
+        );
+        to
+    }
+}
+
 impl<T: Transform> Elementwise for StrandFill<T> {
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -147,21 +176,19 @@ impl<T: Transform> Elementwise for StrandFill<T> {
         let mut block = key.block(rows.start / round_rows);
         // A bit for each of the strand's rows, counted from the start of the round.
         let mut wanted = u32::MAX >> (STRAND_ROWS - (rows.end - rows.start)) << skipped;
+        // Most strands are whole. Their rounds test nothing, and share the work on the counter's high word.
+        let low_end = (block as u32).checked_add((STRAND_ROWS / round_rows) as u32);
+        if let (u32::MAX, Some(low_end)) = (wanted, low_end) {
+            for low in block as u32..low_end {
+                let words = round_words::<false>(key, lane, block >> 32 << 32 | u64::from(low));
+                // SAFETY: the caller's promise; each element is in one strand.
+                to = unsafe { self.store_round(&words, u32::MAX, to) };
+            }
+            return;
+        }
         while wanted != 0 {
-            let mut values = [T::Value::default(); 4];
-            self.transform
-                .apply_block(&round_words::<false>(key, lane, block), &mut values);
-            unrolled(
-                round_rows as usize,
-                #[inline(always)]
-                |row| {
-                    if wanted >> row & 1 != 0 {
-                        // SAFETY: the caller's promise; each element is in one strand.
-                        unsafe { to.write(values[row]) };
-                    }
-                    to = to.wrapping_add(step);
-                },
-            );
+            // SAFETY: as above.
+            to = unsafe { self.store_round(&round_words::<false>(key, lane, block), wanted, to) };
             (wanted, block) = (wanted >> round_rows, block + 1);
         }
     }
