@@ -71,7 +71,8 @@ unsafe fn bucket_sort(sort: Sort, gpu: &Cuda) -> Result<()> {
                 gpu.launch(&plan, blocks(wave.len() as u32).rows(1 << from.shift))?;
             }
         }
-        gpu.launch(&SumBuckets(sort), blocks(1))?;
+        let adders = sort.buckets.div_ceil(THREADS).min(gpu.info().sm_count);
+        gpu.launch(&SumBuckets(sort), blocks(adders))?;
         let from = buckets;
         gpu.launch(&SortBuckets { sort, from }, blocks(sort.buckets))
     }

@@ -1,9 +1,9 @@
 //! The buckets of one row of keys that are evenly spread, or whose levels are counted.
 
-use twinrand_core::plan::sort::{BUCKET_KEYS, Pair, Sort, SortBuckets, SumBuckets, THREADS, TILE};
+use twinrand_core::plan::sort::{BUCKET_KEYS, Pair, Sort, SortBuckets, SumBuckets, TILE};
 
 use super::levels::{LEVEL_SHIFT, likely_place};
-use super::scan::{counts_to_starts, sum_before};
+use super::scan::{counts_to_starts, find_starts};
 use super::{Shared, TURNS, own_slots};
 use crate::device::thread;
 use crate::entries::Entry;
@@ -24,21 +24,18 @@ pub unsafe fn bucket_and_bin(sort: &Sort, key: u64) -> Option<(u32, u32)> {
     Some(((scaled >> 32) as u32, scaled as u32 >> (32 - TILE.ilog2())))
 }
 
-/// One block.
+/// Any number of blocks.
 impl Entry for SumBuckets {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let tallies = self.0.tallies.part(0, self.0.buckets.into());
-        let share = tallies.len.div_ceil(THREADS.into());
-        let own = tallies.part(u64::from(thread::thread_idx_x()) * share, share);
-        // SAFETY: the caller's promise; threads take different tallies.
+        let tally = |bucket: u32| self.0.tallies.at(bucket.into());
+        // SAFETY: the caller's promise. Counts are only read, and each start is one thread's.
         unsafe {
-            let total = own.as_slice().iter().map(|tally| tally.count).sum();
-            let mut start = sum_before(total, Shared::of_block().warp_sums);
-            for tally in own.as_mut_slice() {
-                tally.start = start;
-                start += tally.count;
-            }
+            find_starts(
+                self.0.buckets,
+                |bucket| (*tally(bucket)).count,
+                |bucket, start| (*tally(bucket)).start = start,
+            )
         }
     }
 }

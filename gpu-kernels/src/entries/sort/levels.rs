@@ -1,8 +1,8 @@
 //! Counting keys in levels, from which each key's place can be told to within a bucket.
 
-use twinrand_core::plan::sort::{CountLevels, LEVELS, Level, Sort, SumLevels, THREADS, TILE};
+use twinrand_core::plan::sort::{CountLevels, LEVELS, Level, Sort, SumLevels, TILE};
 
-use super::scan::sum_before;
+use super::scan::find_starts;
 use super::{Shared, TURNS, own_slots};
 use crate::device::atomic::atomic_fetch_add;
 use crate::device::shared::SharedWord;
@@ -90,20 +90,14 @@ impl Entry for CountLevels {
 impl Entry for SumLevels {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let (levels, own, shared) = (self.0.levels, thread::thread_idx_x(), Shared::of_block());
-        let level = |block: u32| levels.at((block * THREADS + own).into());
-        // SAFETY: the caller's promise. Counts are only read, and each start is one thread's. A barrier in the
-        // second sum parts the write of the total from its reads.
+        let level = |level: u32| self.0.levels.at(level.into());
+        // SAFETY: the caller's promise. Counts are only read, and each start is one thread's.
         unsafe {
-            let earlier: u32 = (0..thread::block_idx_x())
-                .map(|block| (*level(block)).count)
-                .sum();
-            let through = sum_before(earlier, shared.counters) + earlier;
-            if own == THREADS - 1 {
-                shared.total.write(through);
-            }
-            let level = level(thread::block_idx_x());
-            (*level).start = sum_before((*level).count, shared.warp_sums) + shared.total.read();
+            find_starts(
+                LEVELS,
+                |index| (*level(index)).count,
+                |index, start| (*level(index)).start = start,
+            )
         }
     }
 }

@@ -1,8 +1,9 @@
-//! Running sums over a block's threads.
+//! Running sums over a block's threads, and over a launch's.
 
+use twinrand_core::plan::sort::THREADS;
 use twinrand_core::plan::unrolled;
 
-use super::TURNS;
+use super::{Shared, TURNS};
 use crate::device::shared::SharedWord;
 use crate::device::{thread, warp};
 
@@ -77,5 +78,34 @@ pub unsafe fn counts_to_starts(counters: SharedWord, warp_sums: SharedWord) -> u
             },
         );
         start
+    }
+}
+
+/// Calls `set_start` for each of `len` records with the sum of the earlier ones' counts. Blocks cannot wait for
+/// each other, so each sums all the counts before its own share again.
+///
+/// # Safety
+/// Every thread of the launch calls it, once, and shared memory is not in use.
+#[inline(always)]
+pub unsafe fn find_starts(len: u32, count: impl Fn(u32) -> u32, set_start: impl Fn(u32, u32)) {
+    let (own, shared) = (thread::thread_idx_x(), Shared::of_block());
+    let share = len.div_ceil((thread::grid_dim_x() * THREADS).max(1));
+    let earlier: u32 = (0..thread::block_idx_x() * share)
+        .map(|turn| turn * THREADS + own)
+        .map(|record| if record < len { count(record) } else { 0 })
+        .sum();
+    let first = thread::index_1d() * share;
+    let records = first..len.min(first + share);
+    // SAFETY: the caller's promise. A barrier in the second sum parts the write of the total from its reads.
+    let mut start = unsafe {
+        let through = sum_before(earlier, shared.counters) + earlier;
+        if own == THREADS - 1 {
+            shared.total.write(through);
+        }
+        sum_before(records.clone().map(&count).sum(), shared.warp_sums) + shared.total.read()
+    };
+    for record in records {
+        set_start(record, start);
+        start += count(record);
     }
 }

@@ -4,7 +4,7 @@ use super::Pairs;
 use crate::engine::{Engine, Philox};
 use crate::plan::any_span::AnySpan;
 use crate::plan::order::key::{Key, KeySource};
-use crate::plan::{Elementwise, Footprint, Held, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
 
 /// Sort keys from the start of each element's own subsequence.
 #[derive(Clone, Copy, Debug)]
@@ -109,6 +109,44 @@ impl Elementwise for BreakTies {
             }
             for place in start..end {
                 self.out.write_whole(place, indices.read(place));
+            }
+        }
+    }
+
+    /// Nearly every key is alone in its run. Reading several of those before writing any overlaps the waits
+    /// for memory.
+    #[inline(always)]
+    unsafe fn items_from(&self, mut first: u64, step: u64) {
+        const BATCH: usize = 4;
+        let Pairs { keys, indices } = self.sorted;
+        // SAFETY: the caller's promise. A lone key's index is no other thread's.
+        unsafe {
+            while first < keys.len {
+                let place = |turn: usize| first + turn as u64 * step;
+                // At either end a key meets itself, so it does not count as alone.
+                let key = |place: u64| keys.read(place.min(keys.len - 1));
+                let mut alone = 0u32;
+                unrolled(BATCH, |turn| {
+                    let at = place(turn);
+                    let differs = (key(at) != key(at.saturating_sub(1))) & (key(at) != key(at + 1));
+                    alone |= u32::from(differs) << turn;
+                });
+                let mut lone = [0; BATCH];
+                unrolled(BATCH, |turn| {
+                    if alone >> turn & 1 == 1 {
+                        lone[turn] = indices.read(place(turn));
+                    }
+                });
+                for turn in 0..BATCH {
+                    if alone >> turn & 1 == 1 {
+                        self.out.write_whole(place(turn), lone[0]);
+                    } else if place(turn) < keys.len {
+                        self.item(place(turn));
+                    }
+                    // Shifting, where indexing would move the array out of the registers.
+                    lone = [lone[1], lone[2], lone[3], 0];
+                }
+                first = place(BATCH);
             }
         }
     }
