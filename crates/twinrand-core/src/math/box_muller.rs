@@ -22,10 +22,22 @@ const SCALED_SERIES: [f32; 9] = {
 /// `sqrt(-2 * logf(u))` for `u` in [2^-33, 1], with the same bits in fewer steps. `u = 1` gives -0.
 #[inline(always)]
 pub fn box_muller_radius(u: f32) -> f32 {
+    radius_of_square(box_muller_square(u))
+}
+
+/// The first half of [`box_muller_radius`].
+#[inline(always)]
+pub fn box_muller_square(u: f32) -> f32 {
     let (m, exponent) = split_f32(u, TWO_THIRDS);
     let g = fma(m, -2.0, 2.0);
     let near_one = fma(horner(g, SCALED_SERIES) * g, g, g);
-    target::radius_sqrtf(fma(exponent, -2.0 * LN_2 * EXPONENT_UNIT, near_one))
+    fma(exponent, -2.0 * LN_2 * EXPONENT_UNIT, near_one)
+}
+
+/// The second half of [`box_muller_radius`].
+#[inline(always)]
+pub fn radius_of_square(square: f32) -> f32 {
+    target::radius_sqrtf(square)
 }
 
 /// `sqrt(-2 * log(u))` for `u` in [2^-64, 1], with the same bits in fewer steps. `u = 1` gives -0.

@@ -59,7 +59,9 @@ use nvptx as target;
 use core::hint::select_unpredictable as select;
 
 #[doc(hidden)]
-pub use box_muller::{box_muller_radius, box_muller_radius_f64};
+pub use box_muller::{
+    box_muller_radius, box_muller_radius_f64, box_muller_square, radius_of_square,
+};
 pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
 pub use erf::{erfcf, erff, normcdff};

@@ -1,5 +1,7 @@
 //! The second half of every tile: words to values.
 
+use std::mem::MaybeUninit;
+
 use twinrand_core::plan::Span;
 use twinrand_core::transform::Transform;
 
@@ -8,16 +10,20 @@ use super::planes::TILE;
 
 const CACHE_LINE: usize = 64;
 
+#[inline(always)]
+pub(super) fn prefetch_line<V>(_address: *const V) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a hint that every x86-64 has, and that faults on no address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}
+
 /// Starts to fetch some output, so that memory works while its values are made.
 #[inline]
 pub(super) fn prefetch<V>(part: Span<V>) {
     for index in (0..part.len).step_by(CACHE_LINE / size_of::<V>().clamp(1, CACHE_LINE)) {
-        let _address = part.at(index).cast::<i8>();
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a hint that every x86-64 has, and that faults on no address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
-        }
+        prefetch_line(part.at(index));
     }
 }
 
@@ -38,10 +44,11 @@ impl Cpu {
             let words_of = move |unit: usize| unsafe {
                 words.get_unchecked(unit * T::WORDS..(unit + 1) * T::WORDS)
             };
-            let mut room = None;
+            let (mut room, out) = (MaybeUninit::uninit(), values.as_ptr().cast::<u32>());
             let pairs = self.pairs::<T>(
                 0..units,
                 &mut room,
+                Some([out, out.wrapping_add(units)]),
                 #[inline(always)]
                 move |unit| transform.pair_arguments(words_of(unit)),
             );
@@ -86,7 +93,10 @@ pub(super) struct Emitter<'a, T: Transform> {
 impl<T: Transform> Sink for Emitter<'_, T> {
     fn prepare(&self, first: u64, units: u64) {
         let values = T::VALUES as u64;
-        prefetch(self.out.part(first * values, units * values));
+        // The loop that makes pairs fetches their output.
+        if !T::HAS_PAIR {
+            prefetch(self.out.part(first * values, units * values));
+        }
     }
 
     unsafe fn emit(&self, first: u64, mut words: &[u32]) {

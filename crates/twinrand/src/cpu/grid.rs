@@ -90,8 +90,8 @@ impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> 
                 }
                 false => Run::default(),
             });
-            // The next tile's output: this one's would not arrive in time.
-            for run in &runs[..rows] {
+            // The next tile's output: this one's would not arrive in time. The loop that makes pairs fetches its own.
+            for run in runs[..rows].iter().filter(|_| !T::HAS_PAIR) {
                 let len = run.places.len() as u64;
                 prefetch(self.out.part(run.index + len, len));
             }
@@ -100,7 +100,9 @@ impl<T: Transform, const ANY_OFFSET: bool> RunOnCpu for GridFill<T, ANY_OFFSET> 
             let words = &planes.0.as_flattened()[phase..phase + 4];
             let mut values = [[T::Value::default(); TILE]; 2];
             for (words, runs) in words.chunks(T::WORDS).zip(runs.chunks(T::VALUES)) {
-                cpu.transform_planes(self.transform, words, hull(runs), &mut values);
+                let coming =
+                    [0, T::VALUES - 1].map(|row| self.out.at(runs[row].index).cast_const().cast());
+                cpu.transform_planes(self.transform, words, hull(runs), &mut values, Some(coming));
                 for (run, values) in runs.iter().zip(&values) {
                     let values = &values[run.places.clone()];
                     let to = self.out.part(run.index, values.len() as u64);

@@ -2,12 +2,14 @@
 //! lanes reads whole vectors, and has nothing to shuffle.
 
 use std::array;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use twinrand_core::engine::Philox;
 use twinrand_core::transform::Transform;
 
 use super::Cpu;
+use super::pairs::Coming;
 
 /// It divides every launch's thread count.
 pub(super) const TILE: usize = 256;
@@ -63,13 +65,15 @@ impl Cpu {
         planes: &[Plane],
         places: Range<usize>,
         rows: &mut [[T::Value; TILE]; 2],
+        coming: Coming,
     ) {
         let (start, end) = (places.start, places.end);
         let [a, b, c, d]: [&Plane; 4] = array::from_fn(|word| &planes[word % T::WORDS]);
-        let mut room = None;
+        let mut room = MaybeUninit::uninit();
         let pairs = self.pairs::<T>(
             places,
             &mut room,
+            coming,
             #[inline(always)]
             move |i| transform.pair_arguments(&[a[i], b[i], c[i], d[i]][..T::WORDS]),
         );

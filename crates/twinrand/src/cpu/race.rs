@@ -71,7 +71,7 @@ unsafe fn enter<T: Transform<Value: Float>>(
         return;
     }
     let (mut noise, mut best) = ([[T::Value::default(); TILE]; 2], 0);
-    cpu.transform_planes(race.noise, planes, lanes.clone(), &mut noise);
+    cpu.transform_planes(race.noise, planes, lanes.clone(), &mut noise, None);
     let noise = &noise[0][lanes];
     cpu.vectorized(
         &mut best,

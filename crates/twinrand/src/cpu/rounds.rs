@@ -5,6 +5,7 @@
 //! leave. The few that outlast the rounds start again in the plain loop.
 
 use std::hint::select_unpredictable as select;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use twinrand_core::FloatType;
@@ -208,10 +209,11 @@ impl Task<'_> {
             self.draw(queue, 0, &mut planes);
             let [boost, first, second, last] =
                 [0, before, before + 1, before + 2].map(|k| &planes[k]);
-            let mut room = None;
+            let mut room = MaybeUninit::uninit();
             let pairs = cpu.pairs::<Normal<f32>>(
                 queue.places(),
                 &mut room,
+                None,
                 #[inline(always)]
                 |i| Normal::<f32>::default().pair_arguments(&[first[i], second[i]]),
             );

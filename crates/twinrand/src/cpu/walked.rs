@@ -145,7 +145,7 @@ impl<T: Transform> RunOnCpu for StrandFill<T> {
                     tile.prepare(self.out, row + round_rows::<T>() as u64);
                 }
                 if !rows.is_empty() {
-                    cpu.transform_planes(self.transform, words, 0..tile.len, &mut values);
+                    cpu.transform_planes(self.transform, words, 0..tile.len, &mut values, None);
                 }
                 for row in rows {
                     // SAFETY: the caller's promise; each element is in one strand.

@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
-use twinrand_core::math::box_muller_radius;
 use twinrand_core::math::sfu::model::{phase_of_small, sine_coefficients};
+use twinrand_core::math::{box_muller_square, radius_of_square};
 
 use super::vector::{Table, Vector};
-use crate::cpu::pairs::Pairs;
+use crate::cpu::emit::prefetch_line;
+use crate::cpu::pairs::{Coming, Pairs};
 use crate::cpu::planes::TILE;
 
 /// `c0`, and `c2` above `c1`, of each row in the first half and of its mirror image.
@@ -101,14 +102,27 @@ fn sin_cos<V: Vector>(phase: V) -> [V; 2] {
 
 /// As the portable form, for the whole vectors that hold `places`.
 #[inline(always)]
-pub(in crate::cpu) fn make_pairs<V: Vector>(places: Range<usize>, pairs: &mut Pairs) {
-    for vector in places.start / V::WORDS..places.end.min(TILE).div_ceil(V::WORDS) {
+pub(in crate::cpu) fn make_pairs<V: Vector>(
+    places: Range<usize>,
+    pairs: &mut Pairs,
+    coming: Coming,
+) {
+    let vectors = places.start / V::WORDS..places.end.min(TILE).div_ceil(V::WORDS);
+    // The logarithm is one long chain. In a short loop of its own, the processor overlaps several of them.
+    for uniform in &mut pairs.first[vectors.start * V::WORDS..vectors.end * V::WORDS] {
+        *uniform = box_muller_square(*uniform);
+    }
+    for vector in vectors {
+        if let Some([one, other]) = coming {
+            prefetch_line(one.wrapping_add(vector * V::WORDS));
+            prefetch_line(other.wrapping_add(vector * V::WORDS));
+        }
         let first = &mut pairs.first[vector * V::WORDS..][..V::WORDS];
         let second = &mut pairs.second[vector * V::WORDS..][..V::WORDS];
-        // LLVM makes one vector of each inner loop. The radius's long chain runs beside the sine's work.
+        // LLVM makes one vector of each inner loop. The slow root runs beside the sine's work.
         let (mut radii, mut phases) = ([0.0; 16], [0; 16]);
         for k in 0..V::WORDS {
-            (radii[k], phases[k]) = (box_muller_radius(first[k]), phase_of_small(second[k]));
+            (radii[k], phases[k]) = (radius_of_square(first[k]), phase_of_small(second[k]));
         }
         let radii = V::load(bytemuck::cast_slice(&radii));
         let [sin, cos] = sin_cos(V::load(&phases));
