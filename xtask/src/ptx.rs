@@ -4,6 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 
+/// The assembler aims at few registers, and to get there works out Philox's round keys or a normal's constants again in
+/// every turn. With these many it keeps them, and each of these kernels is 1 to 9% faster on an H100.
+const REGISTERS: [(&str, u32); 7] = [
+    ("philox_log_normal_f32", 80),
+    ("philox_normal_f32", 80),
+    ("philox_normal_f64", 96),
+    ("philox_poisson_alias", 80),
+    ("torch_bernoulli_u8", 96),
+    ("torch_normal_bf16", 96),
+    ("torch_uniform_bf16", 96),
+];
+
+/// Rust has no attribute for this directive.
+fn with_registers(name: &str, kernel: String) -> String {
+    match REGISTERS.iter().find(|(listed, _)| *listed == name) {
+        Some((_, count)) => kernel.replacen("\n{", &format!("\n.maxnreg {count}\n{{"), 1),
+        None => kernel,
+    }
+}
+
 /// A top-level declaration: a table, a function or a kernel.
 struct Item {
     name: String,
@@ -67,6 +87,7 @@ impl Module {
         let first_line = text.lines().next().unwrap_or_default();
         if let Some((_, rest)) = first_line.split_once(".entry ") {
             let name = rest.trim_end_matches('(').to_owned();
+            let text = with_registers(&name, text);
             self.kernels.insert(name, text);
         } else if !first_line.contains(".func") {
             let declared = first_line

@@ -4,6 +4,7 @@
 //! each thread jumps to its chunk. A jump costs as much as about 200 rows, so short fills do without.
 
 use std::any::type_name;
+use std::ops::Range;
 
 use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
 use twinrand_core::plan::Span;
@@ -15,17 +16,29 @@ use super::{Cuda, Kernel, RunOnGpu};
 use crate::Result;
 
 const MOST_CHUNKS: u64 = 128;
-/// A chunk is 2^k steps long, for k in this range. Past its end the last chunk takes the rest.
-const CHUNK_BITS: std::ops::Range<u32> = 4..24;
+/// A chunk is about 2^k steps long, for k in this range. Past its end the last chunk takes the rest.
+const CHUNK_BITS: Range<u32> = 4..19;
+/// The usual lengths of the chunks of a fill that has dozens.
+const TRIMMED_BITS: Range<u32> = 9..14;
+const BLOCK: u32 = 128;
+
+/// The lengths in steps that a chunk may have. A power of two cuts the usual fills into a power of two of blocks,
+/// which 132 multiprocessors cannot share evenly. So some are also there a little shorter, as 996 for 1024.
+fn chunk_lengths(sm_count: u32) -> impl Iterator<Item = u64> {
+    let trim = move |bits: u32| (1u64 << (bits + sm_count.ilog2())).div_ceil(sm_count.into());
+    // No unit takes more than four steps.
+    let trimmed = TRIMMED_BITS.map(move |bits| trim(bits).next_multiple_of(4));
+    CHUNK_BITS.map(|bits| 1 << bits).chain(trimmed)
+}
 
 /// For each chunk length, the jumps to the start of every chunk but the first.
-fn chunk_jumps<E: Linear>() -> Vec<E::Jump> {
-    let multiples = |bits: u32| {
-        let unit = E::jump_of(1 << bits);
+fn chunk_jumps<E: Linear>(sm_count: u32) -> Vec<E::Jump> {
+    let multiples = |length: u64| {
+        let unit = E::jump_of(length);
         std::iter::successors(Some(unit), move |jump| Some(E::compose(jump, &unit)))
     };
-    CHUNK_BITS
-        .flat_map(|bits| multiples(bits).take(MOST_CHUNKS as usize - 1))
+    chunk_lengths(sm_count)
+        .flat_map(|length| multiples(length).take(MOST_CHUNKS as usize - 1))
         .collect()
 }
 
@@ -38,7 +51,16 @@ struct Work {
     units: u64,
     /// The steps that a lane takes for a unit.
     unit_steps: u64,
-    light: bool,
+    weight: Weight,
+}
+
+/// The arithmetic that follows each step. The more there is, the sooner jumps pay.
+#[derive(Clone, Copy)]
+enum Weight {
+    Light,
+    Usual,
+    /// An `f64` normal.
+    Heavy,
 }
 
 impl Work {
@@ -47,14 +69,22 @@ impl Work {
             lanes: fill.lanes.count().into(),
             units: fill.units(),
             unit_steps: T::WORDS as u64,
-            light: is_light::<T>(),
+            weight: if is_light::<T>() {
+                Weight::Light
+            } else {
+                Weight::Usual
+            },
         }
     }
 
     /// Jumps cost time in proportion to the chunks, and idle multiprocessors in inverse proportion, so
     /// the best count grows as the root of the length. The factors were fitted on an H100.
     fn wanted_chunks(&self, gpu: &Cuda, lane_steps: u64) -> u64 {
-        let (fewest_steps, factor) = if self.light { (512, 4) } else { (128, 16) };
+        let (fewest_steps, factor) = match self.weight {
+            Weight::Light => (512, 4),
+            Weight::Usual => (128, 16),
+            Weight::Heavy => (64, 16),
+        };
         if lane_steps < fewest_steps {
             return 1;
         }
@@ -63,10 +93,11 @@ impl Work {
     }
 
     fn chunked<E: Linear, P>(&self, gpu: &Cuda, plan: P) -> Result<Chunked<E, P>> {
+        let sm_count = gpu.info().sm_count;
         // Uploaded by the first fill of any length, so that no later one allocates.
         let table = gpu
             .context
-            .table(type_name::<E::Jump>(), chunk_jumps::<E>)?;
+            .table(type_name::<E::Jump>(), || chunk_jumps::<E>(sm_count))?;
         let rows = self.units / self.lanes;
         let steps = rows * self.unit_steps;
         let wanted = self.wanted_chunks(gpu, steps);
@@ -78,23 +109,36 @@ impl Work {
                 jumps: Span::EMPTY,
             });
         }
-        // The power of two that is nearest to the wanted length.
+        let (index, length) = self.chunk_length(steps, wanted, sm_count);
+        let chunks = steps.div_ceil(length).min(MOST_CHUNKS);
+        Ok(Chunked {
+            plan,
+            rows,
+            chunk_rows: length / self.unit_steps,
+            jumps: table.part(index as u64 * (MOST_CHUNKS - 1), chunks - 1),
+        })
+    }
+
+    /// The length for about `wanted` chunks, and its place among [`chunk_lengths`].
+    fn chunk_length(&self, steps: u64, wanted: u64, sm_count: u32) -> (usize, u64) {
         let bits = (steps / wanted * 3 / 2)
             .max(1)
             .ilog2()
             .clamp(CHUNK_BITS.start, CHUNK_BITS.end - 1);
         let bits = bits + u32::from(steps >> bits > MOST_CHUNKS && bits + 1 < CHUNK_BITS.end);
-        let chunks = steps.div_ceil(1 << bits).min(MOST_CHUNKS);
-        let jumps = table.part(
-            u64::from(bits - CHUNK_BITS.start) * (MOST_CHUNKS - 1),
-            chunks - 1,
-        );
-        Ok(Chunked {
-            plan,
-            rows,
-            chunk_rows: (1 << bits) / self.unit_steps,
-            jumps,
-        })
+        let nearest = 1 << bits;
+        let is_close = |length: u64| {
+            (nearest * 3 / 4..nearest * 3 / 2).contains(&length) && steps <= length * MOST_CHUNKS
+        };
+        let busiest_sm_steps = |length: u64| {
+            let blocks = steps.div_ceil(length) * self.lanes / u64::from(BLOCK);
+            blocks.div_ceil(sm_count.into()) * length
+        };
+        chunk_lengths(sm_count)
+            .enumerate()
+            .filter(|&(_, length)| length == nearest || is_close(length))
+            .min_by_key(|&(_, length)| busiest_sm_steps(length))
+            .expect("every power of two in the range is a length")
     }
 
     /// A thread for each `thread_lanes` lanes in use, and a row of blocks for each chunk.
@@ -102,7 +146,7 @@ impl Work {
         let threads = self.units.min(self.lanes) as u32 / thread_lanes as u32;
         let chunks = chunked.jumps.len as u32 + 1;
         // Few threads are spread over more multiprocessors.
-        Shape::line(threads, if threads * chunks <= 8192 { 32 } else { 128 }).rows(chunks)
+        Shape::line(threads, if threads * chunks <= 8192 { 32 } else { BLOCK }).rows(chunks)
     }
 
     /// # Safety
@@ -160,9 +204,42 @@ where
             lanes: self.lanes.count().into(),
             units: self.units(),
             unit_steps: 1,
-            light: false,
+            weight: Weight::Heavy,
         };
         // SAFETY: the caller's promise; chunks have the even number of rows that the plan needs.
         unsafe { work.launch::<E, _>(gpu, *self) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NORMALS: Work = Work {
+        lanes: 4096,
+        units: 0,
+        unit_steps: 2,
+        weight: Weight::Usual,
+    };
+
+    #[test]
+    fn a_chunk_is_trimmed_only_where_that_evens_out_the_blocks() {
+        assert_eq!(NORMALS.chunk_length(1 << 16, 66, 132).1, 996);
+        assert_eq!(NORMALS.chunk_length(1 << 16, 64, 128).1, 1024);
+        // A seventeenth chunk would give some multiprocessors a fifth block.
+        assert_eq!(NORMALS.chunk_length(1 << 13, 16, 132).1, 512);
+    }
+
+    #[test]
+    fn any_gpu_gets_a_listed_length_of_whole_units() {
+        for sm_count in 1..200 {
+            for steps in (6..40).flat_map(|bits| [1 << bits, (3 << bits) + 1]) {
+                for wanted in [2, 33, MOST_CHUNKS] {
+                    let (index, length) = NORMALS.chunk_length(steps, wanted, sm_count);
+                    assert_eq!(chunk_lengths(sm_count).nth(index), Some(length));
+                    assert_eq!(length % 4, 0);
+                }
+            }
+        }
     }
 }

@@ -25,17 +25,17 @@ where
         };
         let (blocks, width) = (self.blocks(phase), u64::from(Self::ROW_BLOCKS));
         let rows = blocks.div_ceil(width);
-        let thread_rows = if is_light::<T>() {
-            LIGHT_ROWS
+        let (thread_rows, block) = if is_light::<T>() {
+            (LIGHT_ROWS, 256)
         } else {
-            HEAVY_ROWS
+            (HEAVY_ROWS, 128)
         };
         // Four bands fill the GPU.
         let bands = rows
             .div_ceil(thread_rows)
             .max((rows / 8).min(4))
             .min(Shape::MOST_ROWS);
-        let shape = Shape::line(blocks.min(width) as u32, 256).rows(bands as u32);
+        let shape = Shape::line(blocks.min(width) as u32, block).rows(bands as u32);
         // SAFETY: the caller's promise; the kernel needs a thread for each column in use.
         unsafe { gpu.launch(self, shape) }
     }

@@ -41,8 +41,13 @@ where
             first_column: (self.start % width) as u32,
         };
         let threads = ((width << stride_log2) / vector).min(longest_row / vector + 2) as u32;
-        let shape = Shape::line(threads, threads.next_multiple_of(32).min(256));
+        let (rows, info) = (last_row - first_row + 1, gpu.info());
+        // Where all threads run at once, small blocks share them more evenly among the multiprocessors.
+        let at_once = u64::from(threads) * rows <= u64::from(info.sm_count * info.threads_per_sm);
+        let block = threads
+            .next_multiple_of(32)
+            .min(if at_once { 64 } else { 256 });
         // SAFETY: the caller's promise; there is a thread for each vector of a stride that is in use.
-        unsafe { gpu.launch(&plan, shape.rows((last_row - first_row + 1) as u32)) }
+        unsafe { gpu.launch(&plan, Shape::line(threads, block).rows(rows as u32)) }
     }
 }
