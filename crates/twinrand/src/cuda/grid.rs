@@ -20,7 +20,7 @@ const fn most_rounds<T>() -> u64 {
 const WAVES: u64 = 4;
 
 fn covered<P>(gpu: &Cuda, plan: P, cover: Cover, most_rounds: u64) -> (Covered<P>, Shape) {
-    let resident = u64::from(gpu.info().sm_count) * u64::from(gpu.info().threads_per_sm);
+    let resident = u64::from(gpu.resident_threads());
     let waves = cover.rounds * u64::from(cover.columns) / resident.max(1);
     let thread_rounds = (waves / WAVES)
         .clamp(1, most_rounds)

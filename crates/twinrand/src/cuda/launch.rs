@@ -51,6 +51,11 @@ pub(super) fn is_light<T: Transform>() -> bool {
 }
 
 impl Cuda {
+    /// How many threads the GPU runs at once.
+    pub(super) fn resident_threads(&self) -> u32 {
+        self.info().sm_count * self.info().threads_per_sm
+    }
+
     /// # Safety
     /// As [`Device::run`](crate::Device::run), and `shape` is one that the kernel expects.
     pub(super) unsafe fn launch<K: Kernel>(&self, plan: &K, shape: Shape) -> Result<()> {
@@ -100,8 +105,8 @@ where
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         // The kernel strides over whatever its grid leaves. A few items for a thread spread its set-up, once
         // there are enough to occupy the GPU several times.
-        let (items, info) = (self.0.items(), gpu.info());
-        let waves = items / (u64::from(info.sm_count) * u64::from(info.threads_per_sm)).max(1);
+        let items = self.0.items();
+        let waves = items / u64::from(gpu.resident_threads()).max(1);
         let threads = items.div_ceil((waves / 4).clamp(1, 4)).min(1 << 30) as u32;
         // Few items are spread over more multiprocessors.
         let block = if threads < 64 * gpu.info().sm_count {

@@ -20,7 +20,7 @@ where
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let (lanes, rounds) = (self.threads.get(), self.cover(WARP).rounds as u32);
-        let resident = gpu.info().sm_count * gpu.info().threads_per_sm;
+        let resident = gpu.resident_threads();
         // More turns spread a warp's set-up, but leave fewer warps, and cross the ends of more rows.
         let most = (rounds * lanes / (resident / 4).max(1)).min(self.classes.get() / (8 * WARP));
         let plan = InStretches {

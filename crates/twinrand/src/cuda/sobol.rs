@@ -41,9 +41,9 @@ where
             first_column: (self.start % width) as u32,
         };
         let threads = ((width << stride_log2) / vector).min(longest_row / vector + 2) as u32;
-        let (rows, info) = (last_row - first_row + 1, gpu.info());
+        let rows = last_row - first_row + 1;
         // Where all threads run at once, small blocks share them more evenly among the multiprocessors.
-        let at_once = u64::from(threads) * rows <= u64::from(info.sm_count * info.threads_per_sm);
+        let at_once = u64::from(threads) * rows <= u64::from(gpu.resident_threads());
         let block = threads
             .next_multiple_of(32)
             .min(if at_once { 64 } else { 256 });
