@@ -88,10 +88,10 @@ fn permutations_match_the_model_at_boundaries<B: Backend>(backend: B) {
     );
 }
 
-/// Keys have 32 bits from 21,273 to 30,083 elements. The last length has more buckets than a block
-/// has threads.
+/// Keys have 32 bits from 21,273 to 30,083 elements. A GPU's sort has its most buckets without groups at 787,968,
+/// and they are more than a block has threads.
 fn long_permutations_match_the_model<B: Backend>(backend: B) {
-    permutations_match(backend, &[21_272, 21_273, 30_083, 30_084, 800_001]);
+    permutations_match(backend, &[21_272, 21_273, 30_083, 30_084, 787_968, 787_969]);
 }
 
 fn every_kind_of_tie_matches_the_model<B: Backend>(backend: B) {

@@ -23,7 +23,7 @@ fn parts(order: &Order) -> [u128; 6] {
     ]
 }
 
-/// The bytes that a sort needs, at any alignment and on either back end: 28 to 35 for each key, and
+/// The bytes that a sort needs, at any alignment and on either back end: 28 to 34 for each key, and
 /// 256 KiB for any levels.
 pub(crate) fn scratch_bytes(order: &Order) -> Result<u64> {
     let bytes = parts(order).iter().sum::<u128>() + align_of::<Pair>() as u128;
@@ -85,7 +85,7 @@ mod tests {
     }
 
     fn grouped_lengths() -> impl Iterator<Item = u32> {
-        (512..5000)
+        (513..5000)
             .map(|buckets| buckets * BUCKET_KEYS + 1)
             .chain([1 << 24, 1 << 31, u32::MAX])
     }
@@ -123,10 +123,12 @@ mod tests {
     }
 
     #[test]
-    fn groups_keep_the_scratch_within_its_stated_size() {
-        for columns in grouped_lengths() {
+    fn the_scratch_stays_within_its_stated_size() {
+        // The first key of another bucket costs the most.
+        let ungrouped = (1..513).map(|buckets| buckets * BUCKET_KEYS + 1);
+        for columns in ungrouped.chain(grouped_lengths()) {
             let bytes = scratch_bytes(&row_of(columns)).unwrap();
-            assert!(bytes <= 35 * u64::from(columns), "{bytes} for {columns}");
+            assert!(bytes <= 34 * u64::from(columns), "{bytes} for {columns}");
         }
     }
 }

@@ -13,7 +13,8 @@ use super::{Pairs, Sort, TILE, Tally};
 use crate::plan::Span;
 
 /// With no more buckets than this, a tile has enough pairs for each, and there are no groups.
-const MOST_UNGROUPED: u32 = 512;
+/// Grouping 513 would also take a little more than the 34 bytes of scratch memory a key that are promised.
+const MOST_UNGROUPED: u32 = 513;
 const WAVES: u32 = 4;
 
 /// Piles of `2^shift` buckets each, with a tile of room for every bucket.
