@@ -1,12 +1,15 @@
 #!/usr/bin/env python3
-"""Record PyTorch's side of twinrand-candle's tests. It needs an H100.
+"""Record PyTorch's side of twinrand-candle's tests. It needs an H100, diffusers and transformers.
 
 python3 scripts/record_candle.py > crates/twinrand-candle/tests/torch.txt
 """
 
 import hashlib
 from collections.abc import Iterator
+from typing import Any
+from unittest import mock
 
+import diffusers
 import torch
 from torch import nn
 
@@ -24,12 +27,44 @@ INTEGERS = {
 }
 
 
+def tiny_pipeline() -> Any:
+    """Stable Diffusion with an ancestral scheduler. The model's size decides no draw."""
+    unet = diffusers.UNet2DConditionModel(
+        sample_size=64,
+        block_out_channels=(32,),
+        down_block_types=("DownBlock2D",),
+        mid_block_type=None,
+        up_block_types=("UpBlock2D",),
+    )
+    scheduler = diffusers.EulerAncestralDiscreteScheduler(steps_offset=1)
+    unused = ["vae", "text_encoder", "tokenizer", "safety_checker", "feature_extractor"]
+    return diffusers.StableDiffusionPipeline(
+        unet=unet.half(),
+        scheduler=scheduler,
+        requires_safety_checker=False,
+        **dict.fromkeys(unused),
+    )
+
+
 def diffusion(device: str) -> Tensors:
-    """What diffusers' `randn_tensor` draws for `prepare_latents` and an ancestral scheduler."""
-    generator = torch.Generator(device).manual_seed(42)
-    for name in ["latents"] + [f"noise{step}" for step in range(20)]:
-        shape = (1, 4, 64, 64)
-        yield name, torch.randn(shape, generator=generator, dtype=torch.float16)
+    """All that diffusers draws in a run of 20 steps."""
+    drawn = []
+
+    def randn(*args: Any, original: Any = torch.randn, **kwargs: Any) -> torch.Tensor:
+        drawn.append(original(*args, **kwargs))
+        return drawn[-1].clone()
+
+    # The scheduler hands its tensors to NumPy, so they must be made on the CPU.
+    with torch.device("cpu"), mock.patch("torch.randn", randn):
+        tiny_pipeline().to(device)(
+            prompt_embeds=torch.zeros(1, 1, 1280),
+            guidance_scale=1,
+            num_inference_steps=20,
+            generator=torch.Generator(device).manual_seed(42),
+            output_type="latent",
+        )
+    names = ["latents"] + [f"noise{step}" for step in range(20)]
+    return zip(names, drawn, strict=True)
 
 
 def noise(_: str) -> Tensors:
@@ -62,7 +97,8 @@ def tokens(_: str) -> Tensors:
 
 
 def main() -> None:
-    print(f"# PyTorch {torch.__version__} on an {torch.cuda.get_device_name()}.")
+    versions = f"PyTorch {torch.__version__} and diffusers {diffusers.__version__}"
+    print(f"# {versions} on an {torch.cuda.get_device_name()}.")
     print("# The generator's device, the test, the tensor, and its bytes' SHA-256.")
     for device in ["cpu", "cuda"]:
         torch.set_default_device(device)
