@@ -56,8 +56,9 @@ pub fn run(sh: &Shell) -> Result<()> {
     wheel::compare(sh)?;
     libcurand::check(sh)?;
     python::check(sh)?;
+    // The tests have built these. `cargo run` would compile the library again, for other features.
     for example in ["rand", "ndarray"] {
-        cmd!(sh, "cargo run --package ecosystem --example {example}").run()?;
+        cmd!(sh, "target/debug/examples/{example}").run()?;
     }
     candle(sh)?;
     cmd!(
