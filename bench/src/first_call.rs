@@ -67,7 +67,8 @@ fn three_runs(python: &mut Python, generator: &str, n: usize) -> Result<[f64; 3]
     let ours = [run("ours")?, run("ours")?];
     let (peer_us, expected) = match generator {
         "torch" => python.measure_by(Clock::Wall, "first_call", n)?,
-        _ => run("peer")?,
+        // A machine's first use of cuRAND may have to read the library from the disk, so it does not count.
+        _ => run("peer").and_then(|_| run("peer"))?,
     };
     ensure!(
         ours.iter().all(|(_, digest)| *digest == expected),
