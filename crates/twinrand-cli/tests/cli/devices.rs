@@ -96,13 +96,33 @@ fn a_driver_that_cannot_be_loaded_stops_only_the_gpu() {
     assert_eq!(run_without_driver("gen --device cpu"), run("gen"));
 }
 
+/// Runs a fill that is long enough for threads after each of some lines of shell.
+#[cfg(target_os = "linux")]
+fn assert_the_same_values_after(setups: impl IntoIterator<Item = String>) {
+    let (_, expected, _) = run("gen -n 100000");
+    for setup in setups {
+        let script = format!("{setup}; RAYON_NUM_THREADS=64 exec \"$0\" gen -n 100000");
+        let output = std::process::Command::new("sh")
+            .args(["-c", &script, crate::BINARY])
+            // Printing a backtrace with no memory left can hang.
+            .env_remove("RUST_BACKTRACE")
+            .output();
+        let (status, values, errors) = crate::outcome(output.unwrap());
+        assert_eq!((status, errors.as_str()), (0, ""), "after {setup}");
+        assert!(values == expected, "other values after {setup}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn threads_that_cannot_start_are_done_without() {
-    let script = "ulimit -v 100000; RAYON_NUM_THREADS=64 exec \"$0\" gen -n 100000";
-    let mut shell = std::process::Command::new("sh");
-    let output = shell
-        .args(["-c", script, env!("CARGO_BIN_EXE_twinrand")])
-        .output();
-    assert!(crate::outcome(output.unwrap()) == run("gen -n 100000"));
+    assert_the_same_values_after([format!("export RUST_MIN_STACK={}", 1_u64 << 60)]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn threads_that_would_use_up_the_address_space_are_done_without() {
+    // The limits span one thread's stack, so that some leave next to nothing after the last that fits.
+    let limits = (100_000..102_048).step_by(64);
+    assert_the_same_values_after(limits.map(|limit| format!("ulimit -v {limit}")));
 }

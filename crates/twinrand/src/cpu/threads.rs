@@ -19,6 +19,36 @@ use super::float_mode::DefaultFloatMode;
 const SPINS_BEFORE_SLEEP: u32 = 2000;
 const UNPOISONED: &str = "nothing panics under this lock";
 
+/// Whether rayon's global pool fits under `ulimit -v`. One that does not would leave no memory for the
+/// fill, and a thread that cannot allocate while it starts aborts the process.
+#[cfg(target_os = "linux")]
+fn pool_fits() -> bool {
+    /// A stack, and the arena that glibc maps for the thread's allocations.
+    const THREAD_BYTES: libc::rlim_t = (2 + 64) << 20;
+    const PROGRAM_BYTES: libc::rlim_t = 128 << 20;
+
+    let mut limit = libc::rlimit {
+        rlim_cur: libc::RLIM_INFINITY,
+        rlim_max: libc::RLIM_INFINITY,
+    };
+    // SAFETY: the call writes only to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
+    if limit.rlim_cur == libc::RLIM_INFINITY {
+        return true;
+    }
+    let room = limit.rlim_cur.saturating_sub(PROGRAM_BYTES) / THREAD_BYTES;
+    // A pool that starts no thread still says how many rayon would start.
+    let unstarted = rayon::ThreadPoolBuilder::new().spawn_handler(|_| Ok(()));
+    unstarted
+        .build()
+        .is_ok_and(|pool| pool.current_num_threads() as libc::rlim_t <= room)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn pool_fits() -> bool {
+    true
+}
+
 /// The threads of the pool that would take an offer: 1 where there is none.
 fn pool_threads() -> usize {
     /// The process that first asked. A child of it has the pool's queues, but not its threads.
@@ -35,7 +65,8 @@ fn pool_threads() -> usize {
         Err(error) => error.source().is_none(),
     };
     let has_pool = *FIRST_PROCESS.get_or_init(|| process) == process
-        && (rayon::current_thread_index().is_some() || *HAS_GLOBAL_POOL.get_or_init(start_global));
+        && (rayon::current_thread_index().is_some()
+            || *HAS_GLOBAL_POOL.get_or_init(|| pool_fits() && start_global()));
     if has_pool {
         rayon::current_num_threads()
     } else {
