@@ -101,13 +101,11 @@ fn a_driver_that_cannot_be_loaded_stops_only_the_gpu() {
 fn assert_the_same_values_after(setups: impl IntoIterator<Item = String>) {
     let (_, expected, _) = run("gen -n 100000");
     for setup in setups {
-        let script = format!("{setup}; RAYON_NUM_THREADS=64 exec \"$0\" gen -n 100000");
-        let output = std::process::Command::new("sh")
-            .args(["-c", &script, crate::BINARY])
-            // Printing a backtrace with no memory left can hang.
-            .env_remove("RUST_BACKTRACE")
-            .output();
-        let (status, values, errors) = crate::outcome(output.unwrap());
+        // Printing a backtrace with no memory left can hang.
+        let script = format!(
+            r#"unset RUST_BACKTRACE; {setup}; RAYON_NUM_THREADS=64 exec "$0" gen -n 100000"#
+        );
+        let (status, values, errors) = crate::shell(std::path::Path::new("."), &script);
         assert_eq!((status, errors.as_str()), (0, ""), "after {setup}");
         assert!(values == expected, "other values after {setup}");
     }
