@@ -21,6 +21,7 @@ mod paddle;
 mod pitfalls;
 mod poisson;
 mod recordings;
+mod released_states;
 mod run_time;
 mod shards;
 mod small_stack;
@@ -55,6 +56,7 @@ fn main() -> std::process::ExitCode {
     pitfalls::register(&mut suite);
     poisson::register(&mut suite);
     recordings::register(&mut suite);
+    released_states::register(&mut suite);
     small_stack::register(&mut suite);
     run_time::register(&mut suite);
     shards::register(&mut suite);

@@ -39,3 +39,11 @@ fn every_case_file_opens() {
         Recording::read(&path).unwrap();
     }
 }
+
+#[test]
+fn every_state_is_listed() {
+    for entry in std::fs::read_dir("../states").unwrap() {
+        let path = entry.unwrap().path();
+        assert!(listed().any(|(file, _)| file == path), "{path:?}");
+    }
+}
