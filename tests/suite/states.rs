@@ -161,7 +161,7 @@ fn a_state_loads_only_as_its_own_family() {
         );
         for reader in all.iter().filter(|other| other.family != saved.family) {
             let error = (reader.read_text)(&text).unwrap_err().to_string();
-            let names = |family| error.contains(&format!("format {family}/2"));
+            let names = |family| error.contains(&format!("format {family}/"));
             assert!(names(saved.family) && names(reader.family), "{error}");
             assert!((reader.read_binary)(&saved.binary).is_err());
         }

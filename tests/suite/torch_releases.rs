@@ -1,6 +1,7 @@
 //! Where PyTorch's releases differ, beyond their recordings.
 
 use twinrand::device::State;
+use twinrand::math::Toolkit;
 use twinrand::torch::{Generator, Release, Request, VectorWidth};
 use twinrand::{AnyInput, Backend, Cpu, DType, Error, Float, Window, f16};
 use twinrand_tests::harness::Suite;
@@ -40,7 +41,7 @@ fn releases_parse_as_people_have_them() {
         for form in [
             "2.#",
             "v2.#.1",
-            " 2.#.0+cu130\n",
+            " 2.#.0+cpu\n",
             "2.#.0a0+df5bbc09d1.nv24.12",
         ] {
             let text = form.replace('#', &minor.to_string());
@@ -48,25 +49,34 @@ fn releases_parse_as_people_have_them() {
         }
     }
     let newest = format!("`{}`", Release::ALL.last().unwrap());
-    for text in [
-        "",
-        "2",
-        "2.",
-        "2.0.1",
-        "2.17",
-        "2.110",
-        "2.1.",
-        "2.7.1+rocm6.3",
-    ] {
+    for text in ["", "2", "2.", "2.0.1", "2.17", "2.110", "2.1."] {
         let error = text.parse::<Release>().unwrap_err();
         assert!(matches!(error, Error::Parameter { .. }), "{text}");
         assert!(error.to_string().contains(&newest), "{error}");
     }
+    for (text, cause) in [
+        ("2.7.1+rocm6.3", "ROCm"),
+        ("2.16.0+cu140", "CUDA"),
+        ("3.0", "release=\"2.16\""),
+    ] {
+        let error = text.parse::<Release>().unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    for (text, toolkit) in [
+        ("2.1", Toolkit::Cuda12),
+        ("2.7.1+cu118", Toolkit::Cuda11),
+        ("2.10.0+cpu", Toolkit::Cuda12),
+        ("2.10.0+cu130", Toolkit::Cuda13),
+        ("2.11.0", Toolkit::Cuda13),
+        ("2.11.0+cu126", Toolkit::Cuda12),
+    ] {
+        let release: Release = text.parse().unwrap();
+        assert_eq!(release.toolkit(), toolkit, "{text}");
+        assert_eq!(release.to_string().parse(), Ok(release));
+    }
 }
 
 fn each_stream_changes_at_its_own_release() {
-    use Release::{V2_5, V2_7, V2_12, V2_16};
-
     /// The releases whose values or offset are not those of the one before.
     fn changes<T: PartialEq>(
         call: impl Fn(&mut Generator<Cpu>) -> twinrand::Result<T>,
@@ -94,17 +104,24 @@ fn each_stream_changes_at_its_own_release() {
     }
     let (mean, std, a, b) = (0.0, 1.0, -2.0, 2.0);
     assert_eq!(changes!(f32, Normal { mean, std }), []);
-    assert_eq!(changes!(f64, Normal { mean, std }), [V2_5]);
-    assert_eq!(changes!(f32, Exponential { rate: 1.0 }), [V2_16]);
-    assert_eq!(changes!(f64, Exponential { rate: 1.0 }), [V2_5]);
-    assert_eq!(changes!(f32, TruncNormal { mean, std, a, b }), [V2_12]);
-    for (high, expected) in [(1 << 27, &[][..]), (1 << 28, &[V2_7]), (1 << 32, &[V2_5])] {
+    assert_eq!(changes!(f64, Normal { mean, std }), [Release::V2_5]);
+    assert_eq!(changes!(f32, Exponential { rate: 1.0 }), [Release::V2_16]);
+    assert_eq!(changes!(f64, Exponential { rate: 1.0 }), [Release::V2_5]);
+    assert_eq!(
+        changes!(f32, TruncNormal { mean, std, a, b }),
+        [Release::V2_12]
+    );
+    for (high, expected) in [
+        (1 << 27, &[][..]),
+        (1 << 28, &[Release::V2_7]),
+        (1 << 32, &[Release::V2_5]),
+    ] {
         assert_eq!(changes!(i64, Randint { low: 0, high }), expected);
     }
-    assert_eq!(changes!(i32, Randperm), [V2_7]);
-    assert_eq!(of_dropout(f16::ONE), [V2_7, V2_16]);
+    assert_eq!(changes!(i32, Randperm), [Release::V2_7]);
+    assert_eq!(of_dropout(f16::ONE), [Release::V2_7, Release::V2_16]);
     assert_eq!(of_dropout(1f32), []);
-    assert_eq!(of_dropout(1f64), [V2_7, V2_16]);
+    assert_eq!(of_dropout(1f64), [Release::V2_7, Release::V2_16]);
 }
 
 fn a_state_keeps_its_release() {

@@ -11,16 +11,17 @@ pub(crate) mod family {
     pub const FOG: u8 = 6;
     pub const TORCH_CPU: u8 = 7;
 
+    /// Each type's name, and the version that is written.
     #[cfg(feature = "serde")]
-    pub(super) const NAMES: &[&str] = &[
-        "curand",
-        "torch",
-        "paddle",
-        "megengine",
-        "dgl",
-        "dgl-parallel",
-        "fog",
-        "torch-cpu",
+    pub(super) const FORMATS: &[(&str, u32)] = &[
+        ("curand", 2),
+        ("torch", 2),
+        ("paddle", 2),
+        ("megengine", 2),
+        ("dgl", 2),
+        ("dgl-parallel", 2),
+        ("fog", 2),
+        ("torch-cpu", 3),
     ];
 }
 
@@ -30,29 +31,38 @@ pub(crate) mod family {
 pub(crate) struct Format<const FAMILY: u8>;
 
 #[cfg(feature = "serde")]
-pub(crate) use saved::{Exact, Version, exact, exact_array};
+pub(crate) use saved::{Exact, Grown, exact, exact_array, read_grown};
 
 #[cfg(feature = "serde")]
 mod saved {
     use std::fmt;
+    use std::marker::PhantomData;
 
-    use serde::de::{Error, Unexpected, Visitor};
+    use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+    use serde::de::{
+        DeserializeSeed, Error, IntoDeserializer, MapAccess, SeqAccess, Unexpected, Visitor,
+    };
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use super::Format;
-    use super::family::NAMES;
+    use super::family::FORMATS;
 
-    const VERSION: u32 = 2;
     /// In a binary format the field is one `u32`, as it was in format 1, with the family above the
     /// version.
     const VERSION_BITS: u32 = 8;
 
+    impl<const FAMILY: u8> Format<FAMILY> {
+        const NAME: &str = FORMATS[FAMILY as usize].0;
+        const VERSION: u32 = FORMATS[FAMILY as usize].1;
+        const CODE: u32 = (FAMILY as u32 + 1) << VERSION_BITS | Self::VERSION;
+    }
+
     impl<const FAMILY: u8> Serialize for Format<FAMILY> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             if serializer.is_human_readable() {
-                serializer.serialize_str(&format!("{}/{VERSION}", NAMES[usize::from(FAMILY)]))
+                serializer.serialize_str(&format!("{}/{}", Self::NAME, Self::VERSION))
             } else {
-                serializer.serialize_u32((u32::from(FAMILY) + 1) << VERSION_BITS | VERSION)
+                serializer.serialize_u32(Self::CODE)
             }
         }
     }
@@ -64,7 +74,7 @@ mod saved {
     }
 
     /// A [`Format`] as it was read, for a state whose fields depend on the version.
-    pub(crate) struct Version<const FAMILY: u8>(pub u32);
+    struct Version<const FAMILY: u8>(u32);
 
     impl<'de, const FAMILY: u8> Deserialize<'de> for Version<FAMILY> {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -80,31 +90,102 @@ mod saved {
         type Value = u32;
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            write!(f, "format {}/{VERSION} or 1", NAMES[usize::from(FAMILY)])
+            write!(f, "format {}/{} or earlier", Self::NAME, Self::VERSION)
         }
 
         fn visit_str<E: Error>(self, found: &str) -> Result<u32, E> {
-            let own = format!("{}/{VERSION}", NAMES[usize::from(FAMILY)]);
-            // Format 1 named no family.
-            if found == own || found == "1" {
-                return Ok(if found == own { VERSION } else { 1 });
-            }
-            Err(E::custom(format_args!(
-                "the state has format {}, and this generator reads format {own} or 1",
-                found.escape_debug()
-            )))
+            let is_found = |&version: &u32| match version {
+                // Format 1 named no family.
+                1 => found == "1",
+                _ => found == format!("{}/{version}", Self::NAME),
+            };
+            (1..=Self::VERSION).find(is_found).ok_or_else(|| {
+                E::custom(format_args!(
+                    "the state has format {}, and this generator reads format {}/{} or earlier",
+                    found.escape_debug(),
+                    Self::NAME,
+                    Self::VERSION
+                ))
+            })
         }
 
         fn visit_u64<E: Error>(self, code: u64) -> Result<u32, E> {
             let family = (code >> VERSION_BITS).checked_sub(1);
-            self.visit_str(&match family.and_then(|k| NAMES.get(k as usize)) {
-                Some(name) => format!("{name}/{}", code % (1 << VERSION_BITS)),
+            self.visit_str(&match family.and_then(|k| FORMATS.get(k as usize)) {
+                Some((name, _)) => format!("{name}/{}", code % (1 << VERSION_BITS)),
                 None => code.to_string(),
             })
         }
 
         fn visit_i64<E: Error>(self, code: i64) -> Result<u32, E> {
             self.visit_str(&code.to_string())
+        }
+    }
+
+    /// A state to whose end later versions have added fields.
+    pub(crate) trait Grown<const FAMILY: u8>: Sized {
+        const FIELDS: &[&str];
+
+        /// How many of those a state of this version has.
+        fn fields_in(version: u32) -> usize;
+
+        /// The derived reader, in which each added field has a default.
+        fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
+    }
+
+    /// A format that stores no field names cannot say that a field is absent, so the version does.
+    pub(crate) fn read_grown<'de, const FAMILY: u8, S: Grown<FAMILY>, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<S, D::Error> {
+        deserializer.deserialize_struct("State", S::FIELDS, GrownVisitor::<FAMILY, S>(PhantomData))
+    }
+
+    struct GrownVisitor<const FAMILY: u8, S>(PhantomData<S>);
+
+    impl<'de, const FAMILY: u8, S: Grown<FAMILY>> Visitor<'de> for GrownVisitor<FAMILY, S> {
+        type Value = S;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(f, "a state of type {}", Format::<FAMILY>::NAME)
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<S, A::Error> {
+            S::read(MapAccessDeserializer::new(fields))
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut rest: A) -> Result<S, A::Error> {
+            let version: Option<Version<FAMILY>> = rest.next_element()?;
+            let Version(version) = version.ok_or_else(|| A::Error::missing_field("format"))?;
+            S::read(SeqAccessDeserializer::new(StoredFields {
+                format: Some(Format::<FAMILY>::CODE),
+                rest,
+                left: S::fields_in(version) - 1,
+            }))
+        }
+    }
+
+    /// The fields that a version has, after its `format` has been taken from them.
+    struct StoredFields<A> {
+        format: Option<u32>,
+        rest: A,
+        left: usize,
+    }
+
+    impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for StoredFields<A> {
+        type Error = A::Error;
+
+        fn next_element_seed<T: DeserializeSeed<'de>>(
+            &mut self,
+            seed: T,
+        ) -> Result<Option<T::Value>, A::Error> {
+            if let Some(code) = self.format.take() {
+                return seed.deserialize(code.into_deserializer()).map(Some);
+            }
+            if self.left == 0 {
+                return Ok(None);
+            }
+            self.left -= 1;
+            self.rest.next_element_seed(seed)
         }
     }
 

@@ -42,6 +42,7 @@ pub mod sfu;
 mod sincos;
 mod sincospi;
 mod tan;
+mod toolkit;
 mod wide;
 mod words;
 
@@ -81,3 +82,4 @@ pub use sincos::{cosf, sinf};
 pub use sincospi::sincospi;
 pub use tan::tan;
 pub(crate) use target::mul_wide;
+pub use toolkit::Toolkit;

@@ -1,56 +1,100 @@
-//! PyTorch's releases, and the one table of how their CUDA streams differ.
+//! PyTorch's releases, and the one table of how their streams differ.
 
 use std::fmt;
 use std::str::FromStr;
 
 use super::VectorWidth;
+use crate::math::Toolkit;
 use crate::{DType, Error, Result};
 
+/// The release of PyTorch whose stream a [`Generator`](super::Generator) or an
+/// [`MtGenerator`](super::MtGenerator) gives, with the version of CUDA that built it.
+///
+/// It parses from `torch.__version__`. Patch releases share their release's stream. Without a suffix such as
+/// `+cu126`, the build is that of PyPI's wheel for Linux.
+///
+/// ```
+/// use twinrand::math::Toolkit;
+/// use twinrand::torch::Release;
+///
+/// assert_eq!("2.16.0+cu130".parse::<Release>()?, Release::V2_16);
+/// assert_eq!("2.4.1+cu118".parse::<Release>()?.toolkit(), Toolkit::Cuda11);
+/// assert_eq!(Release::default().to_string(), "2.11");
+/// # Ok::<(), twinrand::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(into = "String", try_from = "String"))]
+pub struct Release {
+    minor: u32,
+    /// `None` if its routines are those of PyPI's wheel.
+    other_toolkit: Option<Toolkit>,
+}
+
 macro_rules! releases {
-    ($($(#[$attribute:meta])* $variant:ident = $name:literal,)+) => {
-        /// The release of PyTorch whose CUDA stream a [`Generator`](super::Generator) gives.
-        ///
-        /// It parses from `torch.__version__`. Patch releases and CUDA builds share their release's stream.
-        ///
-        /// ```
-        /// use twinrand::torch::Release;
-        ///
-        /// assert_eq!("2.16.0+cu130".parse::<Release>()?, Release::V2_16);
-        /// assert_eq!(Release::default().to_string(), "2.11");
-        /// # Ok::<(), twinrand::Error>(())
-        /// ```
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[cfg_attr(feature = "serde", serde(into = "String", try_from = "String"))]
-        #[non_exhaustive]
-        pub enum Release {
-            $(#[doc = concat!("PyTorch ", $name, ".")] $(#[$attribute])* $variant,)+
-        }
-
+    ($($constant:ident = $minor:literal, CUDA $cuda:expr;)+) => {
         impl Release {
-            /// Every known release, oldest first.
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
+            $(
+                #[doc = concat!("PyTorch 2.", $minor, ".")]
+                pub const $constant: Self = Self { minor: $minor, other_toolkit: None };
+            )+
 
-            fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)+ }
+            /// Every known release, oldest first.
+            pub const ALL: &[Self] = &[$(Self::$constant),+];
+
+            fn toolkit_of_pypi(self) -> Toolkit {
+                let (major, minor) = match self.minor {
+                    $($minor => $cuda,)+
+                    _ => unreachable!("only these releases can be made"),
+                };
+                Toolkit::of(major, minor).expect("each wheel's toolkit is known")
             }
         }
     };
 }
 
+// `cargo xtask torch-cpu VERSION` compares a new release with the last one here.
 releases! {
-    V2_1 = "2.1", V2_2 = "2.2", V2_3 = "2.3", V2_4 = "2.4", V2_5 = "2.5", V2_6 = "2.6",
-    V2_7 = "2.7", V2_8 = "2.8", V2_9 = "2.9", V2_10 = "2.10", #[default] V2_11 = "2.11",
-    V2_12 = "2.12", V2_13 = "2.13", V2_14 = "2.14", V2_15 = "2.15", V2_16 = "2.16",
+    V2_1 = 1, CUDA (12, 1);
+    V2_2 = 2, CUDA (12, 1);
+    V2_3 = 3, CUDA (12, 1);
+    V2_4 = 4, CUDA (12, 1);
+    V2_5 = 5, CUDA (12, 4);
+    V2_6 = 6, CUDA (12, 4);
+    V2_7 = 7, CUDA (12, 6);
+    V2_8 = 8, CUDA (12, 8);
+    V2_9 = 9, CUDA (12, 8);
+    V2_10 = 10, CUDA (12, 8);
+    V2_11 = 11, CUDA (13, 0);
+    V2_12 = 12, CUDA (13, 0);
+    V2_13 = 13, CUDA (13, 0);
+    V2_14 = 14, CUDA (13, 0);
+    V2_15 = 15, CUDA (13, 2);
+    V2_16 = 16, CUDA (13, 2);
 }
 
-const KNOWN: &str = "one of PyTorch's CUDA releases from `2.1` to `2.16`";
+const KNOWN: &str = "one of PyTorch's releases from `2.1` to `2.16`";
+const CHECKED: &str = "at most `2.16`, since a later one's numbers may differ (for those of 2.16, pass \
+    `release=\"2.16\"` in Python or `--release 2.16` to the binary)";
+
+impl Default for Release {
+    fn default() -> Self {
+        Self::V2_11
+    }
+}
+
+impl Release {
+    /// The CUDA whose math routines this build's GPU kernels have.
+    pub fn toolkit(self) -> Toolkit {
+        self.other_toolkit.unwrap_or_else(|| self.toolkit_of_pypi())
+    }
+}
 
 /// From this many values on, `randint` takes two words for each element: `random_from_to_kernel` in
 /// `DistributionTemplates.h`.
 pub(super) const WIDE_RANGE: u64 = 1 << 28;
 
-/// Each difference, in the order in which they came.
+/// Each difference of the CUDA stream, in the order in which they came.
 impl Release {
     /// The values of a round that `calc_execution_policy` counts on, if the round makes `values`. A fill
     /// that makes fewer than that reads past its reservation.
@@ -109,7 +153,10 @@ impl Release {
 
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        f.pad(&match self.other_toolkit.map(Toolkit::version) {
+            Some((major, minor)) => format!("2.{}+cu{major}{minor}", self.minor),
+            None => format!("2.{}", self.minor),
+        })
     }
 }
 
@@ -118,21 +165,48 @@ impl FromStr for Release {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let version = text.trim();
-        let version = version.strip_prefix(['v', 'V']).unwrap_or(version);
+        let refuse = |expected| Error::Parameter {
+            name: "the release",
+            expected,
+            value: format!("{text:?}"),
+        };
+        let lower = text.trim().to_ascii_lowercase();
+        let version = lower.strip_prefix('v').unwrap_or(&lower);
         let (version, build) = version.split_once('+').unwrap_or((version, ""));
-        let is_patch = |rest: &str| matches!(rest.as_bytes(), [] | [b'.', b'0'..=b'9', ..]);
-        let is_named = |release: &&Self| version.strip_prefix(release.name()).is_some_and(is_patch);
-        match Self::ALL.iter().find(is_named) {
-            // A build for AMD's GPUs draws from another library.
-            Some(&release) if !build.starts_with("rocm") => Ok(release),
-            _ => Err(Error::Parameter {
-                name: "the release",
-                expected: KNOWN,
-                value: format!("{text:?}"),
-            }),
+        let numbers = major_and_minor(version).ok_or_else(|| refuse(KNOWN))?;
+        let known = Self::ALL.iter().find(|known| (2, known.minor) == numbers);
+        let release =
+            *known.ok_or_else(|| refuse(if numbers < (2, 1) { KNOWN } else { CHECKED }))?;
+        if build.starts_with("rocm") {
+            return Err(refuse(
+                "no build for ROCm, whose GPUs draw from another library",
+            ));
         }
+        let Some(cuda) = build.strip_prefix("cu") else {
+            return Ok(release);
+        };
+        let toolkit = toolkit_of(cuda)
+            .ok_or_else(|| refuse("a build for a CUDA that was checked, such as `2.7+cu126`"))?;
+        Ok(Self {
+            other_toolkit: (toolkit != release.toolkit()).then_some(toolkit),
+            ..release
+        })
     }
+}
+
+/// The first two numbers of `2.7` or `2.7.1`, whatever follows the third.
+fn major_and_minor(version: &str) -> Option<(u32, u32)> {
+    let mut parts = version.splitn(3, '.');
+    let numbers = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+    let is_patch = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
+    parts.next().is_none_or(is_patch).then_some(numbers)
+}
+
+/// The toolkit of the `126` in `+cu126`, which some builds follow with more words.
+fn toolkit_of(cuda: &str) -> Option<Toolkit> {
+    let digits = cuda.split(['.', '-', '_']).next()?;
+    let (major, minor) = digits.split_at_checked(2)?;
+    Toolkit::of(major.parse().ok()?, minor.parse().ok()?)
 }
 
 impl TryFrom<String> for Release {

@@ -20,14 +20,10 @@ pub struct State {
 /// Format 1 has no release, and stands for the default one.
 #[cfg(feature = "serde")]
 mod saved {
-    use std::fmt;
-
-    use serde::de::value::MapAccessDeserializer;
-    use serde::de::{Error, MapAccess, SeqAccess, Visitor};
     use serde::{Deserialize, Deserializer};
 
     use super::{Card, Format, Release, State, family};
-    use crate::format::{Exact, Version};
+    use crate::format::{Grown, read_grown};
 
     #[derive(Deserialize)]
     #[serde(remote = "State", deny_unknown_fields)]
@@ -42,43 +38,21 @@ mod saved {
         release: Release,
     }
 
-    impl<'de> Deserialize<'de> for State {
-        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-            let fields = &["format", "seed", "offset", "card", "release"];
-            deserializer.deserialize_struct("State", fields, StateVisitor)
+    impl Grown<{ family::TORCH }> for State {
+        const FIELDS: &[&str] = &["format", "seed", "offset", "card", "release"];
+
+        fn fields_in(version: u32) -> usize {
+            if version == 1 { 4 } else { 5 }
+        }
+
+        fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            Named::deserialize(deserializer)
         }
     }
 
-    /// A format that stores no field names cannot say that the release is absent, so the version does.
-    struct StateVisitor;
-
-    impl<'de> Visitor<'de> for StateVisitor {
-        type Value = State;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("the state of a torch generator")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<State, A::Error> {
-            Named::deserialize(MapAccessDeserializer::new(fields))
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, mut fields: A) -> Result<State, A::Error> {
-            let missing = A::Error::missing_field;
-            let version: Version<{ family::TORCH }> =
-                fields.next_element()?.ok_or_else(|| missing("format"))?;
-            let Exact(seed) = fields.next_element()?.ok_or_else(|| missing("seed"))?;
-            let Exact(offset) = fields.next_element()?.ok_or_else(|| missing("offset"))?;
-            Ok(State {
-                format: Format,
-                seed,
-                offset,
-                card: fields.next_element()?.ok_or_else(|| missing("card"))?,
-                release: match version {
-                    Version(1) => Release::V2_11,
-                    _ => fields.next_element()?.ok_or_else(|| missing("release"))?,
-                },
-            })
+    impl<'de> Deserialize<'de> for State {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            read_grown(deserializer)
         }
     }
 }

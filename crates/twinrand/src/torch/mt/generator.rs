@@ -6,7 +6,7 @@ use super::operation::{Operation, Scratches};
 use super::state::BYTES;
 use super::{MtState, Platform};
 use crate::memory::Workspace;
-use crate::torch::Request;
+use crate::torch::{Release, Request};
 use crate::{AnyView, Backend, Memory, Result};
 
 /// A `torch.Generator(device="cpu")`, which is a Mersenne Twister, on back end `B`.
@@ -55,6 +55,7 @@ impl Stream {
             call: self.workspace.call(),
             scratch: &mut self.scratch,
             platform: self.state.platform,
+            release: self.state.release,
             source: self.state.source(),
         };
         let result = work(&mut operation)?;
@@ -75,7 +76,14 @@ impl<B: Backend> MtGenerator<B> {
     /// The generator that `torch.manual_seed(seed)` leaves on this platform. Only the low 32 bits of the
     /// seed decide its numbers.
     pub fn new(backend: B, seed: u64, platform: Platform) -> Self {
-        Self::at(backend, MtState::seeded(seed, platform))
+        Self::at(backend, MtState::seeded(seed, platform, Release::default()))
+    }
+
+    /// This generator, giving the stream of `release` from here on. A new one gives that of 2.11.
+    #[must_use]
+    pub fn with_release(mut self, release: Release) -> Self {
+        self.stream.state.release = release;
+        self
     }
 
     /// A generator that goes on from `state`.
@@ -98,7 +106,7 @@ impl<B: Backend> MtGenerator<B> {
         }
     }
 
-    /// The current position, with the platform. It never waits for a GPU.
+    /// The current position, with the platform and the release. It never waits for a GPU.
     pub fn state(&self) -> MtState {
         self.stream.state.clone()
     }
@@ -108,10 +116,15 @@ impl<B: Backend> MtGenerator<B> {
         self.stream.state.platform
     }
 
+    /// The release whose stream this is.
+    pub fn release(&self) -> Release {
+        self.stream.state.release
+    }
+
     /// `manual_seed`: sets the seed and rewinds. Python's negative seeds are `seed as u64`.
     #[doc(alias = "torch.manual_seed")]
     pub fn manual_seed(&mut self, seed: u64) {
-        self.stream.state = MtState::seeded(seed, self.platform());
+        self.stream.state = MtState::seeded(seed, self.platform(), self.release());
     }
 
     /// `initial_seed`, with all its 64 bits.
@@ -131,7 +144,7 @@ impl<B: Backend> MtGenerator<B> {
     /// For any other length, and for bytes that no generator leaves.
     #[doc(alias = "set_state")]
     pub fn set_rng_state(&mut self, bytes: &[u8]) -> Result<()> {
-        self.stream.state = MtState::from_bytes(bytes, self.platform())?;
+        self.stream.state = MtState::from_bytes(bytes, self.platform(), self.release())?;
         Ok(())
     }
 

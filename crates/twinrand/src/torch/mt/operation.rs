@@ -21,7 +21,7 @@ use crate::torch::noise::Form;
 use crate::torch::normal::Moment::{Number, Tensor};
 use crate::torch::release::WIDE_RANGE;
 use crate::torch::truncated::Draws;
-use crate::torch::{Request, bounds};
+use crate::torch::{Release, Request, bounds};
 use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
 
 /// What a generator keeps on its device between calls.
@@ -38,6 +38,7 @@ pub(super) struct Operation<'a> {
     pub call: Call<'a>,
     pub scratch: &'a mut Scratches,
     pub platform: Platform,
+    pub release: Release,
     pub source: Source,
 }
 

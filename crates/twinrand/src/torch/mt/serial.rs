@@ -52,7 +52,10 @@ impl<'a> Operation<'a> {
     pub fn data_loader_order(&mut self, out: AnyView<'a>) -> Result<u64> {
         let out = self.call.output("the output", out)?;
         let [base_seed, seed] = [(); 2].map(|()| self.source.wide_word() & i64::MAX as u64);
-        let order = permutation(&mut MtState::seeded(seed, self.platform).source(), out.len)?;
+        let order = permutation(
+            &mut MtState::seeded(seed, self.platform, self.release).source(),
+            out.len,
+        )?;
         sequence::put(&mut self.call, out, order.into_iter().map(i64::from))?;
         Ok(base_seed)
     }

@@ -7,6 +7,7 @@ use twinrand_core::plan::torch_cpu::Source;
 use super::Platform;
 use crate::error::require;
 use crate::format::{Format, family};
+use crate::torch::Release;
 use crate::{Error, Result};
 
 /// The size of `CPUGeneratorImplState` in `CPUGeneratorImpl.cpp`.
@@ -36,8 +37,7 @@ mod offset {
 
 /// Everything that decides an [`MtGenerator`](super::MtGenerator)'s next bytes. It belongs to no back end.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct MtState {
     format: Format<{ family::TORCH_CPU }>,
     pub(super) platform: Platform,
@@ -50,6 +50,58 @@ pub struct MtState {
     spare_normal: Option<[u32; 2]>,
     /// The bits of an `f32` normal that PyTorch keeps for C++ callers. No operator here uses it.
     spare_float: Option<u32>,
+    pub(super) release: Release,
+}
+
+/// Format 2 has no release, and stands for the default one.
+#[cfg(feature = "serde")]
+mod saved {
+    use serde::{Deserialize, Deserializer};
+
+    use super::{Format, MtState, Platform, Release, family};
+    use crate::format::{Grown, read_grown};
+
+    #[derive(Deserialize)]
+    #[serde(remote = "MtState", deny_unknown_fields)]
+    struct Named {
+        format: Format<{ family::TORCH_CPU }>,
+        platform: Platform,
+        #[serde(with = "crate::format::exact")]
+        seed: u64,
+        words: Vec<u32>,
+        next: u32,
+        spare_normal: Option<[u32; 2]>,
+        spare_float: Option<u32>,
+        #[serde(default)]
+        release: Release,
+    }
+
+    impl Grown<{ family::TORCH_CPU }> for MtState {
+        const FIELDS: &[&str] = &[
+            "format",
+            "platform",
+            "seed",
+            "words",
+            "next",
+            "spare_normal",
+            "spare_float",
+            "release",
+        ];
+
+        fn fields_in(version: u32) -> usize {
+            if version <= 2 { 7 } else { 8 }
+        }
+
+        fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            Named::deserialize(deserializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for MtState {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            read_grown(deserializer)
+        }
+    }
 }
 
 fn sound(holds: bool, fault: &'static str) -> Result<()> {
@@ -57,10 +109,11 @@ fn sound(holds: bool, fault: &'static str) -> Result<()> {
 }
 
 impl MtState {
-    pub(super) fn seeded(seed: u64, platform: Platform) -> Self {
+    pub(super) fn seeded(seed: u64, platform: Platform, release: Release) -> Self {
         Self {
             format: Format,
             platform,
+            release,
             seed,
             // Only the low half of the seed reaches the engine.
             words: spread_seed(seed as u32).to_vec(),
@@ -137,7 +190,7 @@ impl MtState {
         bytes
     }
 
-    pub(super) fn from_bytes(bytes: &[u8], platform: Platform) -> Result<Self> {
+    pub(super) fn from_bytes(bytes: &[u8], platform: Platform, release: Release) -> Result<Self> {
         require(
             bytes.len() == BYTES,
             "the state's length",
@@ -148,6 +201,7 @@ impl MtState {
         let state = Self {
             format: Format,
             platform,
+            release,
             seed: u64::from(word(offset::SEED + 4)) << 32 | u64::from(word(offset::SEED)),
             words: (0..STATE).map(|k| word(offset::WORDS + 8 * k)).collect(),
             next: word(offset::NEXT),
