@@ -1,4 +1,4 @@
-//! Compiles a crate of Rust kernels to PTX, on stable Rust and without CUDA.
+//! Compiles a crate of Rust kernels to PTX, with a stable Rust toolchain and without CUDA.
 //!
 //! In `build.rs`:
 //!
@@ -15,12 +15,18 @@
 //!
 //! rustc's GPU target needs the source of `core`. That is rustup's component `rust-src`, or else the
 //! `library` folder of the same release's source, named by the variable `TWINRAND_RUST_SRC`.
+//!
+//! That target is itself unstable. So the kernels, and nothing else of your build, are compiled with
+//! `RUSTC_BOOTSTRAP=1`, which gives a stable toolchain the features of a nightly one. A new Rust can therefore
+//! break this crate.
 
 mod artifacts;
 mod calls;
 mod error;
+mod sysroot;
 
 use std::env;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -106,26 +112,73 @@ impl Builder {
     /// A cargo command on the kernels as they are compiled for the GPU, such as `clippy` or `check`.
     ///
     /// # Errors
-    /// If `rust-src` or the crate is missing, or there is no [`target_dir`](Self::target_dir).
+    /// If `rust-src` or the crate is missing, if there is no [`target_dir`](Self::target_dir), or if
+    /// `core`, which is compiled first, fails to.
     pub fn cargo(&self, subcommand: &str) -> Result<Command, Error> {
         let manifest = self.kernel_crate.join("Cargo.toml");
         fs::metadata(&manifest).map_err(Error::at(&manifest))?;
+        let folder = self.absolute_target_dir()?;
+        let mut flags = OsString::from("--sysroot=");
+        let for_core = OsStr::new("-Zforce-unstable-if-unmarked\x1f-Awarnings");
+        let for_core = self.for_gpu("build", for_core)?;
+        flags.push(sysroot::build(
+            for_core,
+            &self.library()?,
+            &folder.join("sysroot"),
+        )?);
+
+        // cargo gets a copy of the lock file, so that it writes nothing into the crate.
+        let (lock_file, copy) = (self.lock_file(), folder.join("lock/Cargo.lock"));
+        let locked = lock_file.and_then(|file| fs::read(file).ok());
+        sysroot::put(&copy, &locked.unwrap_or_default())?;
+        let on_crate = |subcommand| {
+            let mut cargo = self.for_gpu(subcommand, &flags)?;
+            cargo.arg("--manifest-path").arg(&manifest);
+            cargo
+                .arg("-Zlockfile-path")
+                .env("CARGO_RESOLVER_LOCKFILE_PATH", &copy);
+            Ok::<_, Error>(cargo)
+        };
+        // A build script is not told of `--offline`, so the network is used only if something is missing.
+        let fetched = on_crate("fetch")?.arg("--offline").output();
+        let mut cargo = on_crate(subcommand)?;
+        cargo.args(
+            fetched
+                .is_ok_and(|it| it.status.success())
+                .then_some("--offline"),
+        );
+        Ok(cargo)
+    }
+
+    /// The nearest lock file above the kernels. If it is only the outer package's, it still has the versions
+    /// that were fetched or vendored.
+    fn lock_file(&self) -> Option<PathBuf> {
+        let folder = fs::canonicalize(&self.kernel_crate).ok()?;
+        let mut files = folder.ancestors().map(|folder| folder.join("Cargo.lock"));
+        files.find(|file| file.exists())
+    }
+
+    /// A cargo command that compiles for the GPU, with further flags for rustc.
+    fn for_gpu(&self, subcommand: &str, more_flags: &OsStr) -> Result<Command, Error> {
         let target_dir = self.absolute_target_dir()?;
         // Two kernels with the same code must stay two entry points.
-        let flags = format!(
-            "-Ctarget-cpu=sm_{}\x1f-Zmerge-functions=disabled",
+        let mut flags = OsString::from(format!(
+            "-Ctarget-cpu=sm_{}\x1f-Zmerge-functions=disabled\x1f",
             self.compute_capability
-        );
+        ));
+        flags.push(more_flags);
         let mut cargo = tool("CARGO", "cargo");
         cargo
-            .args([subcommand, "--quiet", "--lib", "--release"])
-            .args(["--target", TARGET, "-Zbuild-std=core", "--manifest-path"])
-            .arg(manifest)
+            .args([subcommand, "--quiet", "--target", TARGET])
+            .args(if subcommand == "fetch" {
+                &[][..]
+            } else {
+                &["--lib", "--release"]
+            })
             // The outer build has locked its own folders.
             .env("CARGO_TARGET_DIR", &target_dir)
             .env("CARGO_BUILD_BUILD_DIR", &target_dir)
             .env("RUSTC_BOOTSTRAP", "1")
-            .env("__CARGO_TESTS_ONLY_SRC_ROOT", self.library()?)
             .env("CARGO_ENCODED_RUSTFLAGS", flags)
             .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
             .env("CARGO_PROFILE_RELEASE_LTO", "fat")
@@ -145,18 +198,15 @@ impl Builder {
 
     /// The checked PTX, and cargo's messages about what it built.
     fn run_cargo(&self) -> Result<(String, String), Error> {
-        let kernel_crate = fs::canonicalize(&self.kernel_crate);
-        let kernel_crate = kernel_crate.map_err(Error::at(&self.kernel_crate))?;
-        let file = self
-            .absolute_target_dir()?
-            .join(artifacts::ptx_name(&kernel_crate, self.compute_capability));
-        let messages = output(
-            self.cargo("rustc")?
-                .args(["--crate-type=staticlib", "--message-format"])
-                .args(["json-render-diagnostics", "--"])
-                .arg(format!("--emit=asm={}", file.display())),
-        )?;
-        let ptx = fs::read_to_string(&file).map_err(Error::at(&file))?;
+        fs::metadata(&self.kernel_crate).map_err(Error::at(&self.kernel_crate))?;
+        let arguments = [
+            "--crate-type=staticlib",
+            artifacts::MESSAGES,
+            "--",
+            "--emit=asm",
+        ];
+        let messages = output(self.cargo("rustc")?.args(arguments))?;
+        let ptx = artifacts::ptx(&messages)?;
         calls::check(&ptx)?;
         Ok((ptx, messages))
     }

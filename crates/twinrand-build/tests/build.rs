@@ -1,4 +1,4 @@
-//! The builder as a user meets it. The test that compiles needs `rust-src`, so it runs with `--ignored`.
+//! The builder as a user meets it. The tests that compile need `rust-src`, so they run with `--ignored`.
 
 use std::fs;
 use std::path::Path;
@@ -35,7 +35,7 @@ struct Project(tempfile::TempDir);
 
 impl Project {
     fn new() -> Self {
-        let project = Self(tempfile::TempDir::with_prefix("with a space").unwrap());
+        let project = Self(tempfile::TempDir::with_prefix("with a space, and a comma").unwrap());
         let package = |name: &str, rest: &str| {
             format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2024'\n{rest}")
         };
@@ -81,11 +81,17 @@ impl Project {
 
     /// What `cargo run --verbose` prints to each stream, if it succeeds, or else its errors.
     fn run(&self) -> Result<(String, String), String> {
-        let output = Command::new(env!("CARGO"))
-            .args(["run", "--verbose", "--target-dir=target"])
-            .current_dir(self.0.path())
-            .output()
-            .unwrap();
+        Self::outcome(&mut self.cargo(&["run", "--verbose", "--target-dir=target"]))
+    }
+
+    fn cargo(&self, arguments: &[&str]) -> Command {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(arguments).current_dir(self.0.path());
+        cargo
+    }
+
+    fn outcome(cargo: &mut Command) -> Result<(String, String), String> {
+        let output = cargo.output().unwrap();
         let [out, log] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         match output.status.success() {
             true => Ok((out, log)),
@@ -144,4 +150,40 @@ fn a_build_script_follows_its_kernels() {
     project.set_helper("");
     project.set_kernels("");
     project.refuses(&["the crate has no kernel"]);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn vendored_sources_are_enough_and_the_kernel_crate_is_left_alone() {
+    let project = Project::new();
+    project.set_kernels(
+        r#"#[unsafe(no_mangle)] unsafe extern "ptx-kernel" fn store(out: *mut u128) {
+            unsafe { *out /= helper::value() }
+        }"#,
+    );
+    project.set_helper("pub fn value() -> u128 { 4 }");
+    // The kernels are a workspace of their own, with no lock file, and use one of the host's dependencies.
+    let edit = |path: &str, old: &str, new: &str| {
+        let text = fs::read_to_string(project.0.path().join(path)).unwrap();
+        project.write(path, &text.replace(old, new));
+    };
+    edit(
+        "Cargo.toml",
+        "members = ['kernels']",
+        "exclude = ['kernels', 'helper']",
+    );
+    edit(
+        "kernels/Cargo.toml",
+        "[dependencies]",
+        "[workspace]\n[dependencies]\nitoa = '1'",
+    );
+    let (config, _) =
+        Project::outcome(&mut project.cargo(&["vendor", "--respect-source-config"])).unwrap();
+    project.write(".cargo/config.toml", &config);
+
+    let mut run = project.cargo(&["run", "--frozen", "--target-dir=target"]);
+    let (ptx, _) = Project::outcome(run.env("CARGO_HOME", project.0.path().join("empty"))).unwrap();
+    assert!(ptx.contains(".entry store("), "{ptx}");
+    let left = fs::read_dir(project.0.path().join("kernels")).unwrap();
+    assert_eq!(left.count(), 2, "only the manifest and `src`");
 }
