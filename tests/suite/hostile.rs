@@ -215,7 +215,8 @@ fn a_card_is_within_its_limits_or_an_error() {
     let number = || prop_oneof![integer(), 250..260u64, 16_380..16_390u64, 65_530..65_540u64];
     check(500, (number(), number()), |(sms, threads)| {
         let exists = (1..=65_536).contains(&sms) && (256..=16_384).contains(&threads);
-        match format!("{sms}x{threads}").parse::<Card>() {
+        let narrow = |number: u64| u32::try_from(number).unwrap_or(u32::MAX);
+        match Card::new(narrow(sms), narrow(threads)) {
             Ok(card) => {
                 let mut rng = torch::Generator::new(Cpu::new(), 0, card);
                 assert!(exists && rng.rand(&mut [0f32; 9]).is_ok());

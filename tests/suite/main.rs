@@ -1,5 +1,6 @@
 //! The reproducibility suite. Test names start with the back end: `cargo test --test suite -- gpu::`.
 
+mod cards;
 mod cuda_streams;
 #[cfg(feature = "cuda")]
 mod cust_interop;
@@ -39,6 +40,7 @@ use twinrand_tests::harness::Suite;
 
 fn main() -> std::process::ExitCode {
     let mut suite = Suite::for_this_machine();
+    cards::register(&mut suite);
     cuda_streams::register(&mut suite);
     cutlass::register(&mut suite);
     device_api::register(&mut suite);

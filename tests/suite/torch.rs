@@ -38,11 +38,7 @@ pub fn register(suite: &mut Suite) {
         Nothing,
         [a_replayed_graph_goes_on_and_takes_a_new_seed]
     );
-    register!(
-        suite.once,
-        Nothing,
-        [cards_are_checked_and_parsed, the_rng_state_is_pytorchs]
-    );
+    register!(suite.once, Nothing, [the_rng_state_is_pytorchs]);
 }
 
 /// Values that users have published are given to a few decimals, so these tests compare the text.
@@ -398,88 +394,6 @@ fn the_rng_state_is_pytorchs() {
     assert_eq!(other.state(), rng.state());
     other.set_rng_state(&bytes[8..]).unwrap();
     assert_eq!((other.initial_seed(), other.offset()), (Ok(4), Ok(0)));
-}
-
-fn cards_are_checked_and_parsed() {
-    for (sms, threads) in [
-        (0, 2048),
-        (132, 0),
-        (132, 255),
-        (u32::MAX, 2048),
-        (1, u32::MAX),
-    ] {
-        assert!(matches!(
-            Card::new(sms, threads),
-            Err(Error::Parameter { .. })
-        ));
-    }
-    for preset in Card::PRESETS {
-        assert_eq!(preset.name.parse(), Ok(preset.card));
-        assert_eq!(
-            Card::new(preset.card.sm_count(), preset.card.threads_per_sm()),
-            Ok(preset.card)
-        );
-    }
-    for (name, sms, threads) in [
-        ("RTX 3090", 82, 1536),
-        ("RTX 3080", 68, 1536),
-        ("3080 10GB", 68, 1536),
-        ("GeForce RTX 3080 12 GB", 70, 1536),
-        ("4090", 128, 1536),
-        ("rtx4090", 128, 1536),
-        ("4070ti", 60, 1536),
-        ("a6000", 84, 1536),
-        ("H100 SXM5", 132, 2048),
-        (" 7 x 512", 7, 512),
-        // These are as nvidia-smi prints them.
-        ("NVIDIA GeForce RTX 4070 Ti SUPER\n", 66, 1536),
-        ("Tesla V100-SXM2-16GB", 80, 2048),
-        ("NVIDIA A100 80GB PCIe", 108, 2048),
-        ("NVIDIA A10", 72, 1536),
-        ("NVIDIA A10G", 80, 1536),
-        ("NVIDIA H100 80GB HBM3", 132, 2048),
-        ("NVIDIA H100 PCIe", 114, 2048),
-        ("NVIDIA H200 NVL", 132, 2048),
-        ("NVIDIA GH200 144G HBM3e", 132, 2048),
-        ("NVIDIA GB200", 152, 2048),
-        ("NVIDIA GB10", 48, 1536),
-        ("NVIDIA RTX 6000 Ada Generation", 142, 1536),
-        (
-            "NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition",
-            188,
-            1536,
-        ),
-    ] {
-        assert_eq!(name.parse(), Card::new(sms, threads), "{name}");
-    }
-    for (name, choices) in [
-        ("h100", "`h100-sxm`, `h100-pcie` or `h100-nvl`"),
-        (
-            "NVIDIA GeForce RTX 3080",
-            "`rtx-3080-10gb` or `rtx-3080-12gb`",
-        ),
-        ("RTX 6000", "`rtx-a6000`, `rtx-6000-ada`, `rtx-pro-6000`"),
-    ] {
-        let message = name.parse::<Card>().unwrap_err().to_string();
-        assert!(message.contains(choices), "{message}");
-        for choice in choices.split('`').skip(1).step_by(2) {
-            assert!(choice.parse::<Card>().is_ok(), "{choice}");
-        }
-    }
-    for text in [
-        "",
-        "NVIDIA GeForce RTX 4090 Laptop GPU",
-        "NVIDIA GeForce RTX 4090 D",
-        "NVIDIA A100-SXM4-40GB MIG 1g.5gb",
-        "RTX 4080 Max-Q",
-        "x",
-        "0x2048",
-        "132x",
-        "1x2x3",
-        "99999999999x256",
-    ] {
-        assert!(text.parse::<Card>().is_err(), "{text}");
-    }
 }
 
 fn bad_arguments_are_refused<B: Backend>(backend: B) {

@@ -184,6 +184,23 @@ pub enum Error {
         "this operator's output must be a whole tensor, but is a window of {len} elements out of {total}"
     )]
     NotWhole { len: u64, total: u64 },
+
+    /// The text does not name one card.
+    #[error(
+        "the card {name:?} is not understood: {reason}. Any card can be given as its multiprocessors and the \
+        threads of each, as in `132x2048`. On its machine, `twinrand info` prints them, and \
+        `torch.cuda.get_device_properties(0)` has them as `multi_processor_count` and \
+        `max_threads_per_multi_processor`"
+    )]
+    UnknownCard { name: String, reason: String },
+
+    /// The original's bits are not known for this call, so any values could be wrong.
+    #[error("{operation} in {dtype} cannot be reproduced: {reason}")]
+    NotReproducible {
+        operation: &'static str,
+        dtype: DType,
+        reason: &'static str,
+    },
 }
 
 /// An [`Error::Parameter`] unless `holds`.

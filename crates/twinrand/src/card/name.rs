@@ -1,8 +1,11 @@
 //! From a card's name, as people type it and as `nvidia-smi` prints it, to its numbers.
+//!
+//! Every word must be true of the card. One that is dropped may be all that tells a laptop's part or a slice
+//! from the whole.
 
 use std::str::FromStr;
 
-use super::{CARD_NAMES, Card};
+use super::{BLOCK, Card, Preset};
 use crate::{Error, Result};
 
 /// Words that never tell two cards apart.
@@ -17,69 +20,143 @@ const DECORATION: &[&str] = &[
     "edition",
 ];
 
-/// Takes a pair such as `132x2048`, a preset's name, or another name of its card: `4070ti`, `RTX 4090` or
-/// `NVIDIA A100-SXM4-80GB`. A name that fits cards with different numbers is an error that lists them.
+/// Other spellings of a model, and what they stand for.
+const ALIASES: &[(&str, &str)] = &[("pro6000maxq", "pro6000"), ("h20-3e", "h20")];
+
+const MOST_THREADS: u32 = 2048;
+
+/// Takes a pair such as `132x2048`, a preset's name, or another name of its card: `4070ti`, `RTX 4090`,
+/// `NVIDIA A100-SXM4-80GB`, or a line of `nvidia-smi -L`. A name that fits cards with different numbers is an
+/// error that lists them.
 impl FromStr for Card {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let name = text.trim().to_ascii_lowercase();
+        let name = text.trim().to_lowercase();
         let pair = name.split_once(['x', '×']);
-        let pair = pair.map(|(sms, threads)| (sms.trim().parse(), threads.trim().parse()));
-        if let Some((Ok(sms), Ok(threads))) = pair {
-            return Self::new(sms, threads);
-        }
-        let spelled = name.replace([' ', '_'], "-");
-        match Self::PRESETS.iter().find(|preset| preset.name == spelled) {
-            Some(preset) => Ok(preset.card),
-            None => recognise(&name).map_err(|expected| Error::Parameter {
-                name: "the card",
-                expected,
-                value: format!("{text:?}"),
-            }),
-        }
+        let card = match pair.map(|(sms, threads)| (sms.trim().parse(), threads.trim().parse())) {
+            Some((Ok(sms), Ok(threads))) => of_pair(sms, threads),
+            _ => of_name(&Name::new(without_listing(&name))),
+        };
+        card.map_err(|reason| Error::UnknownCard {
+            name: text.into(),
+            reason,
+        })
     }
 }
 
-/// The card of a name in lower case, or else the names that would do.
-fn recognise(name: &str) -> Result<Card, &'static str> {
-    // A size may be written `12 GB`.
-    let name = format!("{name} ").replace(" gb ", "gb ");
-    let (details, model) = details_and_model(&name);
-    let has = |start| details.iter().any(|word| word.starts_with(start));
-    match &*model {
-        "h100" if has("pcie") => Ok(Card::H100_PCIE),
-        "h100" if has("nvl") => Ok(Card::H100_NVL),
-        "h100" if has("sxm") || has("hbm3") => Ok(Card::H100_SXM),
-        "h100" => Err("one form of the H100: `h100-sxm`, `h100-pcie` or `h100-nvl`"),
-        "3080" if has("10g") => Ok(Card::RTX_3080),
-        "3080" if has("12g") => Ok(Card::RTX_3080_12GB),
-        "3080" => Err("one form of the RTX 3080: `rtx-3080-10gb` or `rtx-3080-12gb`"),
-        "6000" => Err(
-            "one RTX 6000: `rtx-a6000`, `rtx-6000-ada`, `rtx-pro-6000`, or `72x1024` for the Quadro",
-        ),
-        "pro6000maxq" => Ok(Card::RTX_PRO_6000),
-        // Any other word, such as `laptop` or `mig`, may mean other numbers, and so matches nothing.
-        _ => (Card::PRESETS.iter())
-            .find(|preset| preset.name.trim_start_matches("rtx").replace('-', "") == model)
-            .map(|preset| preset.card)
-            .ok_or(CARD_NAMES),
+fn of_pair(sms: u32, threads: u32) -> Result<Card, String> {
+    let is_real = threads.is_multiple_of(BLOCK) && threads <= MOST_THREADS;
+    if !is_real && (sms, threads) != (Card::NV.sm_count, Card::NV.threads_per_sm) {
+        return Err(format!(
+            "no card has {threads} threads in a multiprocessor. For a machine with several cards, name one"
+        ));
+    }
+    Card::new(sms, threads).map_err(|error| error.to_string())
+}
+
+fn of_name(name: &Name) -> Result<Card, String> {
+    let is_model = |preset: &&Preset| name.is_model(&Name::new(preset.name).model);
+    let forms: Vec<_> = Card::PRESETS.iter().filter(is_model).collect();
+    let lacks =
+        |preset: &Preset, detail: &String| !preset.details.split(' ').any(|own| own == detail);
+    let fits = |preset: &&Preset| !name.details.iter().any(|detail| lacks(preset, detail));
+    let fitting: Vec<_> = forms.iter().copied().filter(fits).collect();
+    match (&forms[..], &fitting[..]) {
+        (_, [only]) => Ok(only.card),
+        ([], _) => Err(no_model(&name.model)),
+        (_, []) => Err(format!(
+            "{} does not come as `{}`, so this may be a laptop's GPU or a slice, with numbers of its own",
+            listed(forms),
+            name.details.join(" ")
+        )),
+        _ => Err(format!("it could be any of {}", listed(fitting))),
     }
 }
 
-/// The words about memory and packaging, and the others run together, without a leading `rtx`.
-fn details_and_model(name: &str) -> (Vec<&str>, String) {
-    let is_detail = |word: &&str| {
-        let unit = word.trim_start_matches(|c: char| c.is_ascii_digit());
-        let is_size = unit != *word && matches!(unit, "g" | "gb");
-        is_size
-            || word.starts_with("sxm")
-            || word.starts_with("hbm")
-            || matches!(*word, "pcie" | "nvl")
+fn no_model(model: &str) -> String {
+    let is_similar = |preset: &&Preset| Name::new(preset.name).model.contains(model);
+    let similar: Vec<_> = Card::PRESETS.iter().filter(is_similar).collect();
+    let names = if similar.is_empty() {
+        listed(Card::PRESETS)
+    } else {
+        listed(similar)
     };
-    let words = name.split([' ', '_', '-']);
-    let (details, model): (Vec<_>, Vec<_>) = words
-        .filter(|word| !DECORATION.contains(word))
-        .partition(is_detail);
-    (details, model.concat().trim_start_matches("rtx").into())
+    format!("it is none of {names}. A laptop's GPU or a slice has numbers of its own")
+}
+
+fn listed<'a>(presets: impl IntoIterator<Item = &'a Preset>) -> String {
+    let names: Vec<_> = presets
+        .into_iter()
+        .map(|preset| format!("`{}`", preset.name))
+        .collect();
+    names.join(", ")
+}
+
+/// The name in a line of `nvidia-smi -L` or of PyTorch's `collect_env`: `GPU 0: NAME (UUID: GPU-…)`.
+fn without_listing(line: &str) -> &str {
+    let numbered = line
+        .strip_prefix("gpu ")
+        .and_then(|rest| rest.split_once(':'));
+    let name = match numbered {
+        Some((number, name)) if number.parse::<u32>().is_ok() => name,
+        _ => line,
+    };
+    match name.split_once("(uuid: gpu-") {
+        // A list of several cards goes on after the first UUID.
+        Some((name, uuid)) if !uuid.contains(char::is_whitespace) => name,
+        _ => name,
+    }
+}
+
+struct Name {
+    /// The words that are no details, run together, without a leading `rtx`.
+    model: String,
+    /// The words about memory and packaging. Every size ends in `gb`.
+    details: Vec<String>,
+}
+
+impl Name {
+    fn new(lower_case: &str) -> Self {
+        let is_digit = |c: char| c.is_ascii_digit();
+        let is_separator = |c: char| c.is_whitespace() || "_-()®™".contains(c);
+        let words = lower_case.split(is_separator);
+        let mut words = words
+            .filter(|word| !word.is_empty() && !DECORATION.contains(word))
+            .peekable();
+        let (mut model, mut details) = (String::new(), Vec::new());
+        while let Some(word) = words.next() {
+            let (number, unit) =
+                word.split_at(word.len() - word.trim_start_matches(is_digit).len());
+            // A size may be written `12 GB`.
+            let is_size = !number.is_empty() && matches!(unit, "g" | "gb" | "gib")
+                || unit.is_empty()
+                    && words
+                        .next_if(|next| matches!(*next, "gb" | "gib"))
+                        .is_some();
+            if is_size {
+                details.push(format!("{number}gb"));
+            } else if ["sxm", "hbm", "pcie", "dgxs", "fhhl"]
+                .iter()
+                .any(|start| word.starts_with(start))
+            {
+                details.push(word.into());
+            } else {
+                // Two numbers stay two: `H20 0` is no H200.
+                if model.ends_with(is_digit) && !number.is_empty() {
+                    model.push('-');
+                }
+                model.push_str(word);
+            }
+        }
+        let model = model.strip_prefix("rtx").unwrap_or(&model).into();
+        Self { model, details }
+    }
+
+    fn is_model(&self, model: &str) -> bool {
+        // `4080s` is short for `4080 Super`.
+        self.model == model
+            || model.strip_suffix("uper") == Some(&self.model)
+            || ALIASES.contains(&(&self.model, model))
+    }
 }
