@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use proptest::prelude::*;
-use twinrand::torch::{MtGenerator, MtState, Platform, Request};
+use twinrand::torch::{MtGenerator, MtState, Platform, Release, Request};
 use twinrand::{AnyBuffer, AnyView, Backend, Cpu, Cuda, DType, Device, Error, Window, bf16, f16};
 use twinrand_core::engine::Mt19937;
 use twinrand_tests::graph::Stream;
@@ -20,7 +20,7 @@ pub fn register(suite: &mut Suite) {
             a_window_is_a_part_of_the_whole_and_leaves_the_same_state,
             a_long_fill_is_the_plain_engines_words,
             far_jumps_add_up,
-            f64_values_are_the_c_librarys_but_for_a_few,
+            gives_mkls_published_values,
             a_refused_call_changes_nothing,
         ]
     );
@@ -35,10 +35,10 @@ pub fn register(suite: &mut Suite) {
         [
             a_state_goes_on_in_either_form,
             a_damaged_state_is_refused,
+            unknown_last_bits_are_refused_by_name,
             a_small_stack_is_enough
         ]
     );
-    register!(suite.on_gpu, Nothing, [a_gpu_gives_the_cpus_f64_bytes]);
     register!(suite.alone_on_gpu, Nothing, [a_capture_is_refused]);
 }
 
@@ -88,6 +88,8 @@ fn windows_normals_differ_from_linuxs_in_one_in_a_hundred<B: Backend>(backend: B
 
 const FLOATS: [DType; 4] = [DType::F16, DType::BF16, DType::F32, DType::F64];
 const WINDOWED_OPERATORS: usize = 15;
+/// Its number among those.
+const EXPONENTIAL: usize = 5;
 
 /// `elements` of a tensor whose values run through [0, 1].
 fn ramp(device: &Device, dtype: DType, elements: Range<u64>) -> AnyBuffer {
@@ -179,13 +181,29 @@ fn a_window_is_a_part_of_the_whole_and_leaves_the_same_state<B: Backend>(backend
     // Distances from the two ends of the fill, which are often within a block.
     let margin = || prop_oneof![0..20u64, any::<u64>()];
     let calls = (0..WINDOWED_OPERATORS, prop::sample::select(&FLOATS[..]));
+    let releases = prop::sample::select(
+        &[
+            Release::V2_6,
+            Release::V2_11,
+            Release::V2_12,
+            Release::V2_16,
+        ][..],
+    );
+    let builds = (prop::sample::select(Platform::ALL), releases);
     check(
-        400,
-        (calls, totals, margin(), margin(), 0..4usize),
-        |(call, total, before, after, earlier)| {
+        600,
+        (calls, builds, totals, margin(), margin(), 0..4usize),
+        |(call, (platform, release), total, before, after, earlier)| {
+            // MKL's exponentials are refused in this type.
+            let release = if call == (EXPONENTIAL, DType::F64) {
+                Release::V2_11
+            } else {
+                release
+            };
             let start = before % (total + 1);
             let end = total - after % (total - start + 1);
-            let mut whole_rng = seeded(&device, total);
+            let mut whole_rng =
+                MtGenerator::new(device.clone(), total, platform).with_release(release);
             // An odd number of these leaves a spare normal.
             whole_rng
                 .sample::<f32>(
@@ -252,72 +270,49 @@ fn far_jumps_add_up<B: Backend>(backend: B) {
     assert!(at_once.state() == in_steps.state());
 }
 
-/// PyTorch's formulas over this machine's C library, which under glibc is the one that PyTorch calls.
-fn f64_values_are_the_c_librarys_but_for_a_few<B: Backend>(backend: B) {
-    use std::f64::consts::{PI, TAU};
-
-    const LEN: usize = 1 << 16;
-    if !cfg!(all(target_os = "linux", target_env = "gnu")) {
-        return;
-    }
-    let mut engine = Mt19937::new(3);
-    let mut uniform = || {
-        let wide = u64::from(engine.word()) << 32 | u64::from(engine.word());
-        (wide % (1 << 53)) as f64 / (1u64 << 53) as f64
-    };
-    let u: Vec<_> = (0..LEN).map(|_| uniform()).collect();
-    let on_circle = |log: f64, turn: f64, is_first| {
-        (-2.0 * log).sqrt()
-            * if is_first {
-                (TAU * turn).cos()
-            } else {
-                (TAU * turn).sin()
-            }
-    };
-    let block = |i: usize| on_circle((1.0 - u[i & !8]).ln(), u[i | 8], i & 8 == 0);
-    let pair = |i: usize| on_circle((-u[i | 1]).ln_1p(), u[i & !1], i & 1 == 0);
-    let (mean, std) = (0.0, 1.0);
-    let models: [(Request, &dyn Fn(usize) -> f64); 5] = [
-        (Request::Normal { mean, std }, &block),
-        (Request::NormalNonContiguous { mean, std }, &pair),
-        (Request::LogNormal { mean, std }, &|i| pair(i).exp()),
-        (Request::Exponential { rate: 1.0 }, &|i| -(-u[i]).ln_1p()),
-        (
-            Request::Cauchy {
-                median: mean,
-                sigma: std,
-            },
-            &|i| (PI * (u[i] - 0.5)).tan(),
-        ),
-    ];
-    for (request, model) in models {
-        let name = request.name();
-        let found: Vec<f64> = seeded(&backend, 3).sample_vec(request, LEN).unwrap();
-        let places = (0..LEN).map(|i| found[i].to_bits().abs_diff(model(i).to_bits()));
-        let off: Vec<_> = places.filter(|&places| places > 0).collect();
-        assert!(off.len() < LEN / 200, "{name}: {}", off.len());
-        assert!(off.iter().all(|&places| places <= 16), "{name}: {off:?}");
-    }
+/// The values that PyTorch's issue tracker shows for releases up to 2.6.
+fn gives_mkls_published_values<B: Backend>(backend: B) {
+    let old = |seed| seeded(&backend, seed).with_release(Release::V2_4);
+    let coins: Vec<u8> = filled(&backend, 5, 1, |out| old(0).bernoulli(out, 0.5));
+    assert_eq!(coins, [1, 0, 0, 1, 1]);
+    let mut rng = old(42);
+    filled::<B, f32>(&backend, 5, 1, |out| rng.rand(out));
+    let times: Vec<f32> = filled(&backend, 5, 1, |out| rng.exponential(out, 1.0));
+    assert_eq!(
+        format!("{times:.4?}"),
+        "[0.5809, 0.0436, 2.0548, 1.9680, 0.3315]"
+    );
 }
 
-/// No recording holds these, since their last bit is not always PyTorch's.
-fn a_gpu_gives_the_cpus_f64_bytes(gpu: Cuda) {
-    for (operator, &platform) in
-        (0..WINDOWED_OPERATORS).flat_map(|k| Platform::ALL.iter().map(move |p| (k, p)))
+fn unknown_last_bits_are_refused_by_name() {
+    let (mean, std, a, b) = (0.0, 1.0, -2.0, 2.0);
+    let mut rng = seeded(&Cpu::new(), 1).with_release(Release::V2_6);
+    let before = rng.state();
+    let errors = [
+        rng.sample_vec::<f64>(Request::Exponential { rate: 1.0 }, 9)
+            .unwrap_err(),
+        rng.sample_vec::<f32>(Request::TruncNormal { mean, std, a, b }, 9)
+            .unwrap_err(),
+    ];
+    for (error, name) in errors
+        .iter()
+        .zip(["exponential in f64", "trunc_normal in f32"])
     {
-        let [on_cpu, on_gpu] = [Device::from(Cpu::new()), gpu.clone().into()].map(|device| {
-            let mut rng = MtGenerator::new(device.clone(), 8, platform);
-            run(
-                &mut rng,
-                &device,
-                (operator, DType::F64),
-                0..500_001,
-                500_001,
-            )
-            .concat()
-        });
-        assert_same_bits(&on_gpu, &on_cpu, (operator, platform));
+        assert!(error.to_string().starts_with(name), "{error}");
     }
+    assert!(rng.state() == before);
+    let [inverted, named] = [
+        Request::TruncNormal { mean, std, a, b },
+        Request::TruncNormalInverting { mean, std, a, b },
+    ]
+    .map(|request| {
+        seeded(&Cpu::new(), 1)
+            .sample_vec::<bf16>(request, 999)
+            .unwrap()
+    });
+    assert_same_bits(&named, &inverted, "bf16");
+    rng.sample_vec::<f32>(Request::TruncNormalInverting { mean, std, a, b }, 9)
+        .unwrap();
 }
 
 fn the_number_of_threads_changes_nothing(cpu: Cpu) {
@@ -528,7 +523,8 @@ fn a_state_goes_on_in_either_form() {
     };
     // A new seed, a spare normal, and words that are all spent.
     for earlier in [0, 3, 312] {
-        let mut rng = MtGenerator::new(Cpu::new(), u64::MAX - 11, Platform::Windows);
+        let mut rng = MtGenerator::new(Cpu::new(), u64::MAX - 11, Platform::Windows)
+            .with_release(Release::V2_13);
         rng.log_normal(&mut vec![0f32; earlier], 0.0, 1.0).unwrap();
         let (bytes, text) = (
             rng.rng_state(),
@@ -536,6 +532,7 @@ fn a_state_goes_on_in_either_form() {
         );
         let mut from_text =
             MtGenerator::resume(Cpu::new(), &serde_json::from_str(&text).unwrap()).unwrap();
+        assert_eq!(from_text.release(), Release::V2_13);
         let mut from_bytes = MtGenerator::new(Cpu::new(), 0, Platform::Windows);
         from_bytes.set_rng_state(&bytes).unwrap();
         let expected = next(&mut rng);

@@ -27,6 +27,8 @@ pub fn register(suite: &mut Suite) {
             one_sample_matches_the_model_at_boundaries,
             one_sample_is_the_first_of_several_with_any_strides,
             selection_matches_the_model_at_boundaries,
+            ties_fall_as_in_cudas_topk,
+            release_2_16_races_narrow_weights_in_f32,
             multinomial_names_what_it_refuses,
             without_a_wait_a_bad_row_gives_minus_one,
             extreme_parameters_give_the_documented_values,
@@ -157,7 +159,36 @@ fn permutations_of_four_are_unbiased() {
     assert!(chi_square < 49.73, "{chi_square}");
 }
 
-/// Compares with `exponential_`, a division and a stable sort.
+/// The classes that CUDA's `topk` gives for one row without NaN.
+fn top_k(scores: &[f64], k: usize) -> Vec<usize> {
+    let mut chosen: Vec<_> = (0..scores.len()).collect();
+    if k > 1 {
+        // It selects by the bits, so -0 is below +0, and gathers the classes at the edge last.
+        chosen.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        chosen.truncate(k);
+        let edge = scores[chosen[k - 1]];
+        chosen.sort_by_key(|&class| (scores[class].total_cmp(&edge).is_eq(), class));
+    }
+    if k == 1 || k > 32 {
+        chosen.sort_by(|&a, &b| scores[b].partial_cmp(&scores[a]).unwrap());
+        return chosen[..k].to_vec();
+    }
+    let mut slots: Vec<_> = (0..32).map(|slot| chosen.get(slot).copied()).collect();
+    for size in [2, 4, 8, 16, 32] {
+        for stride in [16, 8, 4, 2, 1].into_iter().filter(|&stride| stride < size) {
+            for a in (0..32).filter(|a| a & stride == 0) {
+                let is_ordered = slots[a + stride]
+                    .is_none_or(|y| slots[a].is_some_and(|x| scores[x] > scores[y]));
+                if is_ordered == (a & size != 0) {
+                    slots.swap(a, a + stride);
+                }
+            }
+        }
+    }
+    slots.into_iter().flatten().collect()
+}
+
+/// Compares with `exponential_`, a division and `topk`.
 fn multinomial_matches<B: Backend, T: Float>(
     backend: &B,
     [rows, classes, samples]: [usize; 3],
@@ -173,11 +204,13 @@ fn multinomial_matches<B: Backend, T: Float>(
         let scores: Vec<_> = weights
             .iter()
             .zip(noise)
-            .map(|(p, q)| T::narrow(p.widen() / q.widen()))
+            .map(|(p, q)| T::narrow(p.widen() / q.widen()).widen().to_f64())
             .collect();
-        let mut order: Vec<_> = (0..classes).collect();
-        order.sort_by(|&a, &b| scores[b].partial_cmp(&scores[a]).unwrap());
-        expected.extend(order[..samples].iter().map(|&class| class as i64));
+        expected.extend(
+            top_k(&scores, samples)
+                .into_iter()
+                .map(|class| class as i64),
+        );
     }
 
     let (mut rng, weights) = (generator(backend, 6), backend.upload(&weights).unwrap());
@@ -193,6 +226,43 @@ fn multinomial_matches<B: Backend, T: Float>(
         });
         assert_same_bits(&found, &expected, ("no wait", T::DTYPE, rows, classes));
         assert_eq!(rng.offset(), model.offset());
+    }
+}
+
+fn ties_fall_as_in_cudas_topk<B: Backend>(backend: B) {
+    for samples in [2, 3, 7, 16, 17, 31, 32, 33] {
+        multinomial_matches::<B, bf16>(&backend, [50, 3000, samples], |_| 1.0);
+        multinomial_matches::<B, f16>(&backend, [9, 40, samples], |_| 60_000.0);
+        multinomial_matches::<B, f64>(&backend, [9, 33, samples], |class| {
+            f64::from(class % 9 == 4)
+        });
+        multinomial_matches::<B, f32>(&backend, [9, 40, samples], |class| {
+            [-0.0, 1.0, 0.0, -0.0][class % 4]
+        });
+    }
+}
+
+fn release_2_16_races_narrow_weights_in_f32<B: Backend>(backend: B) {
+    fn classes<B: Backend, T: Float<Real = f32>>(
+        backend: &B,
+        release: Release,
+        samples: usize,
+    ) -> Vec<i64> {
+        let weights = Vec::from_iter((0..400_000).map(|i| T::narrow((i % 7 + 1) as f32)));
+        let (mut rng, weights) = (
+            generator(backend, 4).with_release(release),
+            backend.upload(&weights).unwrap(),
+        );
+        filled(backend, 4000 * samples, 0, |out| {
+            rng.multinomial(out, &weights, 4000)
+        })
+    }
+    for samples in [1, 5, 100] {
+        let expected = classes::<B, f32>(&backend, Release::V2_16, samples);
+        assert!(classes::<B, f16>(&backend, Release::V2_16, samples) == expected);
+        assert!(classes::<B, bf16>(&backend, Release::V2_16, samples) == expected);
+        let earlier = classes::<B, f32>(&backend, Release::V2_15, samples);
+        assert!(classes::<B, bf16>(&backend, Release::V2_15, samples) != earlier);
     }
 }
 
@@ -218,7 +288,8 @@ fn one_sample_matches_the_model_at_boundaries<B: Backend>(backend: B) {
     run::<B, f64>(&backend, |class| if class == 9 { 5e-324 } else { 0.0 });
 }
 
-/// Several samples come from stored noise and a sort, which the recordings hold to PyTorch with strides.
+/// Several samples come from stored noise and a sort, which the recordings hold to PyTorch with strides. Of 33,
+/// the lowest class comes first in a tie, as it does of one.
 fn one_sample_is_the_first_of_several_with_any_strides<B: Backend>(backend: B) {
     fn run<B: Backend, T: Float>(backend: &B, release: Release, strides: [usize; 2]) {
         const SHAPE: [usize; 2] = [37, 300];
@@ -240,7 +311,7 @@ fn one_sample_is_the_first_of_several_with_any_strides<B: Backend>(backend: B) {
                 rng.offset(),
             )
         };
-        assert_eq!(draw(1), draw(2), "{} in {release}, {strides:?}", T::DTYPE);
+        assert_eq!(draw(1), draw(33), "{} in {release}, {strides:?}", T::DTYPE);
     }
     for release in [Release::V2_4, Release::V2_11, Release::V2_16] {
         for strides in [[300, 1], [310, 1], [1, 37], [0, 2]] {

@@ -47,7 +47,7 @@ unsafe fn warp_max(mut value: u64) -> u64 {
 
 /// `turns` times 32 divides the lanes. Neighbouring blocks take different rounds, and so different rows of
 /// weights. A row's later blocks then find a leader that they can seldom beat, and submit nothing.
-impl<T: Transform<Value: Float>> Entry for InStretches<T> {
+impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Entry for InStretches<T, W> {
     #[inline(always)]
     unsafe fn enter(&self) {
         let (race, rows, width) = (&self.race, round_rows::<T>(), self.turns * warp::SIZE);
@@ -66,7 +66,7 @@ impl<T: Transform<Value: Float>> Entry for InStretches<T> {
             Stretch {
                 place,
                 in_row: len(row).min(race.classes.get() - place % race.classes),
-                best: -<T::Value as Float>::Real::ONE,
+                best: -W::Real::ONE,
                 best_step: NO_STEP,
             }
         };
@@ -106,7 +106,7 @@ impl<T: Transform<Value: Float>> Entry for InStretches<T> {
                     #[inline(always)]
                     |i| {
                         let (it, weight, noise) = (&mut stretches[i], weights[i], noise[i].widen());
-                        let score = score_of(Race::<T>::FLOAT, weight, noise);
+                        let score = score_of(Race::<T, W>::FLOAT, weight, noise);
                         is_plain &= is_sound(weight) & (noise > Real::ZERO);
                         if (step < it.in_row) & (score > it.best) {
                             (it.best, it.best_step) = (score, step);
@@ -131,7 +131,7 @@ impl<T: Transform<Value: Float>> Entry for InStretches<T> {
                         place / race.classes,
                         (place % race.classes).wrapping_add(best_step),
                     );
-                    let entry = Race::<T>::entry(key_of_score(best), class, race.greatest_key(row));
+                    let entry = Race::<T, W>::entry(key_of_score(best), class, race.greatest_key(row));
                     let entry = warp_max(if best_step == NO_STEP { 0 } else { entry });
                     if member == i as u32 {
                         (own_row, own_entry) = (row, entry);

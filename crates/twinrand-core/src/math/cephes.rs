@@ -13,7 +13,7 @@ fn multiply_add<const FUSED: bool>(a: f32, b: f32, c: f32) -> f32 {
 
 /// Evaluates a polynomial, highest power first.
 #[inline(always)]
-fn horner<const FUSED: bool, const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
+pub(super) fn horner<const FUSED: bool, const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
     let mut sum = coefficients[0];
     for &coefficient in &coefficients[1..] {
         sum = multiply_add::<FUSED>(sum, x, coefficient);

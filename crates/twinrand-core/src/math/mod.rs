@@ -41,6 +41,8 @@ mod refine;
 pub mod sfu;
 mod sincos;
 mod sincospi;
+#[doc(hidden)]
+pub mod svml;
 mod tan;
 mod toolkit;
 mod wide;

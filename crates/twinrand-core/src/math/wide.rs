@@ -25,42 +25,10 @@ impl Wide {
         Self::new(high, (a - (high - b_share)) + (b - b_share))
     }
 
-    /// `1 / whole`, for a whole number below 2^53.
-    pub const fn reciprocal(whole: i64) -> Self {
-        // The quotient times 2^120 is a whole number that a `u128` holds.
-        const SCALE: i128 = 1 << 120;
-        let high = 1.0 / whole as f64;
-        let rest = SCALE / whole as i128 - (high * SCALE as f64) as i128;
-        Self::new(high, rest as f64 / SCALE as f64)
-    }
-
-    /// The sum with a number that is no larger than `self`, unless `self` is zero.
-    #[inline(always)]
-    pub fn plus_smaller(self, other: Self) -> Self {
-        let high = self.high + other.high;
-        let lost = other.high - (high - self.high);
-        Self::new(high, lost + (self.low + other.low))
-    }
-
     /// The nearest `f64`.
     #[inline(always)]
     pub fn rounded(self) -> f64 {
         self.high + self.low
-    }
-
-    /// A polynomial in `self`, highest power first. The terms of `small` are too small for their
-    /// rounding errors to matter, so they are summed in plain `f64`.
-    #[inline(always)]
-    pub fn polynomial<const S: usize, const L: usize>(
-        self,
-        small: [f64; S],
-        large: [Self; L],
-    ) -> Self {
-        let mut sum = Self::new(super::polynomial::horner(self.high, small), 0.0);
-        for coefficient in large {
-            sum = coefficient.plus_smaller(sum * self);
-        }
-        sum
     }
 }
 

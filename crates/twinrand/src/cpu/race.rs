@@ -19,7 +19,7 @@ use super::planes::{Plane, TILE};
 use super::{Cpu, RunOnCpu};
 use crate::{Float, Result};
 
-impl<T: Transform<Value: Float>> RunOnCpu for Race<T> {
+impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> RunOnCpu for Race<T, W> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
         // SAFETY: the caller vouches for the plan's memory.
         let key = unsafe { self.key.get() };
@@ -48,8 +48,8 @@ impl<T: Transform<Value: Float>> RunOnCpu for Race<T> {
 ///
 /// # Safety
 /// The plan's memory is live, and it has these weights.
-unsafe fn enter<T: Transform<Value: Float>>(
-    race: &Race<T>,
+unsafe fn enter<T: Transform<Value: Float<Real = W::Real>>, W: Float>(
+    race: &Race<T, W>,
     cpu: Cpu,
     place: u32,
     planes: &[Plane],
@@ -66,7 +66,7 @@ unsafe fn enter<T: Transform<Value: Float>>(
             AtomicU64::from_ptr(race.leaders.at(row.into())).load(Relaxed),
         )
     };
-    let bar = bar(Race::<T>::FLOAT, greatest_key.unwrap_or(leader));
+    let bar = bar(Race::<T, W>::FLOAT, greatest_key.unwrap_or(leader));
     if bar.is_some_and(|bar| all_lose(cpu, weights, &planes[T::WORDS - 1][lanes.clone()], bar)) {
         return;
     }
@@ -78,9 +78,9 @@ unsafe fn enter<T: Transform<Value: Float>>(
         #[inline(always)]
         move |best, pace| {
             for i in pace.up_to(weights.len().min(noise.len())) {
-                let key = key_of(Race::<T>::FLOAT, weights[i].widen(), noise[i].widen());
+                let key = key_of(Race::<T, W>::FLOAT, weights[i].widen(), noise[i].widen());
                 *best =
-                    Race::<T>::entry(key, class.wrapping_add(i as u32), greatest_key).max(*best);
+                    Race::<T, W>::entry(key, class.wrapping_add(i as u32), greatest_key).max(*best);
             }
         },
     );

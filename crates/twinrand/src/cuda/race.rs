@@ -14,9 +14,9 @@ const BLOCK: u32 = 128;
 /// With this many turns a warp takes 256 lanes, which divides every launch's.
 const MOST_TURNS: u32 = 8;
 
-impl<T: Transform<Value: Float>> RunOnGpu for Race<T>
+impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> RunOnGpu for Race<T, W>
 where
-    InStretches<T>: Kernel,
+    InStretches<T, W>: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let (lanes, rounds) = (self.threads.get(), self.cover(WARP).rounds as u32);

@@ -8,6 +8,7 @@ use twinrand_core::plan::sort::{Order, Spread};
 use twinrand_core::plan::torch::distributions::{exponential, fine_exponential};
 use twinrand_core::plan::torch::multinomial::{FindDoubt, Score, Winners, proves_sound};
 use twinrand_core::plan::torch::race::{Crown, Race};
+use twinrand_core::plan::torch::ties::{FewWinners, NETWORK_SLOTS};
 use twinrand_core::plan::walk::{Walk, Walked};
 use twinrand_core::plan::{Each, Span};
 use twinrand_core::transform::Transform;
@@ -31,8 +32,8 @@ impl<B: Backend> Generator<B> {
     /// Each class scores its weight over an exponential variate, and the highest scores win (Efraimidis and
     /// Spirakis, 2006).
     ///
-    /// Of classes whose scores tie, such as those of weight 0, the lowest comes first; PyTorch leaves
-    /// their order open. The weights are checked before anything is written, and on a GPU the call waits
+    /// Classes whose scores tie, such as those of weight 0, come in the order that PyTorch's CUDA `topk`
+    /// leaves them in. The weights are checked before anything is written, and on a GPU the call waits
     /// for the verdict. For one sample it keeps 8 bytes of scratch memory for each row, or 16 in `f64`. For
     /// several it keeps as much as [`randperm`](Self::randperm) does, for each weight.
     ///
@@ -236,12 +237,18 @@ impl<'a> Operation<'a> {
         let mut pass = |leaders, greatest_keys| {
             self.call.clear(leaders)?;
             match self.release.has_fine_exponential(dtype) {
+                // The release that brought it also brought noise in `f32` for the narrower weights.
                 true => with_dtype!(name, dtype, [f16, bf16, f32], |E| {
-                    self.race_with(fine_exponential::<E>(1.0), draw, leaders, greatest_keys)
+                    self.race_with::<_, E>(
+                        fine_exponential::<f32>(1.0),
+                        draw,
+                        leaders,
+                        greatest_keys,
+                    )
                 }),
                 false => with_dtype!(name, dtype, [f16, bf16, f32, f64], |E| {
                     let noise = exponential::<<E as Float>::Real, E>(1.0);
-                    self.race_with(noise, draw, leaders, greatest_keys)
+                    self.race_with::<_, E>(noise, draw, leaders, greatest_keys)
                 }),
             }
         };
@@ -252,7 +259,7 @@ impl<'a> Operation<'a> {
     }
 
     /// One pass, in the launches that `exponential_` would make.
-    fn race_with<T: Transform<Value: Float>>(
+    fn race_with<T: Transform, W: Float>(
         &mut self,
         noise: T,
         draw: &Draw,
@@ -260,8 +267,8 @@ impl<'a> Operation<'a> {
         greatest_keys: Span<u64>,
     ) -> Result<u64>
     where
-        Race<T>: Runnable,
-        Each<Walked<Race<T>>>: Runnable,
+        Race<T, W>: Runnable,
+        Each<Walked<Race<T, W>>>: Runnable,
     {
         let rows = self.release.reserves_for(round_rows::<T>());
         let launches = Launches::new(self.card, size_of::<T::Value>(), rows);
@@ -310,7 +317,8 @@ impl<'a> Operation<'a> {
         };
         let sort = sort::plan_in(&mut self.call, self.sorting, descending)?;
         // Until the sort runs, its spare memory holds the noise.
-        let noise = AnySpan::new(sort.spare.start.cast(), weights.len, draw.weights.dtype);
+        let noise_type = self.release.race_type(draw.weights.dtype);
+        let noise = AnySpan::new(sort.spare.start.cast(), weights.len, noise_type);
         let noise_in_order = Arranged {
             walk: draw.noise_order,
             is_whole: false,
@@ -334,12 +342,20 @@ impl<'a> Operation<'a> {
         {
             draw.tensors.require_sound_weights(&mut self.call)?;
         }
-        self.call.run(&Each(Winners {
+        let winners = Winners {
             sorted: sort.pairs.indices,
             out,
             classes: classes.get(),
             samples,
-        }))?;
+        };
+        if samples.get() <= NETWORK_SLOTS as u32 {
+            self.call.run(&Each(FewWinners {
+                winners,
+                keys: sorted,
+            }))?;
+        } else {
+            self.call.run(&Each(winners))?;
+        }
         Ok(words)
     }
 }

@@ -53,7 +53,7 @@ macro_rules! releases {
     };
 }
 
-// `cargo xtask torch-cpu VERSION` compares a new release with the last one here.
+// `docs/torch-releases.md` says how to add one.
 releases! {
     V2_1 = 1, CUDA (12, 1);
     V2_2 = 2, CUDA (12, 1);
@@ -90,13 +90,9 @@ impl Release {
     }
 }
 
-/// From this many values on, `randint` takes two words for each element: `random_from_to_kernel` in
-/// `DistributionTemplates.h`.
-pub(super) const WIDE_RANGE: u64 = 1 << 28;
-
-/// Each difference of the CUDA stream, in the order in which they came.
+/// Each difference, in the order in which they came. It is of both generators unless it names one.
 impl Release {
-    /// The values of a round that `calc_execution_policy` counts on, if the round makes `values`. A fill
+    /// The values of a round that CUDA's `calc_execution_policy` counts on, if the round makes `values`. A fill
     /// that makes fewer than that reads past its reservation.
     pub(super) fn reserves_for(self, values: usize) -> usize {
         if self >= Self::V2_5 { values } else { 4 }
@@ -107,12 +103,12 @@ impl Release {
         use DType::{BF16, F32, F64, I64};
 
         match self >= Self::V2_7 {
-            true => range >= WIDE_RANGE,
+            true => range >= 1 << 28,
             false => range >= 1 << 32 && [I64, BF16, F32, F64].contains(&dtype),
         }
     }
 
-    /// The most elements of this type that dropout takes at a time: `get_vector_size` in `Dropout.cu`.
+    /// The most elements of this type that CUDA's dropout takes at a time: `get_vector_size` in `Dropout.cu`.
     pub(super) fn widest_dropout(self, dtype: DType) -> u64 {
         match self >= Self::V2_7 {
             true => 16 / dtype.size() as u64,
@@ -120,17 +116,46 @@ impl Release {
         }
     }
 
+    /// Whether the CPU's `bernoulli_` and `exponential_` come from MKL, in a build that has it.
+    pub(super) fn draws_from_mkl(self) -> bool {
+        self < Self::V2_7
+    }
+
+    /// Whether the CPU's `uniform_` and `normal_` work in `f32` for a 16-bit type.
+    pub(super) fn draws_halves_in_f32(self) -> bool {
+        self >= Self::V2_12
+    }
+
+    /// Whether the CPU's `uniform_` turns its upper bound into the lower, as CUDA's always has.
+    pub(super) fn wraps_uniform(self) -> bool {
+        self >= Self::V2_12
+    }
+
     /// Whether `nn.init.trunc_normal_` draws again where it misses, in place of inverting the CDF.
     pub(super) fn truncates_by_rejection(self) -> bool {
         self >= Self::V2_12
     }
 
-    /// Whether `exponential_` keeps all 32 bits of a word for its least values.
+    /// Whether the CPU's 16-bit `normal_` is the `f32` one rounded, and every build fuses a block's scaling.
+    pub(super) fn shares_block_normal(self) -> bool {
+        self >= Self::V2_13
+    }
+
+    /// The type of `multinomial`'s noise and scores, for weights of this type.
+    pub(super) fn race_type(self, weights: DType) -> DType {
+        if self >= Self::V2_16 && weights.size() == 2 {
+            DType::F32
+        } else {
+            weights
+        }
+    }
+
+    /// Whether CUDA's `exponential_` keeps all 32 bits of a word for its least values.
     pub(super) fn has_fine_exponential(self, dtype: DType) -> bool {
         self >= Self::V2_16 && dtype != DType::F64
     }
 
-    /// Whether dropout uses every word that it draws, and reserves them all.
+    /// Whether CUDA's dropout uses every word that it draws, and reserves them all.
     pub(super) fn dropout_uses_whole_blocks(self) -> bool {
         self >= Self::V2_16
     }

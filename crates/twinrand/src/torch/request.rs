@@ -36,8 +36,6 @@ requests! {
         /// Normal values from a to b, drawn as the generator's release draws them.
         TruncNormal = trunc_normal -> F32 { mean: f64 = 0.0, std: f64 = 1.0, a: f64 = -2.0, b: f64 = 2.0 },
         /// Normal values from a to b, drawn as releases from 2.12 on draw them.
-        ///
-        /// It is how the CPU generator, which has no release, gives that form of `trunc_normal`.
         TruncNormalRejecting = trunc_normal_rejecting -> F32 {
             mean: f64 = 0.0, std: f64 = 1.0, a: f64 = -2.0, b: f64 = 2.0,
         },
@@ -93,6 +91,13 @@ requests! {
         ///
         /// The CPU generator always waits, and serves it as `multinomial`.
         MultinomialNoWait = multinomial_no_wait -> I64 { weights: AnyInput<'a> },
+        /// Normal values from a to b, drawn as releases up to 2.11 draw them.
+        ///
+        /// The CPU generator rounds the inverse CDF correctly. In f32 and f64, PyTorch's has another last bit
+        /// in about one value of 4000, which depends on the processor.
+        TruncNormalInverting = trunc_normal_inverting -> F32 {
+            mean: f64 = 0.0, std: f64 = 1.0, a: f64 = -2.0, b: f64 = 2.0,
+        },
     }
 }
 
@@ -122,6 +127,7 @@ impl Request<'_> {
             | Self::NormalEachMean { std, .. }
             | Self::ComplexNormal { std, .. } => require(std >= 0.0, "std", "at least 0", std),
             Self::TruncNormal { mean, std, a, b }
+            | Self::TruncNormalInverting { mean, std, a, b }
             | Self::TruncNormalRejecting { mean, std, a, b } => {
                 truncated::check(Truncated { mean, std, a, b })
             }
@@ -188,6 +194,9 @@ impl<'a> Operation<'a> {
             Request::TruncNormal { mean, std, a, b } => {
                 let rejects = self.release.truncates_by_rejection();
                 self.trunc_normal(out, Truncated { mean, std, a, b }, rejects)
+            }
+            Request::TruncNormalInverting { mean, std, a, b } => {
+                self.trunc_normal(out, Truncated { mean, std, a, b }, false)
             }
             Request::TruncNormalRejecting { mean, std, a, b } => {
                 self.trunc_normal(out, Truncated { mean, std, a, b }, true)
@@ -278,7 +287,8 @@ macro_rules! scalar_methods {
             /// `torch.randn`: the standard normals of [`normal`](Self::normal).
             #[doc(alias("torch.randn", "randn_like"))]
             randn<Float>() => Normal { mean: 0.0, std: 1.0 };
-            /// `uniform_`: `low + (high - low) u`, in [`low`, `high`). The CPU generator's can round to `high`.
+            /// `uniform_`: `low + (high - low) u`, in [`low`, `high`). Up to release 2.11, the CPU generator's
+            /// can round to `high`.
             ///
             /// # Errors
             /// If `low` is above `high`, or either or their difference is beyond `T`'s finite range.
@@ -293,7 +303,7 @@ macro_rules! scalar_methods {
             normal<Float>(mean: f64, std: f64) => Normal;
             /// `nn.init.trunc_normal_`: normals with this `mean` and `std`, held to [`a`, `b`].
             ///
-            /// Up to release 2.11 it inverts the CDF, and so does the CPU generator. From 2.12 on it draws
+            /// Up to release 2.11 it inverts the CDF. From 2.12 on it draws
             /// again until every element is accepted. That form waits for a GPU after each round, keeps
             /// scratch memory of up to two tensors and a byte for each element. It serves a window only from
             /// the CUDA generator, and with both bounds more than 9 `std` from the mean.
@@ -301,6 +311,8 @@ macro_rules! scalar_methods {
             /// # Errors
             /// - Unless `mean` and `std` are finite, `std` is above 0, and `a` is at most `b`.
             /// - If rejection would accept next to nothing, or during the capture of a CUDA graph.
+            /// - From the CPU generator up to release 2.11, in `f32` and `f64`: see
+            ///   [`TruncNormalInverting`](crate::torch::Request::TruncNormalInverting).
             #[doc(alias = "trunc_normal_")]
             trunc_normal<Float>(mean: f64, std: f64, a: f64, b: f64) => TruncNormal;
             /// `log_normal_`: `exp(mean + std z)` for a standard normal `z`, from 0 up.
@@ -309,11 +321,10 @@ macro_rules! scalar_methods {
             /// Unless `std` is above 0.
             #[doc(alias = "log_normal_")]
             log_normal<Float>(mean: f64, std: f64) => LogNormal;
-            /// `exponential_`: `-ln(u) / rate` for a uniform `u`, from 0 up. The CPU generator and release
-            /// 2.16 take `1 - u`.
+            /// `exponential_`: `-ln(u) / rate` for a uniform `u`, from 0 up. Some releases take `1 - u`.
             ///
             /// # Errors
-            /// Unless `rate` is above 0.
+            /// Unless `rate` is above 0. The CPU generator refuses `f64` up to release 2.6 on x86.
             #[doc(alias = "exponential_")]
             exponential<Float>(rate: f64) => Exponential;
             /// `cauchy_`: `median + sigma tan(π (u - 1/2))` for a uniform `u`, on the whole line.

@@ -14,5 +14,6 @@ pub mod race;
 pub mod replacement;
 pub mod row_scan;
 pub mod row_sums;
+pub mod ties;
 pub mod tile_scan;
 pub mod truncated;

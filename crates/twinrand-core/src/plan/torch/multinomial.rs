@@ -13,12 +13,14 @@ use crate::plan::{Elementwise, Footprint, Held, Span};
 /// The low bits of a [key](key_of), which only the score of an `f64` uses. They have room for a class.
 pub const CLASS_BITS: u64 = (1 << 24) - 1;
 
-const KEY_OF_ZERO: u64 = 1 << 63;
+pub(super) const KEY_OF_ZERO: u64 = 1 << 63;
+/// `topk` selects by the scores' bits, so there -0 is below +0.
+const KEY_OF_NEGATIVE_ZERO: u64 = KEY_OF_ZERO - (1 << 32);
 const KEY_OF_NAN: u64 = 0xFFFF_FFFE << 32;
 /// The key of a weight that is negative or not finite. It wins its row, and so is noticed.
 const KEY_OF_UNSOUND: u64 = 0xFFFF_FFFF << 32;
 
-/// In the working type `R`, for weights and noise of type `float`.
+/// In the working type `R`, for noise of type `float`.
 #[inline(always)]
 pub fn score_of<R: Real>(float: FloatType, weight: R, noise: R) -> R {
     rounded_to(float, weight / noise)
@@ -66,7 +68,7 @@ pub fn proves_unsound(greatest: u64) -> bool {
     greatest >= KEY_OF_UNSOUND
 }
 
-/// Turns weights and noise of one float type into sort keys that grow with the score.
+/// Turns weights and noise into sort keys that grow with the score, which has the noise's type.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Score {
@@ -91,17 +93,24 @@ impl Elementwise for Score {
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
         let Self { weights, noise, .. } = *self;
-        // SAFETY: the caller's promise.
+        // SAFETY: the three spans have one length, which `index` is below.
         unsafe {
-            let key = match weights.float {
-                FloatType::F64 => {
-                    key_of::<f64>(weights.float, weights.read(index), noise.read(index))
-                }
+            let weight = weights.read::<f64>(index);
+            let key = match noise.float {
+                FloatType::F64 => key_of(noise.float, weight, noise.read(index)),
                 FloatType::F16 | FloatType::BF16 | FloatType::F32 => {
-                    key_of::<f32>(weights.float, weights.read(index), noise.read(index))
+                    key_of(noise.float, weight as f32, noise.read(index))
                 }
             };
-            self.keys.write(index, key);
+            let is_negative_zero = (key == KEY_OF_ZERO) & weight.is_sign_negative();
+            self.keys.write(
+                index,
+                if is_negative_zero {
+                    KEY_OF_NEGATIVE_ZERO
+                } else {
+                    key
+                },
+            );
         }
     }
 }

@@ -26,11 +26,19 @@ impl Masking {
     /// Drops an element with probability `p`. `scale` is a value of the tensor's type.
     pub fn plain(p: f64, scale: f64) -> Self {
         Self {
-            keep: 1.0 - p,
+            copies: p == 0.0,
+            ..Self::product(1.0 - p, scale)
+        }
+    }
+
+    /// Multiplies by the mask even where every element should be kept.
+    pub fn product(keep: f64, scale: f64) -> Self {
+        Self {
+            keep,
             scale,
             // Adding -0 changes nothing, not even a zero's sign.
             shifts: [-0.0; 2],
-            copies: p == 0.0,
+            copies: false,
         }
     }
 

@@ -20,10 +20,11 @@ use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::Transform;
 use crate::{Class, Element, Float, FloatType};
 
-/// The part of a race whose noise is one launch of a [grid-stride fill](crate::plan::order::grid).
+/// The part of a race whose noise is one launch of a [grid-stride fill](crate::plan::order::grid). The scores
+/// have the noise's type, which is at least as wide as the weights' `W`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Race<T: Transform> {
+pub struct Race<T, W> {
     pub key: KeySource,
     pub threads: NonZeroU32,
     /// The launch draws the noise from `start` on, of `len` weights.
@@ -31,7 +32,7 @@ pub struct Race<T: Transform> {
     pub len: u32,
     pub classes: NonZeroU32,
     /// Those of the whole race.
-    pub weights: Span<T::Value>,
+    pub weights: Span<W>,
     /// One for each row of weights, and zero before the race.
     pub leaders: Span<u64>,
     /// In the second pass over `f64`, the leaders of the first. Otherwise empty.
@@ -39,7 +40,7 @@ pub struct Race<T: Transform> {
     pub noise: T,
 }
 
-impl<T: Transform> Footprint for Race<T> {
+impl<T, W> Footprint for Race<T, W> {
     fn fits(&self, memory: &Held) -> bool {
         self.key.fits(memory)
             && memory.reads(self.weights)
@@ -52,10 +53,10 @@ impl<T: Transform> Footprint for Race<T> {
     }
 }
 
-impl<T: Transform<Value: Float>> Race<T> {
+impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
     pub const FLOAT: FloatType = match T::Value::DTYPE.class() {
         Class::Float(float) => float,
-        Class::Bool | Class::Signed | Class::Unsigned => panic!("weights are floats"),
+        Class::Bool | Class::Signed | Class::Unsigned => panic!("noise is floats"),
     };
 
     /// The work in columns of `width` lanes.
@@ -129,22 +130,22 @@ impl<T: Transform<Value: Float>> Race<T> {
 /// A race as its kernel gets it: a warp for each `turns` times 32 lanes in each of the `rounds`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct InStretches<T: Transform> {
-    pub race: Race<T>,
+pub struct InStretches<T, W> {
+    pub race: Race<T, W>,
     pub turns: u32,
     pub rounds: NonZeroU32,
 }
 
 /// For noise that is drawn in another order than the weights'. Element `i` of the walk has noise number
 /// `i`, and the weights are its first tensor.
-impl<T: Transform> Footprint for Walked<Race<T>> {
+impl<T, W> Footprint for Walked<Race<T, W>> {
     fn fits(&self, memory: &Held) -> bool {
         let len = self.plan.weights.len;
         self.plan.fits(memory) && self.walk.len == len && self.walk.is_within(&[len])
     }
 }
 
-impl<T: Transform<Value: Float>> Elementwise for Walked<Race<T>> {
+impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Elementwise for Walked<Race<T, W>> {
     #[inline(always)]
     fn items(&self) -> u64 {
         self.plan.len.into()

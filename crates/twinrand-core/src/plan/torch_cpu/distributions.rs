@@ -25,22 +25,41 @@ macro_rules! draw {
     };
 }
 
-/// `uniform_` in `f16`, `bf16` or `f32`, whose uniform has as many bits as the type has digits.
+/// The range of `uniform_`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Interval<R> {
+    pub onto: Scaling<R>,
+    /// A value from here on would be stored as the upper bound. It may be infinite.
+    pub wraps_from: R,
+    /// What such a value becomes.
+    pub low: R,
+}
+
+impl<R: Real> Interval<R> {
+    #[inline(always)]
+    fn value(&self, uniform: R) -> R {
+        let value = self.onto.apply(uniform);
+        core::hint::select_unpredictable(value >= self.wraps_from, self.low, value)
+    }
+}
+
+/// `uniform_` in `f16`, `bf16` or `f32`, from a uniform of `digits` bits.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Uniform {
     pub digits: u32,
-    pub onto: Scaling<f32>,
+    pub interval: Interval<f32>,
 }
 
-draw!(Uniform, 1 -> f32, |self, words| self.onto.apply(unit(words[0], self.digits)));
+draw!(Uniform, 1 -> f32, |self, words| self.interval.value(unit(words[0], self.digits)));
 
 /// `uniform_` in `f64`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct UniformDouble(pub Scaling<f64>);
+pub struct UniformDouble(pub Interval<f64>);
 
-draw!(UniformDouble, 2 -> f64, |self, words| self.0.apply(unit_f64(words)));
+draw!(UniformDouble, 2 -> f64, |self, words| self.0.value(unit_f64(words)));
 
 /// `exponential_`: -ln(1 - u) / rate.
 #[derive(Clone, Copy, Debug)]

@@ -2,13 +2,15 @@
 //! and `ATen/native/cpu/DistributionTemplates.h`.
 
 pub mod distributions;
+pub mod mkl;
 pub mod normal;
 pub mod samplers;
 pub mod tensors;
 
 use crate::engine::Mt19937;
 use crate::math::{Real, fma};
-use crate::plan::order::sequence::Words;
+use crate::plan::Held;
+use crate::plan::order::sequence::{Draw, Words};
 
 /// A uniform in [0, 1) from the *low* `digits` bits of a word, at most 24.
 #[inline(always)]
@@ -24,6 +26,58 @@ pub fn unit_f64([high, low]: Words) -> f64 {
     f64::from(unit(high, 21)) + low
 }
 
+#[inline(always)]
+fn multiply_add<R: Real>(fused: bool, a: R, b: R, c: R) -> R {
+    if fused { fma(a, b, c) } else { a * b + c }
+}
+
+/// How a build converts an `f64` to the output's type. All go through `f32` to reach a 16-bit type, and so
+/// round twice, but for Arm's `f16`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Narrowing {
+    lost_bits: u64,
+}
+
+impl Narrowing {
+    pub fn new(rounds_once: bool) -> Self {
+        let beyond_f32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+        Self {
+            lost_bits: (u64::from(rounds_once) << beyond_f32).saturating_sub(1),
+        }
+    }
+
+    /// A number that a conversion through `f32` takes where this one takes `value`. Rounding to odd at
+    /// `f32`'s last place leaves the second rounding all that it needs to know.
+    #[inline(always)]
+    pub fn prepare(self, value: f64) -> f64 {
+        let (bits, lost) = (value.to_bits(), self.lost_bits);
+        f64::from_bits((bits | ((bits & lost) + lost)) & !lost)
+    }
+}
+
+/// A draw of `f64`s, with their way to the output's type.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Narrowed<D>(pub D, pub Narrowing);
+
+impl<D: Draw<Value = f64>> Draw for Narrowed<D> {
+    type Value = f64;
+    const WORDS: usize = D::WORDS;
+    const PARTNER: usize = D::PARTNER;
+
+    fn reads_within(&self, len: u64, memory: &Held) -> bool {
+        self.0.reads_within(len, memory)
+    }
+
+    #[inline(always)]
+    unsafe fn values(&self, words: [Words; 2], index: u64) -> [f64; 2] {
+        // SAFETY: the inner draw's tensor is this one's.
+        let [first, second] = unsafe { self.0.values(words, index) };
+        [self.1.prepare(first), self.1.prepare(second)]
+    }
+}
+
 /// `value * scale + shift`, which the compiler of a PyTorch build may have fused.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -36,11 +90,7 @@ pub struct Scaling<R> {
 impl<R: Real> Scaling<R> {
     #[inline(always)]
     pub fn apply(&self, value: R) -> R {
-        if self.fused {
-            fma(value, self.scale, self.shift)
-        } else {
-            value * self.scale + self.shift
-        }
+        multiply_add(self.fused, value, self.scale, self.shift)
     }
 }
 

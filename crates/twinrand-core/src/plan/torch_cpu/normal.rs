@@ -39,6 +39,25 @@ impl<const FUSED: bool> Draw for BlockNormal<FUSED> {
     }
 }
 
+/// The block form in `f32` over the C library, for builds without AVX2.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct BlockNormalPortable(pub Scaling<f32>);
+
+impl Draw for BlockNormalPortable {
+    type Value = f32;
+    const WORDS: usize = 1;
+    const PARTNER: usize = BLOCK as usize / 2;
+
+    #[inline(always)]
+    unsafe fn values(&self, [first, second]: [Words; 2], _: u64) -> [f32; 2] {
+        let digits = f32::MANTISSA_DIGITS;
+        let radius = sqrt(-2.0 * glibc::logf(1.0 - unit(first[0], digits)));
+        let (sin, cos) = glibc::sin_cosf((TAU * f64::from(unit(second[0], digits))) as f32);
+        [self.0.apply(radius * cos), self.0.apply(radius * sin)]
+    }
+}
+
 /// A 16-bit float.
 pub trait Half: Float<Real = f32> {
     const DIGITS: u32;
@@ -52,7 +71,7 @@ impl Half for bf16 {
     const DIGITS: u32 = bf16::MANTISSA_DIGITS;
 }
 
-/// The block form in a 16-bit type, which rounds after every step. It is not a rounded `f32` normal.
+/// The block form in a 16-bit type up to release 2.11, which rounds after every step. It is not a rounded `f32` normal.
 ///
 /// PyTorch calls the C library here. There are only 2048 arguments for each function, and on all of them
 /// Cephes's result rounds to the same 16 bits.

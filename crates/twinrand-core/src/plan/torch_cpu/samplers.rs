@@ -1,7 +1,7 @@
 //! The samplers that reject. How many words a value takes depends on those words, so a tensor can only be
-//! made in order. PyTorch's build fuses nothing in them.
+//! made in order. With `fused`, they fuse products as PyTorch's builds for Arm do. Those for x86 fuse none.
 
-use super::Source;
+use super::{Source, multiply_add};
 use crate::math::glibc::{self, log};
 use crate::math::{Real, ceil, floor, sqrt};
 use crate::sampler::stirling_tail;
@@ -11,9 +11,9 @@ const LEAST_REJECTED: f64 = 10.0;
 
 /// `sample_poisson` in `ATen/native/Distributions.cpp`: a count for a rate that is not negative.
 #[inline(always)]
-pub fn poisson(source: &mut Source, rate: f64) -> f64 {
+pub fn poisson(source: &mut Source, rate: f64, fused: bool) -> f64 {
     if rate >= LEAST_REJECTED {
-        return transformed_rejection(source, rate);
+        return transformed_rejection(source, rate, fused);
     }
     // Knuth's method: multiply uniforms until their product falls to e^-rate.
     let (limit, mut product, mut count) = (glibc::exp(-rate), 1.0, 0.0);
@@ -32,14 +32,14 @@ pub fn poisson(source: &mut Source, rate: f64) -> f64 {
 /// Hörmann's PTRS, with his names ("The transformed rejection method for generating Poisson random
 /// variables", 1993).
 #[inline(always)]
-fn transformed_rejection(source: &mut Source, rate: f64) -> f64 {
-    let b = 0.931 + 2.53 * sqrt(rate);
-    let a = -0.059 + 0.02483 * b;
+fn transformed_rejection(source: &mut Source, rate: f64, fused: bool) -> f64 {
+    let b = multiply_add(fused, 2.53, sqrt(rate), 0.931);
+    let a = multiply_add(fused, 0.02483, b, -0.059);
     let v_r = 0.9277 - 3.6224 / (b - 2.0);
     loop {
         let (u, v) = (source.uniform() - 0.5, source.uniform());
         let u_s = 0.5 - u.abs();
-        let k = floor((2.0 * a / u_s + b) * u + rate + 0.43);
+        let k = floor(multiply_add(fused, 2.0 * a / u_s + b, u, rate) + 0.43);
         if u_s >= 0.07 && v <= v_r {
             return k;
         }
@@ -48,7 +48,7 @@ fn transformed_rejection(source: &mut Source, rate: f64) -> f64 {
         }
         let inverse_alpha = 1.1239 + 1.1328 / (b - 3.4);
         let drawn = log(v) + log(inverse_alpha) - log(a / (u_s * u_s) + b);
-        if drawn <= k * log(rate) - rate - glibc::log_factorial(k) {
+        if drawn <= multiply_add(fused, k, log(rate), -rate) - glibc::log_factorial(k) {
             return k;
         }
     }
@@ -57,7 +57,7 @@ fn transformed_rejection(source: &mut Source, rate: f64) -> f64 {
 /// `sample_gamma` in `ATen/native/Distributions.h`, for a shape that is not negative: Marsaglia and Tsang's
 /// method (ACM TOMS 26(3), 2000). The shape stays in the tensor's type, and the constants are `f32`s.
 #[inline(always)]
-pub fn gamma<R: Real>(source: &mut Source, mut shape: R) -> f64 {
+pub fn gamma<R: Real>(source: &mut Source, mut shape: R, fused: bool) -> f64 {
     let mut scale = 1.0;
     if shape == R::ZERO {
         return 0.0;
@@ -69,7 +69,7 @@ pub fn gamma<R: Real>(source: &mut Source, mut shape: R) -> f64 {
     let c = 1.0 / sqrt(9.0 * d);
     loop {
         let x = source.normal();
-        let y = 1.0 + c * x;
+        let y = multiply_add(fused, c, x, 1.0);
         if y <= 0.0 {
             continue;
         }

@@ -2,6 +2,7 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::sort::permutation::{BreakTies, DrawKeys};
 use twinrand_core::plan::sort::rows::{GatherRows, Invert, Wide};
 use twinrand_core::plan::torch::multinomial::{FindDoubt, Score, Winners};
+use twinrand_core::plan::torch::ties::FewWinners;
 use twinrand_core::plan::weights::CheckWeights;
 
 family!("permutation");
@@ -17,3 +18,4 @@ kernel!("permutation_check_weights", Each<CheckWeights>);
 kernel!("permutation_score", Each<Score>);
 kernel!("permutation_find_doubt", Each<FindDoubt>);
 kernel!("permutation_winners", Each<Winners>);
+kernel!("permutation_few_winners", Each<FewWinners>);

@@ -1,11 +1,13 @@
 use twinrand_core::plan::Each;
 use twinrand_core::plan::order::sequence::SequenceLanes;
 use twinrand_core::plan::torch::integers::Integers;
+use twinrand_core::plan::torch_cpu::Narrowed;
 use twinrand_core::plan::torch_cpu::distributions::{
     Bernoulli, BernoulliEach, Cauchy, Dropout, Exponential, Geometric, Uniform, UniformDouble,
 };
+use twinrand_core::plan::torch_cpu::mkl::MklFill;
 use twinrand_core::plan::torch_cpu::normal::{
-    BlockNormal, BlockNormalDouble, BlockNormalHalf, PairNormal,
+    BlockNormal, BlockNormalDouble, BlockNormalHalf, BlockNormalPortable, PairNormal,
 };
 use twinrand_core::plan::torch_cpu::tensors::DropChannels;
 use twinrand_core::{bf16, f16};
@@ -23,13 +25,14 @@ draws! {
     "uniform_f64": UniformDouble;
     "block_normal_fused": BlockNormal<true>;
     "block_normal_unfused": BlockNormal<false>;
+    "block_normal_portable": BlockNormalPortable;
     "block_normal_f16": BlockNormalHalf<f16>;
     "block_normal_bf16": BlockNormalHalf<bf16>;
     "block_normal_f64": BlockNormalDouble;
-    "pair_normal": PairNormal<false>;
-    "log_normal": PairNormal<true>;
-    "exponential": Exponential;
-    "cauchy": Cauchy;
+    "pair_normal": Narrowed<PairNormal<false>>;
+    "log_normal": Narrowed<PairNormal<true>>;
+    "exponential": Narrowed<Exponential>;
+    "cauchy": Narrowed<Cauchy>;
     "geometric": Geometric;
     "integers": Integers<u64, 1>;
     "integers_wide": Integers<u64, 2>;
@@ -44,3 +47,4 @@ draws! {
     "dropout_f64": Dropout<f64>;
 }
 kernel!("torchcpu_drop_channels", Each<DropChannels>);
+kernel!("torchcpu_mkl", Each<MklFill>);

@@ -1,13 +1,14 @@
 //! The dropouts. Each is a product of its input and a scaled `bernoulli_` mask.
 
+use std::num::NonZeroU64;
+
 use twinrand_core::FloatType;
 use twinrand_core::math::Real;
-use twinrand_core::plan::Each;
 use twinrand_core::plan::any_span::{AnySpan, rounded_to};
 use twinrand_core::plan::torch::noise::Masking;
-use twinrand_core::plan::torch_cpu::Source;
-use twinrand_core::plan::torch_cpu::distributions::{Bernoulli, Dropout};
+use twinrand_core::plan::torch_cpu::distributions::Dropout;
 use twinrand_core::plan::torch_cpu::tensors::DropChannels;
+use twinrand_core::plan::{Each, Span};
 
 use super::operation::Operation;
 use crate::error::require_floats;
@@ -60,18 +61,17 @@ impl<'a> Operation<'a> {
         })
     }
 
-    /// `_dropout_impl` draws nothing where the outcome is certain.
-    fn undo_if_certain(&mut self, p: f64, before: Source) {
-        if p == 0.0 || p == 1.0 {
-            self.source = before;
-        }
-    }
-
     pub fn dropout(&mut self, target: Target, input: AnyInput<'a>, p: f64) -> Result<()> {
+        if self.has_mkl() {
+            return self.feature_dropout(target, input, p, 1, Form::Plain);
+        }
         let (input, float) = self.dropout_input(target, input)?;
         let before = self.source.clone();
         self.multiply(target, input, 1.0 - p, [scale(float, 1.0 - p), 0.0])?;
-        self.undo_if_certain(p, before);
+        // `_dropout_impl` draws nothing where the outcome is certain.
+        if p == 0.0 || p == 1.0 {
+            self.source = before;
+        }
         Ok(())
     }
 
@@ -84,11 +84,15 @@ impl<'a> Operation<'a> {
         p: f64,
     ) -> Result<()> {
         let ((input, float), keep) = (self.dropout_input(target, input)?, 1.0 - p);
-        let out = lend_mask(&mut self.call, mask, input.len)?.into();
+        let mask = lend_mask(&mut self.call, mask, input.len)?;
         let scale = rounded_to(float, if keep == 0.0 { 0.0 } else { 1.0 / keep });
-        // The mask and the output come from the same words.
-        let start = self.source.clone();
-        self.draw(Target { out, ..target }, Bernoulli { p: keep })?;
+        let (start, out) = (self.source.clone(), mask.into());
+        self.bernoulli(Target { out, ..target }, keep)?;
+        if self.has_mkl() {
+            let masking = Masking::product(keep, scale);
+            return self.apply_mask(target, input, mask, NonZeroU64::MIN, masking);
+        }
+        // The output comes from the mask's words.
         self.source = start;
         self.multiply(target, input, keep, [scale, 0.0 * scale])
     }
@@ -112,14 +116,28 @@ impl<'a> Operation<'a> {
             start: first,
             total: target.total / channel_len,
         };
-        let before = self.source.clone();
-        self.draw(mask, Bernoulli { p: 1.0 - p })?;
-        self.undo_if_certain(p, before);
+        if p == 0.0 || p == 1.0 {
+            // Nothing is drawn, and with a `p` of 0 the mask is not looked at.
+            self.call.clear(is_kept)?;
+        } else {
+            self.bernoulli(mask, 1.0 - p)?;
+        }
         let masking = match form {
             Form::Plain => Masking::plain(p, scale(float, 1.0 - p)),
             // A CPU's `add_` rounds a number to the tensor's type.
             Form::Alpha => Masking::alpha(p, float, float),
         };
+        self.apply_mask(target, input, is_kept, channel_len, masking)
+    }
+
+    fn apply_mask(
+        &mut self,
+        target: Target,
+        input: AnySpan,
+        is_kept: Span<u8>,
+        channel_len: NonZeroU64,
+        masking: Masking,
+    ) -> Result<()> {
         let (input, out) = (
             require_floats("the input", input)?,
             require_floats("the output", target.out)?,

@@ -3,6 +3,7 @@
 mod dropout;
 mod generator;
 mod methods;
+mod mkl;
 mod multinomial;
 mod normal;
 mod operation;
@@ -10,7 +11,9 @@ mod platform;
 mod serial;
 mod state;
 mod stretches;
+mod sum;
 mod top;
+mod uniform;
 
 pub use generator::MtGenerator;
 pub use platform::Platform;

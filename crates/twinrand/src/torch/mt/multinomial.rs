@@ -4,7 +4,7 @@ use twinrand_core::FloatType;
 use twinrand_core::math::Real;
 use twinrand_core::plan::any_span::{AnySpan, FloatSpan, rounded_to};
 use twinrand_core::plan::torch_cpu::Source;
-use twinrand_core::plan::torch_cpu::distributions::Exponential;
+use twinrand_core::plan::torch_cpu::mkl::{Distribution, Mcg31};
 
 use super::operation::Operation;
 use super::top::{self, Entry};
@@ -31,7 +31,7 @@ fn look_up<R: Real>(source: &mut Source, row: &mut [f64], samples: usize, picks:
     }));
 }
 
-/// A weight divided by its noise, in their type.
+/// A weight divided by its noise, in the noise's type.
 fn score(float: FloatType, weight: f64, noise: f64) -> f64 {
     match float {
         FloatType::F64 => weight / noise,
@@ -60,10 +60,12 @@ impl<'a> Operation<'a> {
         let (classes, samples) = (classes.get() as usize, samples.get() as usize);
         let batch_len = BATCH_WEIGHTS.next_multiple_of(classes as u64);
         let mut picks = with_room(out.len as usize)?;
+        // One sample is the same with replacement and without, and PyTorch makes it without.
+        let (races, noise_type) = (!replaces || samples == 1, self.release.race_type(dtype));
+        let mkl = (races && self.has_mkl()).then(|| self.exponential_engine(noise_type));
         for first in (0..weights.len).step_by(batch_len as usize) {
             let batch = weights.part(first, batch_len);
-            // One sample is the same with replacement and without, and PyTorch makes it without.
-            if replaces && samples > 1 {
+            if !races {
                 let look_up = if dtype == DType::F64 {
                     look_up::<f64>
                 } else {
@@ -73,7 +75,11 @@ impl<'a> Operation<'a> {
                     look_up(&mut self.source, row, samples, &mut picks);
                 }
             } else {
-                for row in self.race(batch, dtype, classes)?.chunks_exact_mut(classes) {
+                let mkl = mkl.map(|engine| engine.ahead(first));
+                for row in self
+                    .race(batch, noise_type, mkl, classes)?
+                    .chunks_exact_mut(classes)
+                {
                     top::rank(row, samples);
                     picks.extend(row[..samples].iter().map(|entry| i64::from(entry.class)));
                 }
@@ -82,16 +88,29 @@ impl<'a> Operation<'a> {
         self.call.upload(out, &picks)
     }
 
-    /// Gives each class the score weight / noise, with exponential noise. The highest scores win.
-    fn race(&mut self, weights: FloatSpan, dtype: DType, classes: usize) -> Result<Vec<Entry>> {
+    /// Gives each class the score weight / noise, with exponential noise of type `dtype`. The highest scores win.
+    fn race(
+        &mut self,
+        weights: FloatSpan,
+        dtype: DType,
+        mkl: Option<Mcg31>,
+        classes: usize,
+    ) -> Result<Vec<Entry>> {
         let room = self
             .scratch
             .noise
             .reserve::<f64>(&mut self.call, weights.len)?;
         let noise = AnySpan::new(room.start.cast(), weights.len, dtype);
-        self.draw(noise.into(), Exponential::new(1.0))?;
-        let noise = self.download(require_floats("the noise", noise)?)?;
-        let (float, weights) = (weights.float, self.download(weights)?);
+        match mkl {
+            Some(engine) => self.draw_from(
+                engine,
+                noise.into(),
+                Distribution::Exponential { mean: 1.0 },
+            )?,
+            None => self.exponential(noise.into(), 1.0)?,
+        }
+        let noise = require_floats("the noise", noise)?;
+        let (float, noise, weights) = (noise.float, self.download(noise)?, self.download(weights)?);
         let mut entries = with_room(weights.len())?;
         for (weights, noise) in weights.chunks(classes).zip(noise.chunks(classes)) {
             entries.extend(

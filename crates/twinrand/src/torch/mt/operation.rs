@@ -2,15 +2,13 @@
 
 use twinrand_core::FloatType;
 use twinrand_core::plan::Span;
-use twinrand_core::plan::any_span::{FloatSpan, rounded_to};
+use twinrand_core::plan::any_span::FloatSpan;
 use twinrand_core::plan::order::sequence::Draw;
 use twinrand_core::plan::torch::integers::Integers;
 use twinrand_core::plan::torch::truncated::Truncated;
-use twinrand_core::plan::torch_cpu::Source;
-use twinrand_core::plan::torch_cpu::distributions::{
-    Bernoulli, BernoulliEach, Cauchy, Exponential, Geometric, Uniform, UniformDouble,
-};
+use twinrand_core::plan::torch_cpu::distributions::{BernoulliEach, Cauchy, Geometric};
 use twinrand_core::plan::torch_cpu::normal::PairNormal;
+use twinrand_core::plan::torch_cpu::{Narrowed, Source};
 
 use super::Platform;
 use crate::error::{require_floats, require_len};
@@ -19,10 +17,9 @@ use crate::sequence::{self, InOrder};
 use crate::torch::bernoulli::require_probabilities;
 use crate::torch::noise::Form;
 use crate::torch::normal::Moment::{Number, Tensor};
-use crate::torch::release::WIDE_RANGE;
 use crate::torch::truncated::Draws;
 use crate::torch::{Release, Request, bounds};
-use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
+use crate::{AnyInput, AnyView, DType, Error, Float, Result, bf16, f16};
 
 /// What a generator keeps on its device between calls.
 #[derive(Debug, Default)]
@@ -48,6 +45,7 @@ impl<'a> Operation<'a> {
         if !matches!((&request, out.dtype()), (Request::Randperm, DType::BF16)) {
             request.check(out.dtype())?;
         }
+        self.refuse_unknown(&request, out.dtype())?;
         let platform = self.platform;
         let scaling = |shift, scale| platform.scaling::<f64>(shift, scale);
         macro_rules! with_target {
@@ -58,8 +56,11 @@ impl<'a> Operation<'a> {
         }
         // An operator with no tensor but its output serves boxes and strides too.
         macro_rules! fill {
-            ($method:ident($($argument:expr),+)) => {{
-                let out = self.call.arrange(out, &[], None, Order::MemoryOf(0))?;
+            ($method:ident($($argument:expr),+)) => {
+                fill!($method($($argument),+), Order::MemoryOf(0))
+            };
+            ($method:ident($($argument:expr),+), $order:expr) => {{
+                let out = self.call.arrange(out, &[], None, $order)?;
                 self.in_stretches(out, &|operation, target| operation.$method(target, $($argument),+))
             }};
         }
@@ -85,20 +86,27 @@ impl<'a> Operation<'a> {
             Request::LogNormal { mean, std } => {
                 fill!(pairs(PairNormal::<true>(scaling(mean, std))))
             }
-            Request::TruncNormal { mean, std, a, b } => {
+            Request::TruncNormal { mean, std, a, b } if self.release.truncates_by_rejection() => {
+                self.reject(out, Truncated { mean, std, a, b })
+            }
+            Request::TruncNormal { mean, std, a, b }
+            | Request::TruncNormalInverting { mean, std, a, b } => {
                 self.invert(out, Truncated { mean, std, a, b })
             }
             Request::TruncNormalRejecting { mean, std, a, b } => {
                 self.reject(out, Truncated { mean, std, a, b })
             }
-            Request::Exponential { rate } => fill!(draw(Exponential::new(rate))),
-            Request::Cauchy { median, sigma } => fill!(draw(Cauchy(scaling(median, sigma)))),
+            Request::Exponential { rate } => {
+                fill!(exponential(rate), Self::order(self.has_mkl_for(rate)))
+            }
+            Request::Cauchy { median, sigma } => fill!(draw_f64(Cauchy(scaling(median, sigma)))),
             Request::Geometric { p } => fill!(draw(Geometric::new(p))),
-            Request::Bernoulli { p } => fill!(draw(Bernoulli { p })),
+            Request::Bernoulli { p } => fill!(bernoulli(p), Self::order(self.has_mkl())),
             Request::BernoulliEach { p } => with_target!(bernoulli_each(p)),
             Request::Randint { low, high } => {
                 let (low, range) = bounds::integers(out.dtype(), low, high)?;
-                fill!(integers(low, range, range >= WIDE_RANGE))
+                let wide = self.release.draws_wide(out.dtype(), range);
+                fill!(integers(low, range, wide))
             }
             Request::Random { low } => fill!(random(low)),
             Request::Dropout { input, p, .. } | Request::DropoutInPlace { input, p } => {
@@ -138,6 +146,27 @@ impl<'a> Operation<'a> {
         }
     }
 
+    /// Refuses a call whose last bits come from a routine that is not modelled.
+    fn refuse_unknown(&self, request: &Request, dtype: DType) -> Result<()> {
+        let reason = match *request {
+            Request::Exponential { rate } if dtype == DType::F64 && self.has_mkl_for(rate) => {
+                "up to release 2.6, PyTorch takes its logarithm from MKL. Draw it in f32, or name a later release"
+            }
+            Request::TruncNormal { .. }
+                if dtype.size() > 2 && !self.release.truncates_by_rejection() =>
+            {
+                "up to release 2.11, the last bit of PyTorch's `erfinv` depends on the processor. \
+                `trunc_normal_inverting` gives its values but for that bit"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::NotReproducible {
+            operation: request.name(),
+            dtype,
+            reason,
+        })
+    }
+
     /// Makes the target's window, and moves on as for the whole.
     pub fn draw<D: Draw>(&mut self, target: Target, draw: D) -> Result<()>
     where
@@ -147,19 +176,13 @@ impl<'a> Operation<'a> {
         sequence::fill(&mut self.call, engine, lanes, target, draw)
     }
 
-    /// `uniform_real_distribution`, whose bounds and their difference are in the tensor's type.
-    fn uniform(&mut self, target: Target, low: f64, high: f64) -> Result<()> {
+    /// [`draw`](Self::draw), for values that are made in `f64` whatever the output's type is.
+    pub fn draw_f64<D: Draw<Value = f64>>(&mut self, target: Target, draw: D) -> Result<()>
+    where
+        for<'e> InOrder<'e, Narrowed<D>>: Runnable,
+    {
         let float = require_floats("the output", target.out)?.float;
-        if float == FloatType::F64 {
-            return self.draw(
-                target,
-                UniformDouble(self.platform.scaling(low, high - low)),
-            );
-        }
-        let [low, high] = [low, high].map(|bound| rounded_to(float, bound as f32));
-        let onto = self.platform.scaling(low, rounded_to(float, high - low));
-        let digits = bounds::digits(float);
-        self.draw(target, Uniform { digits, onto })
+        self.draw(target, Narrowed(draw, self.platform.narrowing(float)))
     }
 
     /// `low` plus a remainder by `range`, of two words if `wide`. A range of 0 stands for 2^64.
@@ -178,7 +201,12 @@ impl<'a> Operation<'a> {
             return self.integers(target, 0, bounds::whole_numbers(dtype), dtype.size() == 8);
         };
         let (low, range) = bounds::integers_from(dtype, low)?;
-        self.integers(target, low, range, range == 0 || range >= WIDE_RANGE)
+        self.integers(
+            target,
+            low,
+            range,
+            range == 0 || self.release.draws_wide(dtype, range),
+        )
     }
 
     fn bernoulli_each(&mut self, target: Target, p: AnyInput<'a>) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::sequence::truncate;
-use twinrand_core::plan::torch_cpu::{Source, samplers};
+use twinrand_core::plan::torch_cpu::{Scaling, Source, samplers};
 
 use super::MtState;
 use super::operation::Operation;
+use super::sum::row_sum;
 use crate::error::{at_most, require, require_output_type};
 use crate::memory::with_room;
 use crate::torch::bounds;
@@ -65,7 +66,7 @@ impl<'a> Operation<'a> {
         &mut self,
         out: AnyView<'a>,
         (what, parameters): (&'static str, AnyInput<'a>),
-        sampler: impl Fn(&mut Source, f64) -> f64 + Copy,
+        sampler: impl Fn(&mut Source, f64, bool) -> f64 + Copy,
     ) -> Result<(AnySpan, Vec<f64>)> {
         let out = self.call.output("the output", out)?;
         let mut values = self.parameters(what, parameters, out)?;
@@ -77,12 +78,13 @@ impl<'a> Operation<'a> {
                 format_args!("{value} at index {index}"),
             )?;
         }
+        let fused = self.platform.fuses_samplers();
         self.call.device().host().with_fma(
             &mut (&mut self.source, &mut values),
             #[inline(always)]
             move |(source, values)| {
                 for value in values.iter_mut() {
-                    *value = sampler(source, *value);
+                    *value = sampler(source, *value, fused);
                 }
             },
         );
@@ -116,9 +118,9 @@ impl<'a> Operation<'a> {
             out,
             ("the shape", shape),
             #[inline(always)]
-            move |source, shape| match is_single {
-                true => samplers::gamma(source, shape as f32).max(f32::MIN_POSITIVE.into()),
-                false => samplers::gamma(source, shape).max(f64::MIN_POSITIVE),
+            move |source, shape, fused| match is_single {
+                true => samplers::gamma(source, shape as f32, fused).max(f32::MIN_POSITIVE.into()),
+                false => samplers::gamma(source, shape, fused).max(f64::MIN_POSITIVE),
             },
         )?;
         sequence::put(&mut self.call, out, values)
@@ -132,7 +134,7 @@ impl<'a> Operation<'a> {
             out,
             ("alpha", alpha),
             #[inline(always)]
-            |source, shape| samplers::gamma(source, shape).max(f64::MIN_POSITIVE),
+            |source, shape, fused| samplers::gamma(source, shape, fused).max(f64::MIN_POSITIVE),
         )?;
         let least = match out.dtype == DType::F32 {
             true => f32::MIN_POSITIVE.into(),
@@ -140,8 +142,9 @@ impl<'a> Operation<'a> {
         };
         // The upper bound is an f32's in both types.
         let greatest = 1f32.next_down().into();
+        let lanes = if self.platform.is_x86() { 4 } else { 2 };
         for row in values.chunks_mut(columns.max(1)) {
-            let sum: f64 = row.iter().sum();
+            let sum = row_sum(row, lanes);
             for value in row {
                 *value = (*value / sum).max(least).min(greatest);
             }
@@ -185,8 +188,14 @@ impl<'a> Operation<'a> {
             }
         };
         let ([lower, upper], source) = (bounds.map(working), &mut self.source);
+        let fused = self.platform.fuses_samplers();
+        let slope = Scaling {
+            scale: upper - lower,
+            shift: lower,
+            fused,
+        };
         let values = inputs.into_iter().map(|input| match input <= 0.0 {
-            true => input * working(source.uniform() * (upper - lower) + lower),
+            true => input * working(slope.apply(source.uniform())),
             false => input,
         });
         sequence::put(&mut self.call, out, values)
