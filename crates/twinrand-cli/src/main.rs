@@ -40,7 +40,7 @@ impl Place {
     fn open(&self) -> Result<Device> {
         let device = match (&self.device.trim().to_lowercase()[..], self.gpu) {
             ("cuda", Some(ordinal)) => Cuda::new(ordinal)?.into(),
-            (name @ "cpu", _) | (name, None) => name.parse()?,
+            (name, None) => name.parse()?,
             (name, Some(_)) => bail!("--gpu goes with --device cuda, but the device is {name:?}"),
         };
         Ok(match (device, self.threads) {

@@ -1,6 +1,6 @@
 //! One line of a case file, and the rules that hold for every `api`.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::value::RawValue;
 use twinrand::{DType, Device};
 
@@ -25,9 +25,7 @@ pub(super) struct Call<'a> {
 impl<'a> Case<'a> {
     /// Further fields, such as `origin`, are notes for people.
     pub(super) fn parse(line: &'a str) -> Result<Self> {
-        let mut fields = Object::from_line(line).map_err(|cause| {
-            anyhow!("{cause} (a case is one JSON object on one line, which ends with LF or CRLF)")
-        })?;
+        let mut fields = Object::from_line(line)?;
         let case = Self {
             id: fields.take("id")?,
             api: fields.take("api")?,

@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Error;
 use serde_json::value::RawValue;
 
+const ONE_LINE: &str = "a case is one JSON object on one line, which ends with LF or CRLF";
 const QUOTED_CHARACTERS: usize = 12;
 const MOST_FIELDS: usize = 256;
 /// The limit for a key, a string or a number, each of which an error may quote.
@@ -30,11 +31,16 @@ impl<'a> Object<'a> {
                 .to_string()
                 .replace(" at line 1 column ", " at column ");
             match line.get(error.column().saturating_sub(1)..) {
+                Some(rest) if rest.starts_with("Infinity") || rest.starts_with("NaN") => anyhow!(
+                    "Python's `Infinity` or `NaN` at column {} is not JSON, which has only finite numbers: \
+                    for a bound, write a large one such as 1e30",
+                    error.column()
+                ),
                 Some(rest) if !error.is_eof() => {
                     let near: String = rest.chars().take(QUOTED_CHARACTERS).collect();
-                    anyhow!("{cause}, near {near:?}")
+                    anyhow!("{cause}, near {near:?} ({ONE_LINE})")
                 }
-                _ => anyhow!(cause),
+                _ => anyhow!("{cause} ({ONE_LINE})"),
             }
         })
     }
@@ -63,7 +69,7 @@ impl<'a> Object<'a> {
             self.0.len() < MOST_FIELDS,
             "an object is past the limit of {MOST_FIELDS} fields"
         );
-        self.0.insert(name, bounded(value)?);
+        self.0.insert(name, as_integer(bounded(value)?));
         Ok(())
     }
 
@@ -141,6 +147,18 @@ fn bounded(value: &RawValue) -> Result<&RawValue> {
         MOST_SCALAR_BYTES >> 10
     );
     Ok(value)
+}
+
+/// A whole number that was written as a float, such as `4.0`, without its fraction. One of more than 15 digits
+/// may have been rounded on the way, and is left as it is.
+fn as_integer(value: &RawValue) -> &RawValue {
+    let digits = value
+        .get()
+        .strip_suffix(".0")
+        .filter(|digits| digits.len() <= 15 && *digits != "-0");
+    digits
+        .and_then(|digits| serde_json::from_str(digits).ok())
+        .unwrap_or(value)
 }
 
 /// A position within a piece of the line would mislead.

@@ -48,6 +48,10 @@ impl Expectation {
                 self.compare_heads(&outcome.head())
             ));
         }
+        if (self.head.as_ref()).is_some_and(|head| !head.eq_ignore_ascii_case(&outcome.head())) {
+            let heads = self.compare_heads(&outcome.head());
+            return Some(format!("the bytes have the recorded sha256, but {heads}"));
+        }
         let recorded = self
             .offset
             .filter(|&offset| outcome.offset != Some(offset))?;

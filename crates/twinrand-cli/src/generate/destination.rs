@@ -26,7 +26,13 @@ impl Target {
         };
         // This also refuses a loop of links, so that the walk below ends.
         let is_stream = match fs::metadata(path) {
-            Ok(existing) => !existing.is_file(),
+            Ok(existing) if existing.is_file() => {
+                // A rename needs only the folder's permission, so the file's own is tried here.
+                ensure!(!existing.permissions().readonly(), "it is read-only");
+                File::options().append(true).open(path)?;
+                false
+            }
+            Ok(_) => true,
             Err(error) if error.kind() == ErrorKind::NotFound => false,
             Err(error) => return Err(error.into()),
         };

@@ -150,6 +150,21 @@ impl Extent {
 }
 
 impl Cutout {
+    /// Where the first of `values` lies in the whole, with those after it in its row.
+    pub fn first_run(&self, values: &Range<u64>) -> Range<u64> {
+        let (mut rest, mut start, mut stride) = (values.start, 0, 1);
+        for (range, whole) in self.ranges.iter().zip(&self.whole).rev() {
+            let length = range.end - range.start;
+            start += (range.start + rest % length) * stride;
+            (rest, stride) = (rest / length, stride * whole);
+        }
+        let row = self
+            .ranges
+            .last()
+            .map_or(1, |range| range.end - range.start);
+        start..start + (row - values.start % row).min(values.end - values.start)
+    }
+
     /// The largest box that starts with the first of `values`, and has none but them.
     pub fn first_box(&self, values: &Range<u64>) -> Result<Shard> {
         let mut ranges = self.ranges.clone();

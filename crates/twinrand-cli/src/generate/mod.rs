@@ -8,6 +8,7 @@ mod integer;
 mod options;
 mod signals;
 mod source;
+mod values;
 mod writer;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -18,7 +19,8 @@ use twinrand_cli::{Arguments, tensors};
 use distribution::Distribution;
 pub use options::Options;
 use source::Serve;
-use writer::{PIECE_VALUES, Writer};
+use values::Values;
+use writer::Writer;
 
 pub fn run(device: &Device, options: &Options) -> Result<()> {
     let (source, writer) = (options.generator, Writer::new(options)?);
@@ -32,56 +34,12 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
         distribution,
         total: writer.extent.total,
     };
-    match stream(&mut call, dtype, source.goes_on(), &writer) {
+    let written = Values::new(&mut call, dtype, source.goes_on(), &writer.extent)
+        .and_then(|mut values| writer.write(dtype, |piece| values.piece(piece)));
+    match written {
         Err(error) if is_wrong_type(&error) => Err(call.explain_types(dtype)),
         result => result,
     }
-}
-
-/// Writes one fill a piece at a time. If the operator refuses a window, the pieces are cut from the whole.
-fn stream(call: &mut Call, dtype: DType, goes_on: bool, writer: &Writer) -> Result<()> {
-    let (device, total, part) = (call.device, call.total, &writer.extent.part);
-    let longest = (part.end - part.start).min(PIECE_VALUES) as usize;
-    let mut buffer = AnyBuffer::zeros(device, dtype, longest)?;
-    ensure!(
-        !goes_on || writer.extent.cutout.is_none(),
-        "this generator's window must be of neighbouring values: only torch cuts an inner axis"
-    );
-    let (mut is_whole, mut passed) = (false, 0);
-    writer.write(dtype, |piece| {
-        if let Some(cutout) = &writer.extent.cutout {
-            let mut len = 0;
-            while piece.start + len < piece.end {
-                let shard = cutout.first_box(&(piece.start + len..piece.end))?;
-                call.fill(
-                    buffer
-                        .view(len as usize..(len + shard.len()) as usize)?
-                        .of_shard(&shard)?,
-                )?;
-                len += shard.len();
-            }
-            return Ok(buffer.part_to_bytes(..len as usize)?);
-        }
-        if !is_whole {
-            // A generator that goes on is asked only for what it has not passed, up to this piece's end.
-            let mut asked = 0..total;
-            if goes_on {
-                asked = passed..total.min((piece.start + 1).next_multiple_of(PIECE_VALUES));
-                passed = asked.end;
-            }
-            let len = (piece.end - piece.start) as usize;
-            let (start, asked) = (piece.start - asked.start, asked.end - asked.start);
-            match call.fill(buffer.view(..len)?.window(start, asked)?) {
-                Ok(()) => return Ok(buffer.part_to_bytes(..len)?),
-                Err(error) if matches!(error.downcast_ref(), Some(Error::NotWhole { .. })) => {}
-                Err(error) => return Err(error),
-            }
-            buffer = AnyBuffer::zeros(device, dtype, tensors::length(dtype, total)?)?;
-            call.fill(buffer.view(..)?)?;
-            is_whole = true;
-        }
-        Ok(buffer.part_to_bytes(piece.start as usize..piece.end as usize)?)
-    })
 }
 
 fn is_wrong_type(error: &anyhow::Error) -> bool {

@@ -31,7 +31,7 @@ pub struct Options {
     /// The tensor's shape in place of a count, as in 4,64,64. The last axis runs fastest.
     #[arg(long, global = true, allow_hyphen_values = true)]
     shape: Option<Shape>,
-    /// Write only this part, as Python's whole[START:END]. For torch it may cut any axis, as in :,16:32.
+    /// Write only this part, as Python's whole[START:END]. It may cut any axis, as in :,16:32.
     #[arg(
         long,
         global = true,
@@ -61,10 +61,11 @@ pub struct Options {
     /// nvidia-smi, or SMs and threads per SM, as in 132x2048.
     #[arg(long, global = true)]
     pub card: Option<Card>,
-    /// For torch: the release of PyTorch whose stream to give, 2.1 to 2.16 [default: 2.11]
+    /// For torch and torch_cpu: the release of PyTorch whose stream to give, 2.1 to 2.16, with a suffix
+    /// such as +cu126 if it has one [default: 2.11]
     #[arg(long, global = true)]
     pub release: Option<Release>,
-    /// For torch_cpu: the build of PyTorch whose last bits to give, linux or windows [default: linux]
+    /// For torch_cpu: the build of PyTorch whose stream to give: linux, windows, portable or arm [default: linux]
     #[arg(long, global = true)]
     pub platform: Option<Platform>,
     /// Write to this file, which appears only when it is whole. `-` is standard output.

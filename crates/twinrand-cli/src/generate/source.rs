@@ -134,10 +134,11 @@ fn torch_cuda(device: &Device, options: &Options) -> Result<Serve> {
 }
 
 fn torch_cpu(device: &Device, options: &Options) -> Result<Serve> {
-    options.allow_only("torch_cpu", &["platform"])?;
+    options.allow_only("torch_cpu", &["platform", "release"])?;
     let seed = options.seed.map_or(0, Seed::for_torch);
     let platform = options.platform.unwrap_or_default();
-    let mut rng = torch::MtGenerator::new(device.clone(), seed, platform);
+    let release = options.release.unwrap_or_default();
+    let mut rng = torch::MtGenerator::new(device.clone(), seed, platform).with_release(release);
     Ok(Box::new(move |name, arguments, out| {
         rng.manual_seed(seed);
         rng.fill(torch::Request::from_arguments(name, arguments)?, out)

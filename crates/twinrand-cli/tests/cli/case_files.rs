@@ -206,3 +206,49 @@ fn memory_stays_near_the_files_size() {
         );
     }
 }
+
+#[test]
+fn numbers_are_taken_as_python_writes_them() {
+    assert_eq!(
+        on_file(
+            "replay cases",
+            CASE.replace(": 8", ": 8.0").replace(": 42", ": 42.0")
+        )
+        .1,
+        REPLAYED
+    );
+    assert_refused("replay", &CASE.replace(": 8", ": 8.5"), "`n`");
+    assert_refused(
+        "replay",
+        &CASE.replace(": 42", ": 9007199254740993.0"),
+        "`seed`",
+    );
+    for number in ["Infinity", "-Infinity", "NaN", "[0.5, NaN]"] {
+        assert_refused("replay", &bernoulli(number), "only finite numbers");
+    }
+    let cpu = case("torch_cpu", r#""seed": 1"#, r#"{"op": "rng_state"}"#);
+    for sound in [bernoulli("0.5"), cpu] {
+        let with_seed = |seed| {
+            on_file(
+                "replay cases",
+                sound.replace(r#""seed": 1"#, &format!(r#""seed": {seed}"#)),
+            )
+        };
+        assert_eq!(
+            with_seed(-1),
+            (0, with_seed(i128::from(u64::MAX)).1, String::new())
+        );
+    }
+}
+
+#[test]
+fn a_wrong_head_differs_whatever_the_hash_is() {
+    let (status, output, _) = on_file(
+        "verify cases",
+        CASE.replace(r#""sha256""#, r#""head": "00", "sha256""#),
+    );
+    assert!(
+        status == 1 && output.contains("have the recorded sha256, but"),
+        "{output}"
+    );
+}

@@ -147,3 +147,16 @@ fn an_ignored_signal_stays_ignored() {
         assert_eq!(text.lines().count(), COUNT);
     }
 }
+
+#[test]
+fn a_read_only_file_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let script =
+        r#"echo old >file; chmod 444 file; ln -s file link; "$0" gen -o file || "$0" gen -o link"#;
+    let (status, _, errors) = shell(folder.path(), script);
+    assert!(status == 2 && errors.contains("read-only"), "{errors}");
+    assert_eq!(
+        fs::read_to_string(folder.path().join("file")).unwrap(),
+        "old\n"
+    );
+}

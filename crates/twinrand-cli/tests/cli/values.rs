@@ -153,14 +153,36 @@ fn randperm_and_poisson_are_torchs() {
 }
 
 #[test]
-fn a_window_cuts_any_axis_of_a_torch_tensor() {
+fn a_window_cuts_any_axis() {
+    for arguments in [
+        "poisson --rate 20 -g torch_cpu",
+        "randperm -g torch --card t4 --dtype i32",
+        "normal -g xorwow",
+        "-g sobol32 --dimensions 2",
+    ] {
+        let whole = raw::<u32>(&format!("gen {arguments} --shape 2,4"));
+        let part = raw::<u32>(&format!("gen {arguments} --shape 2,4 --window :,1:3"));
+        assert_eq!(part, [1, 2, 5, 6].map(|index| whole[index]), "{arguments}");
+    }
     // The part is longer than a piece, which ends inside a row.
-    let arguments = "gen randint --high 256 --dtype u8 -g torch --card t4 --shape 3,1500,1501";
-    let whole = raw::<u8>(arguments);
+    assert_inner_axes_are_cut(
+        "gen randint --high 1e9 --dtype i32 -g torch --card t4 --shape 3,1500,1501",
+    );
+    assert_inner_axes_are_cut("gen bits -g mrg32k3a --shape 3,1500,1501");
+}
+
+fn assert_inner_axes_are_cut(arguments: &str) {
+    let whole = raw::<u32>(arguments);
     let rows = whole
         .chunks(1501)
         .enumerate()
         .filter(|(row, _)| row % 1500 >= 7);
-    let expected: Vec<u8> = rows.flat_map(|(_, row)| &row[2..1001]).copied().collect();
-    assert!(raw::<u8>(&format!("{arguments} --window :,7:,2:1001")) == expected);
+    let expected: Vec<u32> = rows.flat_map(|(_, row)| &row[2..1001]).copied().collect();
+    assert!(raw::<u32>(&format!("{arguments} --window :,7:,2:1001")) == expected);
+}
+
+#[test]
+fn the_cpu_generator_takes_a_release() {
+    let coins = raw::<u8>("gen bernoulli -g torch_cpu -n 5 --release 2.4.1+cu121");
+    assert_eq!(coins, [1, 0, 0, 1, 1]);
 }

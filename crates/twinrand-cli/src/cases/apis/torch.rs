@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::Number;
 use twinrand::request::Argument;
 use twinrand::torch::{Generator, MtGenerator, Platform, Release, Request};
 use twinrand::{Backend, Card, DType, Device};
@@ -12,10 +13,29 @@ use crate::cases::fill::{Fill, dtype_of};
 use crate::cases::json::{List, Object};
 use crate::tensors;
 
+/// As `torch.manual_seed` takes it: a negative one stands for its 64 bits.
+#[derive(Deserialize)]
+#[serde(try_from = "Number")]
+struct Seed(u64);
+
+impl TryFrom<Number> for Seed {
+    type Error = String;
+
+    fn try_from(seed: Number) -> Result<Self, String> {
+        let bits = seed.as_u64().or(seed.as_i64().map(i64::cast_unsigned));
+        bits.map(Self)
+            .ok_or_else(|| format!("expected an integer from -2^63 to 2^64 - 1, but found {seed}"))
+    }
+}
+
+fn release(name: Option<String>) -> twinrand::Result<Release> {
+    name.map_or(Ok(Release::default()), |name| name.parse())
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Setup {
-    seed: u64,
+    seed: Seed,
     #[serde(default)]
     offset: u64,
     sm_count: u32,
@@ -27,11 +47,9 @@ impl Api for Generator<Device> {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {
-        let release = setup
-            .release
-            .map_or(Ok(Release::default()), |name| name.parse())?;
+        let release = release(setup.release)?;
         let card = Card::new(setup.sm_count, setup.threads_per_sm)?;
-        let mut rng = Generator::new(device.clone(), setup.seed, card).with_release(release);
+        let mut rng = Generator::new(device.clone(), setup.seed.0, card).with_release(release);
         rng.set_offset(setup.offset)?;
         Ok(rng)
     }
@@ -55,16 +73,19 @@ impl Api for Generator<Device> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CpuSetup {
-    seed: u64,
+    seed: Seed,
     platform: Option<String>,
+    release: Option<String>,
 }
 
 impl Api for MtGenerator<Device> {
     type Setup = CpuSetup;
 
-    fn start(device: &Device, CpuSetup { seed, platform }: CpuSetup) -> Result<Self> {
-        let platform = platform.map_or(Ok(Platform::Linux), |name| name.parse())?;
-        Ok(Self::new(device.clone(), seed, platform))
+    fn start(device: &Device, setup: CpuSetup) -> Result<Self> {
+        let platform = setup
+            .platform
+            .map_or(Ok(Platform::Linux), |name| name.parse())?;
+        Ok(Self::new(device.clone(), setup.seed.0, platform).with_release(release(setup.release)?))
     }
 
     fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
