@@ -23,9 +23,10 @@ DTYPES = {
     "u8": torch.uint8,
     "i8": torch.int8,
     "i16": torch.int16,
-    "u32": torch.uint32,
+    # Releases before 2.3 have no such types.
+    "u32": getattr(torch, "uint32", None),
     "i32": torch.int32,
-    "u64": torch.uint64,
+    "u64": getattr(torch, "uint64", None),
     "i64": torch.int64,
     "f16": torch.float16,
     "bf16": torch.bfloat16,

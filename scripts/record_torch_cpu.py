@@ -27,12 +27,10 @@ from record_torch import (
     call,
 )
 
-# Most f64 results pass through the C library, whose last bit is not promised.
-NARROW_FLOATS = ["f16", "bf16", "f32"]
 LONGEST_PERMUTATION = {"u8": 256, "i8": 128, "i16": 2**15, "f16": 2049, "f32": 2**24}
-UNBLOCKED_NORMALS = ["normal_non_contiguous", "log_normal", "trunc_normal"]
-# Where the state says whether a normal is cached.
-CACHE_FLAG = 5040
+RELEASE = tuple(int(number) for number in torch.__version__.split(".")[:2])
+IS_ARM = platform.machine() in ["aarch64", "arm64"]
+HAS_MKL = RELEASE < (2, 7) and not IS_ARM
 
 
 def tiled(values: Sequence[float], n: int, dtype: str) -> torch.Tensor:
@@ -48,8 +46,17 @@ def run(call: Call) -> Sequence[torch.Tensor]:
     if call["op"] == "data_loader_order":
         loader = torch.utils.data.DataLoader(range(call["n"]), call["n"], shuffle=True)
         return [next(iter(loader))]
+    out = torch.empty(call["n"], dtype=DTYPES[call["dtype"]])
+    if "shape" in call:
+        memory, out = out, out.as_strided(call["shape"], call["out_strides"])
+        fill(out, call)
+        return [memory]
+    return fill(out, call)
+
+
+def fill(out: torch.Tensor, call: Call) -> Sequence[torch.Tensor]:
+    """The outputs of a call, for which an operator that works in place gets `out`."""
     dtype, n = call["dtype"], call["n"]
-    out = torch.empty(n, dtype=DTYPES[dtype])
     match call["op"]:
         case "uniform":
             out.uniform_(call["low"], call["high"])
@@ -66,7 +73,7 @@ def run(call: Call) -> Sequence[torch.Tensor]:
             out = torch.normal(call["mean"], tiled(call["std"], n, dtype))
         case "complex_normal":
             torch.view_as_complex(out.view(-1, 2)).normal_(call["mean"], call["std"])
-        case "trunc_normal" | "trunc_normal_rejecting":
+        case "trunc_normal":
             torch.nn.init.trunc_normal_(
                 out, call["mean"], call["std"], call["a"], call["b"]
             )
@@ -158,18 +165,26 @@ class Author:
             "cauchy": {"median": self.real(-1, 1), "sigma": self.real(0.1, 2)},
         }
         op = self.rng.choice(["uniform", "normal", *choices])
-        dtype = self.rng.choice(FLOATS if op == "uniform" else NARROW_FLOATS)
-        return call(op, dtype, self.length(), **choices[op])
+        return call(op, self.rng.choice(FLOATS), self.length(), **choices[op])
+
+    def transposed(self) -> Call:
+        rows, columns = self.rng.randint(2, 70), self.rng.randint(2, 70)
+        choices: dict[str, Call] = {
+            "uniform": {"low": -0.3, "high": 1.9},
+            "normal": {"mean": 0.3, "std": 1.7},
+            "exponential": {"rate": 2.5},
+            "bernoulli": {"p": 0.3},
+        }
+        op, dtype = self.rng.choice(list(choices)), self.rng.choice(FLOATS)
+        layout = {"shape": [rows, columns], "out_strides": [1, rows]}
+        return call(op, dtype, rows * columns, **choices[op]) | layout
 
     def composed(self) -> Call:
         mean, std, a, b = self.rng.choice(TRUNCATIONS)
         if self.rng.random() < 0.3:
-            dtype, n = self.rng.choice(["f16", "f32"]), 2 * self.length()
+            dtype, n = self.rng.choice(["f16", "f32", "f64"]), 2 * self.length()
             return call("complex_normal", dtype, n, mean=mean, std=std)
-        rejects = torch.__version__ >= "2.12"
-        op = "trunc_normal_rejecting" if rejects else "trunc_normal"
-        # The inverse comes from MKL, whose last bit is not promised either.
-        dtype = self.rng.choice(NARROW_FLOATS if rejects else ["f16", "bf16"])
+        op, dtype = "trunc_normal", self.rng.choice(FLOATS)
         return call(op, dtype, self.length(70_000), mean=mean, std=std, a=a, b=b)
 
     def geometric(self) -> Call:
@@ -223,8 +238,8 @@ class Author:
         slopes: Call = {"lower": self.real(0, 0.2), "upper": self.real(0.2, 1)}
         forms = [
             call("poisson", self.rng.choice(FLOATS), n, rate=rates),
-            call("gamma", "f32", n, alpha=shapes),
-            call("dirichlet", "f32", (n // rows + 1) * rows, rows=rows, alpha=shapes),
+            call("gamma", wide, n, alpha=shapes),
+            call("dirichlet", wide, (n // rows + 1) * rows, rows=rows, alpha=shapes),
             call("binomial", wide, n, count=counts, p=p),
             call("rrelu", wide, n, input=[0, *self.reals(-2, 2)], **slopes),
             call("rrelu", "bf16", n, input=self.reals(-2, 2), **slopes),
@@ -250,6 +265,7 @@ class Author:
             *[self.continuous] * 5,
             *[self.integers, self.dropout] * 2,
             self.composed,
+            self.transposed,
             self.geometric,
             self.bernoulli,
             self.permutation,
@@ -257,6 +273,29 @@ class Author:
             self.multinomial,
         ]
         return [self.rng.choice(makers)() for _ in range(8)]
+
+
+def changed_calls() -> list[Call]:
+    """A call for each way in which two releases or two builds differ, and for each f64 routine."""
+    n, normal, inputs = 20_011, {"mean": 0.3, "std": 1.7}, [-1.3, 0.2, 7]
+    race: Call = {"rows": 3, "categories": 9000, "weights": [1, 2.5, 0.3]}
+    transposed = {"shape": [30, 7], "out_strides": [1, 30]}
+    return [
+        *(call("uniform", t, n, low=-0.37, high=1.9) for t in ["f16", "bf16"]),
+        call("uniform", "f32", n, low=1000, high=1000.3),
+        *(call("normal", t, n, **normal) for t in FLOATS),
+        *(call("exponential", t, n, rate=2.5) for t in ["f16", "f32"]),
+        call("log_normal", "f64", n, **normal),
+        call("cauchy", "f64", n, median=0.3, sigma=1.7),
+        call("trunc_normal", "bf16", n, mean=0, std=1, a=-1, b=2),
+        call("randint", "i32", n, low=0, high=2**30),
+        call("bernoulli", "u8", 210, p=0.3) | transposed,
+        call("dropout", "f32", n, p=0.1, input=inputs),
+        call("native_dropout", "bf16", n, p=0.1, input=inputs),
+        call("multinomial", "i64", 900, weights_dtype="bf16", **race),
+        call("multinomial", "i64", 9, weights_dtype="f64", **race),
+        call("dirichlet", "f64", 3 * 1234, rows=3, alpha=[0.3, 1, 7]),
+    ]
 
 
 def long_cases() -> list[list[Call]]:
@@ -293,14 +332,26 @@ def long_cases() -> list[list[Call]]:
                 channel_len=49,
             ),
         ],
+        [
+            call("normal", "f64", n, **normal),
+            call("log_normal", "f64", n, **normal),
+            call("cauchy", "f64", n, median=0.3, sigma=1.7),
+            call("gamma", "f64", n, alpha=[0.01, *shares, 3, 40]),
+        ],
         [call("randperm", "i32", size) for size in [214_748_363, 214_748_364]],
     ]
 
 
-def is_single_block_normal(call: Call) -> bool:
-    """Whether it is the one call that a build without AVX2 makes in a way of its own."""
-    is_normal = "std" in call and call["op"] not in UNBLOCKED_NORMALS
-    return is_normal and call["dtype"] == "f32" and bool(call["n"] >= 16)
+def is_comparable(call: Call) -> bool:
+    """Whether this release has the call, and twinrand does not refuse it."""
+    op, dtype = call["op"], call.get("dtype")
+    if op == "trunc_normal" and RELEASE < (2, 12):
+        return dtype in ["f16", "bf16"]
+    if op == "exponential" and HAS_MKL:
+        return dtype != "f64"
+    if dtype in ["u32", "u64"]:
+        return RELEASE >= (2, 3)
+    return RELEASE >= (2, 2) or "f16" not in call.values()
 
 
 def recorded(call: Call) -> Call:
@@ -311,21 +362,21 @@ def recorded(call: Call) -> Call:
     return call | {"expect": expect}
 
 
-def case(name: str, seed: int, calls: list[Call]) -> dict[str, Any]:
+def platform_name(capability: str) -> str:
+    """twinrand's name for this build."""
+    if IS_ARM:
+        return "arm"
+    if capability in ["DEFAULT", "NO AVX"]:
+        return "portable"
+    return "windows" if sys.platform == "win32" else "linux"
+
+
+def case(name: str, seed: int, calls: list[Call], release: str) -> dict[str, Any]:
     """The calls from a new seed, and then the state that they leave."""
     capability = torch.backends.cpu.get_cpu_capability()
-    setup: dict[str, Any] = {"seed": seed}
-    if capability == "DEFAULT":
-        # These kernels fuse nothing, and neither does a Windows build.
-        calls = [call for call in calls if not is_single_block_normal(call)]
-        setup["platform"] = "windows"
-    elif sys.platform == "win32":
-        setup["platform"] = "windows"
+    setup = {"seed": seed, "platform": platform_name(capability), "release": release}
     torch.manual_seed(seed)
-    done = [recorded(call) for call in calls]
-    if torch.get_rng_state()[CACHE_FLAG]:
-        # A cached normal is an f64 from the C library, so it is compared as an f32.
-        done.append(recorded(call("normal", "f32", 1, mean=0, std=1)))
+    done = [recorded(call) for call in calls if is_comparable(call)]
     return {
         "id": name,
         "api": "torch_cpu",
@@ -349,19 +400,34 @@ def main() -> None:
     parser.add_argument(
         "--long", action="store_true", help="record 10^8 values of each kernel instead"
     )
+    parser.add_argument(
+        "--changes", action="store_true", help="record what differs between builds"
+    )
+    parser.add_argument(
+        "--release",
+        default="{}.{}".format(*RELEASE),
+        help="the release that the cases name; by default PyTorch's own",
+    )
     options = parser.parse_args()
-    if platform.machine() not in ["x86_64", "AMD64"]:
-        parser.error("twinrand has only the streams of PyTorch's builds for x86-64")
+    # With more, a long row's sum depends on their number.
+    torch.set_num_threads(1)
+
+    def write(name: str, seed: int, calls: list[Call]) -> None:
+        print(json.dumps(case(f"torch-cpu-{name}", seed, calls, options.release)))
+
     if options.long:
         for index, calls in enumerate(long_cases()):
-            print(json.dumps(case(f"torch-cpu-long-{index}", 2026 + index, calls)))
+            write(f"long-{index}", 2026 + index, calls)
+        return
+    if options.changes:
+        build = platform_name(torch.backends.cpu.get_cpu_capability())
+        write(f"{options.release}-{build}", 2026, changed_calls())
         return
     seed = random.getrandbits(32) if options.seed is None else options.seed
     rng = random.Random(seed)
     author = Author(rng, options.longest)
     for index in range(options.cases):
-        name = f"torch-cpu-fresh-{seed}-{index:03}"
-        print(json.dumps(case(name, rng.getrandbits(64), author.calls())))
+        write(f"fresh-{seed}-{index:03}", rng.getrandbits(64), author.calls())
 
 
 if __name__ == "__main__":

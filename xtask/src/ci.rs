@@ -53,7 +53,7 @@ pub fn run(sh: &Shell) -> Result<()> {
 
     // The README's command.
     cmd!(sh, "cargo test --workspace").run()?;
-    wheel::compare(sh)?;
+    wheel::compare(sh, wheel::TESTED, None)?;
     libcurand::check(sh)?;
     python::check(sh)?;
     // The tests have built these. `cargo run` would compile the library again, for other features.

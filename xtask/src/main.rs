@@ -31,8 +31,15 @@ enum Task {
     },
     /// Run everything that CI checks.
     Ci,
-    /// Compare PyTorch's CPU generator with the PyTorch wheel, on new call sequences.
-    TorchCpu,
+    /// Compare PyTorch's CPU generator with a PyTorch wheel, on new call sequences.
+    TorchCpu {
+        /// The wheel's version on PyPI.
+        #[arg(default_value = wheel::TESTED)]
+        version: String,
+        /// For a new release: the version whose stream it should have. Their sources' differences are shown too.
+        #[arg(long, value_name = "VERSION")]
+        like: Option<String>,
+    },
     /// Build the Python wheel, install it in a fresh environment, and run ruff, mypy and pytest.
     Python {
         /// Write the generators' methods from the library's operators instead.
@@ -82,7 +89,7 @@ fn main() -> Result<()> {
         Task::Kernels { check: false } => kernels::write(&sh),
         Task::Kernels { check: true } => kernels::check(&sh),
         Task::Ci => ci::run(&sh),
-        Task::TorchCpu => wheel::compare(&sh),
+        Task::TorchCpu { version, like } => wheel::compare(&sh, &version, like.as_deref()),
         Task::Python { write: false } => python::check(&sh),
         Task::Python { write: true } => python::write(&sh),
         Task::Outside => outside::check(&sh),

@@ -46,7 +46,7 @@ pub fn check(sh: &Shell) -> Result<()> {
         "{PYTHON} -m pip install --quiet --no-compile -r {requirements}"
     )
     .run()?;
-    let torch = wheel::install(sh)?;
+    let torch = wheel::install(sh, wheel::TESTED)?;
     // Without its bytecode, each of the tests' processes would compile PyTorch again.
     Ok(cmd!(sh, "{PYTHON} -m pytest --quiet")
         .env_remove("PYTHONDONTWRITEBYTECODE")

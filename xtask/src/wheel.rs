@@ -1,69 +1,160 @@
-//! Comparing PyTorch's CPU stream with PyTorch itself, on call sequences that are new in each run.
+//! PyTorch's wheels: running them without a GPU, and comparing them with our streams.
 
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::tools;
 
-/// PyPI has only the CUDA build for Linux. These are the parts of it that run without a GPU.
-const PACKAGES: [&str; 4] = [
-    "torch==2.11.0",
-    "typing-extensions==4.16.0",
-    "nvidia-cuda-runtime==13.0.96",
-    "nvidia-cuda-cupti==13.0.85",
-];
+/// The release that the tests run.
+pub const TESTED: &str = "2.11.0";
 
-/// PyTorch links these gigabytes of GPU libraries, and calls none of them on a CPU.
-const UNUSED_LIBRARIES: [&str; 10] = [
-    "libcublas.so.13",
-    "libcublasLt.so.13",
-    "libcudnn.so.9",
-    "libcufft.so.12",
-    "libcufile.so.0",
-    "libcurand.so.10",
-    "libcusparse.so.12",
-    "libcusparseLt.so.0",
-    "libnccl.so.2",
-    "libnvshmem_host.so.3",
+/// The wheel's files that say how either generator draws.
+const DEFINITIONS: [&str; 9] = [
+    "include/ATen/core/DistributionsHelper.h",
+    "include/ATen/core/MT19937RNGEngine.h",
+    "include/ATen/core/TransformationHelper.h",
+    "include/ATen/native/DistributionTemplates.h",
+    "include/ATen/native/Distributions.h",
+    "include/ATen/native/cpu/DistributionTemplates.h",
+    "include/ATen/native/cuda/DistributionTemplates.h",
+    "include/ATen/native/cuda/Randperm.cuh",
+    "nn/init.py",
 ];
-
-/// An empty library can stand in for an unused one only if symbols are bound at their first call.
-const BIND_LAZILY: &str = "import os, sys\nsys.setdlopenflags(os.RTLD_LAZY)\n";
 
 /// A folder for both `PYTHONPATH` and `LD_LIBRARY_PATH`, in which `import torch` works.
-pub fn install(sh: &Shell) -> Result<PathBuf> {
-    let folder = tools::folder(sh, "torch");
-    let done = folder.join("installed");
-    if sh.read_file(&done).ok() != Some(PACKAGES.join(" ")) {
-        sh.remove_path(&folder)?;
+///
+/// PyPI has only the CUDA build for Linux. It links gigabytes of GPU libraries, of which a run on the CPU calls
+/// only the runtime and the profiler's.
+pub fn install(sh: &Shell, version: &str) -> Result<PathBuf> {
+    let folder = tools::folder(sh, &format!("torch-{version}"));
+    if folder.join("installed").exists() {
+        return Ok(folder);
+    }
+    sh.remove_path(&folder)?;
+    let pip = |packages: &[&str], to: &Path| {
         cmd!(
             sh,
-            "python3 -m pip install --quiet --no-deps --no-compile --target {folder} {PACKAGES...}"
+            "python3 -m pip install --quiet --no-deps --no-compile --target {to} {packages...}"
         )
-        .run()?;
-        for library in UNUSED_LIBRARIES {
-            cmd!(sh, "cc -shared -x c /dev/null -o {folder}/{library}")
-                .quiet()
-                .run()?;
-        }
-        sh.write_file(folder.join("sitecustomize.py"), BIND_LAZILY)?;
-        sh.write_file(done, PACKAGES.join(" "))?;
+        .run()
+    };
+    pip(
+        &[&format!("torch=={version}"), "typing-extensions"],
+        &folder,
+    )?;
+    let mut libraries = sh.read_dir(folder.join("torch/lib"))?;
+    libraries.retain(|file| file.extension().is_some_and(|it| it == "so"));
+    let libraries = &libraries[..];
+    let headers = cmd!(sh, "readelf --dynamic {libraries...}")
+        .quiet()
+        .read()?;
+    let is_nvidias = |name: &&str| {
+        ["libcu", "libnv", "libnccl"]
+            .iter()
+            .any(|it| name.starts_with(it))
+    };
+    let mut missing: BTreeSet<_> = headers.split(['[', ']']).filter(is_nvidias).collect();
+
+    let runtime = folder.join("runtime");
+    if missing.contains("libcudart.so.12") {
+        pip(
+            &["nvidia-cuda-runtime-cu12", "nvidia-cuda-cupti-cu12"],
+            &runtime,
+        )?;
+    } else {
+        pip(&["nvidia-cuda-runtime", "nvidia-cuda-cupti"], &runtime)?;
     }
+    for package in sh.read_dir(runtime.join("nvidia"))? {
+        for file in sh.read_dir(package.join("lib")).unwrap_or_default() {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if missing.remove(&*name) {
+                sh.hard_link(&file, folder.join(&*name))?;
+            }
+        }
+    }
+    // Without a driver, PyTorch must find none.
+    missing.remove("libcuda.so.1");
+    let stub = build_stub(sh, &folder, libraries)?;
+    for name in missing {
+        sh.hard_link(&stub, folder.join(name))?;
+    }
+    sh.write_file(folder.join("installed"), "")?;
     Ok(folder)
 }
 
-/// Records new cases from the wheel, and verifies them. Their names hold the seed that makes them again.
-pub fn compare(sh: &Shell) -> Result<()> {
-    let (folder, cases) = (install(sh)?, "target/torch-cpu-fresh.jsonl");
-    // The warning is that NumPy is missing.
-    let recorded = cmd!(sh, "python3 -B -W ignore scripts/record_torch_cpu.py")
-        .env("PYTHONPATH", &folder)
-        .env("LD_LIBRARY_PATH", &folder)
+/// A library that has every symbol which `libraries` want from the unused ones, under its version.
+fn build_stub(sh: &Shell, folder: &Path, libraries: &[PathBuf]) -> Result<PathBuf> {
+    let wanted = cmd!(sh, "nm --dynamic --undefined-only {libraries...}")
+        .quiet()
         .read()?;
-    sh.write_file(cases, recorded)?;
+    let is_unused = |symbol: &&str| {
+        ["cu", "nv", "nccl"].iter().any(|it| symbol.starts_with(it))
+            && !["@libcudart", "@libcupti"]
+                .iter()
+                .any(|it| symbol.contains(it))
+    };
+    let (mut source, mut versions) = (String::new(), BTreeMap::<_, String>::new());
+    for symbol in BTreeSet::from_iter(wanted.split_whitespace().filter(is_unused)) {
+        let (name, version) = symbol.split_once('@').unwrap_or((symbol, "UNVERSIONED"));
+        source += &format!("void {name}(void) {{ __builtin_trap(); }}\n");
+        *versions.entry(version).or_default() += &format!("{name};");
+    }
+    let script = versions
+        .iter()
+        .map(|(version, names)| format!("{version} {{ {names} }};\n"));
+    let _folder = sh.push_dir(folder);
+    sh.write_file("stub.map", String::from_iter(script))?;
+    cmd!(
+        sh,
+        "cc -shared -fPIC -Wl,--version-script=stub.map -o stub.so -x c -"
+    )
+    .stdin(source)
+    .quiet()
+    .run()?;
+    Ok(folder.join("stub.so"))
+}
+
+/// Records new cases from a wheel, with and without its vector kernels, and verifies them. Their names hold
+/// the seed that makes them again. With `like`, they are held to that other release's stream.
+pub fn compare(sh: &Shell, version: &str, like: Option<&str>) -> Result<()> {
+    let (folder, release) = (install(sh, version)?, like.unwrap_or(version));
+    if let Some(like) = like {
+        let other = install(sh, like)?;
+        for file in DEFINITIONS {
+            cmd!(
+                sh,
+                "git --no-pager diff --no-index -w {other}/torch/{file} {folder}/torch/{file}"
+            )
+            .ignore_status()
+            .quiet()
+            .run()?;
+        }
+    }
+    let (file, mut cases) = (format!("target/torch-cpu-{version}.jsonl"), String::new());
+    for capability in ["avx2", "default"] {
+        for choice in ["--changes", "--cases=100"] {
+            // The warning is that NumPy is missing.
+            cases += &cmd!(
+                sh,
+                "python3 -B -W ignore scripts/record_torch_cpu.py {choice} --release={release}"
+            )
+            .env("PYTHONPATH", &folder)
+            .env("LD_LIBRARY_PATH", &folder)
+            .env("ATEN_CPU_CAPABILITY", capability)
+            .read()?;
+            cases.push('\n');
+        }
+    }
+    sh.write_file(&file, cases)?;
     // This builds the binary too. `cargo build` would compile the library again, for other features.
     cmd!(sh, "cargo test --workspace --no-run --quiet").run()?;
-    Ok(cmd!(sh, "target/debug/twinrand verify {cases}").run()?)
+    let verdict = cmd!(sh, "target/debug/twinrand verify {file}").run();
+    ensure!(
+        verdict.is_ok(),
+        "PyTorch {version} is not our {release}: see docs/torch-releases.md"
+    );
+    Ok(())
 }
