@@ -65,6 +65,28 @@ impl Context {
         }
     }
 
+    /// As [`primary`](Self::primary), but a thread that has no current context is left with none.
+    pub fn primary_aside(ordinal: u32) -> Result<&'static Self> {
+        static RETAINED: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
+
+        let mut retained = lock(&RETAINED);
+        let is_it = |known: &&&Self| known.info.ordinal == ordinal && known.is_live();
+        if let Some(known) = retained.iter().find(is_it) {
+            return Ok(known);
+        }
+        GpuInfo::query(ordinal)?;
+        // SAFETY: the ordinal names a device, and the reference to its context is never given back.
+        let context = unsafe { Self::of(returned(|it| driver::retain_primary(it, ordinal))?)? };
+        Ok(retained.push_mut(context))
+    }
+
+    /// # Safety
+    /// `handle` is a live context.
+    pub unsafe fn ordinal_of(handle: Handle) -> Result<u32> {
+        // SAFETY: the context is live, and the call stores into a local.
+        unsafe { within(handle, || returned(|device| driver::context_device(device))) }
+    }
+
     /// # Safety
     /// `handle` is a context, and the result is not used after it has been destroyed.
     pub unsafe fn of(handle: Handle) -> Result<&'static Self> {
@@ -73,9 +95,8 @@ impl Context {
         if let Some(known) = contexts.iter().find(|context| context.handle == handle) {
             return Ok(known);
         }
-        // SAFETY: the caller's promise; the call stores into a local.
-        let ordinal =
-            unsafe { within(handle, || returned(|device| driver::context_device(device)))? };
+        // SAFETY: the caller vouches that the context is live.
+        let ordinal = unsafe { Self::ordinal_of(handle)? };
         let mut context = Self {
             handle,
             info: GpuInfo::query(ordinal)?,

@@ -78,6 +78,7 @@ macro_rules! bindings {
 bindings! {
     fn init = cuInit(flags: u32);
     fn version = cuDriverGetVersion(version: *mut u32);
+    fn entry_point = cuGetProcAddress(name: *const c_char, function: *mut Handle, version: u32, flags: u64);
     fn device_count = cuDeviceGetCount(count: *mut u32);
     fn device_name = cuDeviceGetName(name: *mut c_char, capacity: i32, device: u32);
     fn device_attribute = cuDeviceGetAttribute(value: *mut u32, attribute: u32, device: u32);
@@ -122,6 +123,25 @@ bindings! {
 pub fn returned<T: Default>(call: impl FnOnce(*mut T) -> Result<()>) -> Result<T> {
     let mut value = T::default();
     call(&raw mut value).map(|()| value)
+}
+
+/// Green contexts came with CUDA 12.4, so only the driver itself can say whether it has this call.
+///
+/// # Safety
+/// `stream` is live.
+pub unsafe fn is_of_green_context(stream: Handle) -> bool {
+    type Function = unsafe extern "C" fn(Handle, *mut Handle) -> u32;
+    static FOUND: OnceLock<Option<Function>> = OnceLock::new();
+
+    // SAFETY: the name is terminated, and what is stored is null or a function of this signature.
+    let found = FOUND.get_or_init(|| unsafe {
+        let address = returned(|it| entry_point(c"cuStreamGetGreenCtx".as_ptr(), it, 12040, 0));
+        std::mem::transmute::<Handle, Option<Function>>(address.unwrap_or_default())
+    });
+    let mut green = Handle::default();
+    // SAFETY: the stream is live, and the call stores into a local.
+    found.is_some_and(|function| unsafe { function(stream, &raw mut green) } == 0)
+        && !green.is_null()
 }
 
 /// The process that started the driver.

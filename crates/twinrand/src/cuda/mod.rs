@@ -10,6 +10,7 @@ mod context;
 mod cudarc;
 mod deferred;
 mod driver;
+mod foreign;
 mod grid;
 mod info;
 #[cfg(feature = "cuda")]

@@ -20,12 +20,12 @@ const PAGEABLE_MEMORY_ACCESS: u32 = 88;
 #[derive(Default)]
 pub(super) struct Pointer {
     /// Null for memory from a pool, and for memory that was mapped into reserved addresses.
-    context: Handle,
+    pub context: Handle,
     /// 0 for an address that the driver does not know.
     memory_type: u32,
     /// No two allocations of a process have the same.
     pub serial: u64,
-    ordinal: u32,
+    pub ordinal: u32,
     start: usize,
     size: usize,
 }
