@@ -32,7 +32,13 @@ pub fn check(sh: &Shell) -> Result<()> {
     cmd!(sh, "{linters}/ruff format --check {CRATE}").run()?;
     install(sh)?;
     // Before transformers is there, which mypy would take minutes to read.
-    let sources = ["python", "examples", "benchmark.py", "write_methods.py"];
+    let sources = [
+        "python",
+        "examples",
+        "benchmark.py",
+        "build_backend.py",
+        "write_methods.py",
+    ];
     let sources = sources.map(|source| format!("{CRATE}/{source}"));
     cmd!(
         sh,
