@@ -39,11 +39,18 @@ impl Given {
             Kind::Real => Value::Real(value.extract().map_err(named)?),
             Kind::Integer => Value::Integer(value.extract().map_err(named)?),
             Kind::Flag => Value::Flag(value.extract().map_err(named)?),
-            Kind::Input => Value::Input(Memory::of(value)?),
-            Kind::Output => Value::Output(Memory::of(value)?),
+            Kind::Input => Value::Input(Memory::of(value, None)?),
+            Kind::Output => Value::Output(Memory::of(value, None)?),
             kind => Err(PyTypeError::new_err(format!("Python has no {kind:?}")))?,
         };
         Ok(Self(parameter.name, value))
+    }
+
+    pub fn memory(&self) -> Option<&Memory> {
+        match &self.1 {
+            Value::Input(memory) | Value::Output(memory) => Some(memory),
+            Value::Real(_) | Value::Integer(_) | Value::Flag(_) => None,
+        }
     }
 
     pub fn argument(&self, device: &Device) -> Result<(&'static str, Argument<'_>)> {

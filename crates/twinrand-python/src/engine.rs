@@ -1,46 +1,21 @@
-//! A generator that threads can share, and that follows its outputs from device to device.
+//! A generator that threads can share.
 
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use twinrand::request::Argument;
-use twinrand::{AnyView, Cpu, Device, Shard, curand, torch};
+use twinrand::{AnyView, Cpu, Shard, curand, torch};
 
 use crate::argument::Given;
 use crate::error::{Result, value_error};
-use crate::family::Generator;
+use crate::family::{Family, Generator};
 use crate::fork::without_gil;
 use crate::memory::Memory;
 use crate::operators::Operator;
-use crate::place::{Gpu, Place};
-
-struct Placed {
-    generator: Generator,
-    /// After the generator, which uses the stream when it is dropped.
-    place: Place,
-}
-
-impl Placed {
-    fn on_cpu(generator: Generator) -> Self {
-        let place = Place(None);
-        Self { generator, place }
-    }
-
-    /// Leaves the old place in `place`, for the caller to drop once it has the GIL again.
-    fn go_to(&mut self, place: &mut Place, device: &Device) -> Result<()> {
-        if place.ordinal() != self.place.ordinal() {
-            let state = self.generator.state()?;
-            self.generator = self.generator.resumed(device.clone(), &state)?;
-        } else if place.stream() != self.place.stream() {
-            self.generator.move_to(device.clone())?;
-        } else {
-            return Ok(());
-        }
-        std::mem::swap(&mut self.place, place);
-        Ok(())
-    }
-}
+use crate::placed::Placed;
+use crate::position::{advance, position_of};
+use crate::stream::{Stream, Streams};
 
 /// Views on their way into the closure that runs without the GIL.
 struct Call<'a> {
@@ -68,6 +43,34 @@ impl Engine {
             work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
         })
     }
+
+    /// Lends a call's arrays to `work`, with the generator on the device of `out`.
+    fn lend<T: Send>(
+        &self,
+        py: Python,
+        given: &[Given],
+        out: &Memory,
+        shard: Option<&Shard>,
+        work: impl FnOnce(&mut Generator, Call) -> Result<T> + Send,
+    ) -> Result<T> {
+        let streams = Streams::of(out, given.iter().filter_map(Given::memory))?;
+        let device = &streams.device;
+        let arguments = given.iter().map(|given| given.argument(device));
+        let call = Call {
+            arguments: arguments.collect::<Result<_>>()?,
+            out: match shard {
+                Some(shard) => out.output(device)?.of_shard(shard)?,
+                None => out.output(device)?,
+            },
+        };
+        self.with(py, |placed| {
+            streams.in_order(|| placed.visit(device, |generator| work(generator, call)))
+        })
+    }
+}
+
+fn release_named(release: Option<&str>) -> Result<torch::Release> {
+    Ok(release.map(str::parse).transpose()?.unwrap_or_default())
 }
 
 #[pymethods]
@@ -98,64 +101,70 @@ impl Engine {
 
     #[staticmethod]
     fn torch_cuda(seed: u64, card: &str, release: Option<&str>) -> Result<Self> {
-        let release = release.map(str::parse).transpose()?.unwrap_or_default();
+        let release = release_named(release)?;
         let rng = torch::Generator::new(Cpu::new().into(), seed, card.parse()?);
         Ok(Self::new(Generator::TorchCuda(rng.with_release(release))))
     }
 
     #[staticmethod]
-    fn torch_cpu(seed: u64, platform: &str) -> Result<Self> {
+    fn torch_cpu(seed: u64, platform: &str, release: Option<&str>) -> Result<Self> {
+        let release = release_named(release)?;
         let rng = torch::MtGenerator::new(Cpu::new().into(), seed, platform.parse()?);
-        Ok(Self::new(Generator::TorchCpu(rng)))
+        Ok(Self::new(Generator::TorchCpu(rng.with_release(release))))
     }
 
-    /// Runs an operator on `gpu`, or else on the CPU. `arguments` are in the order of its parameters.
-    ///
-    /// `part` makes `out` a box of a larger tensor. With `at`, a seed and an offset, PyTorch's CUDA generator
-    /// starts from there, and the offset that it reaches is returned.
-    #[pyo3(signature = (operator, arguments, out, gpu = None, part = None, at = None))]
+    /// An engine that goes on from `state`.
+    #[staticmethod]
+    fn resumed(py: Python, family: Family, state: &str) -> Result<Self> {
+        without_gil(py, || family.resumed(Cpu::new().into(), state)).map(Self::new)
+    }
+
+    /// Runs an operator on `stream`, or else on the CPU. `arguments` are in the order of its parameters.
+    #[pyo3(signature = (operator, arguments, out, stream = None))]
     fn fill(
         &self,
         operator: &Operator,
         arguments: &Bound<PyTuple>,
         out: &Bound<PyAny>,
-        gpu: Option<Py<Gpu>>,
-        part: Option<Part>,
-        at: Option<(u64, u64)>,
-    ) -> Result<Option<u64>> {
+        stream: Option<Stream>,
+    ) -> Result<()> {
         let (py, name) = (out.py(), operator.0.name);
-        let (given, out) = (Given::all(operator.0, arguments)?, Memory::of(out)?);
+        let (given, out) = (Given::all(operator.0, arguments)?, Memory::of(out, stream)?);
+        self.lend(py, &given, &out, None, |generator, call| {
+            generator.fill(name, call.arguments, call.out)
+        })
+    }
+
+    /// As `fill`, from the position in a `torch.Generator`, which moves on. `part` makes `out` a box of a
+    /// larger tensor.
+    fn fill_from(
+        &self,
+        generator: &Bound<PyAny>,
+        operator: &Operator,
+        arguments: &Bound<PyTuple>,
+        out: &Memory,
+        part: Option<Part>,
+    ) -> Result<()> {
+        let (py, name) = (generator.py(), operator.0.name);
+        let given = Given::all(operator.0, arguments)?;
         let shard = part.map(|(whole, bounds)| {
             let ranges: Vec<_> = bounds.iter().map(|&(start, end)| start..end).collect();
             Shard::new(&whole, &ranges)
         });
         let shard = shard.transpose()?;
 
-        let mut place = Place(gpu);
-        let device = place.device();
-        let arguments = given.iter().map(|given| given.argument(&device));
-        let call = Call {
-            arguments: arguments.collect::<Result<_>>()?,
-            out: match &shard {
-                Some(shard) => out.output(&device)?.of_shard(shard)?,
-                None => out.output(&device)?,
-            },
-        };
-        self.with(py, |placed| {
-            // The braces make the closure take the whole `Call`, and not its fields, which are not `Send`.
-            let Call { arguments, out } = { call };
-            placed.go_to(&mut place, &device)?;
-            match (at, &mut placed.generator) {
-                (None, generator) => generator.fill(name, arguments, out).map(|()| None),
-                (Some((seed, offset)), Generator::TorchCuda(rng)) => {
-                    rng.manual_seed(seed)?;
-                    rng.set_offset(offset)?;
-                    rng.fill(torch::Request::from_arguments(name, arguments)?, out)?;
-                    Ok(Some(rng.offset()?))
-                }
-                _ => Err(value_error("only PyTorch's CUDA generator takes an offset")),
-            }
-        })
+        let start @ (seed, offset) = position_of(generator)?;
+        let end = self.lend(py, &given, out, shard.as_ref(), |own, call| {
+            let Generator::TorchCuda(rng) = own else {
+                return Err(value_error("only PyTorch's CUDA generator takes an offset"));
+            };
+            let request = torch::Request::from_arguments(name, call.arguments)?;
+            rng.manual_seed(seed)?;
+            rng.set_offset(offset)?;
+            rng.fill(request, call.out)?;
+            Ok(rng.offset()?)
+        })?;
+        Ok(advance(generator, start, end)?)
     }
 
     fn seed(&self, py: Python, seed: u64) -> Result<()> {
@@ -166,10 +175,8 @@ impl Engine {
         self.with(py, |placed| placed.generator.state())
     }
 
-    /// A new engine of the same family, which goes on from `state`.
-    fn resumed(&self, py: Python, state: &str) -> Result<Self> {
-        let cpu = Cpu::new().into();
-        (self.with(py, |placed| placed.generator.resumed(cpu, state))).map(Self::new)
+    fn release(&self, py: Python) -> Result<String> {
+        self.with(py, |placed| Ok(placed.generator.release()?.to_string()))
     }
 
     fn rng_state(&self, py: Python) -> Result<Vec<u8>> {

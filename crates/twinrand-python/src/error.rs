@@ -22,6 +22,10 @@ impl From<Error> for Raised {
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
             Error::ElementType { .. } | Error::TensorType { .. } => PyTypeError::new_err(message),
             Error::NotWhole { .. } => PyNotImplementedError::new_err(message),
+            // The library's message advises a method that Python lacks.
+            Error::NotCapturable => PyRuntimeError::new_err(
+                "a fill cannot be captured in a CUDA graph: fill the array before each replay",
+            ),
             Error::NoDriver { .. }
             | Error::NoGpu { .. }
             | Error::NoSuchGpu { .. }
@@ -29,7 +33,6 @@ impl From<Error> for Raised {
             | Error::GpuTooOld { .. }
             | Error::Driver { .. }
             | Error::Forked
-            | Error::NotCapturable
             | Error::NoLibcurand { .. } => PyRuntimeError::new_err(message),
             _ => PyValueError::new_err(message),
         })

@@ -1,9 +1,37 @@
 //! The three families of generators behind one type.
 
+use pyo3::prelude::*;
 use twinrand::request::Argument;
 use twinrand::{AnyView, Device, curand, torch};
 
 use crate::error::{Result, value_error};
+
+#[pyclass(frozen, from_py_object, module = "twinrand._native")]
+#[derive(Clone, Copy)]
+pub enum Family {
+    Curand,
+    TorchCuda,
+    TorchCpu,
+}
+
+impl Family {
+    /// A generator on `device` that goes on from `state`.
+    pub fn resumed(self, device: Device, state: &str) -> Result<Generator> {
+        use serde_json::from_str;
+
+        Ok(match self {
+            Self::Curand => {
+                Generator::Curand(curand::Generator::resume(device, &from_str(state)?)?)
+            }
+            Self::TorchCuda => {
+                Generator::TorchCuda(torch::Generator::resume(device, &from_str(state)?)?)
+            }
+            Self::TorchCpu => {
+                Generator::TorchCpu(torch::MtGenerator::resume(device, &from_str(state)?)?)
+            }
+        })
+    }
+}
 
 #[allow(clippy::large_enum_variant, reason = "it lives in a Python object")]
 pub enum Generator {
@@ -21,19 +49,25 @@ impl Generator {
         }?)
     }
 
-    /// A generator of the same family on `device`, which goes on from `state`.
-    pub fn resumed(&self, device: Device, state: &str) -> Result<Self> {
-        use serde_json::from_str;
-
+    /// A generator on `device` that goes on from the same place.
+    pub fn copied_to(&self, device: Device) -> Result<Self> {
         Ok(match self {
-            Self::Curand(_) => Self::Curand(curand::Generator::resume(device, &from_str(state)?)?),
-            Self::TorchCuda(_) => {
-                Self::TorchCuda(torch::Generator::resume(device, &from_str(state)?)?)
+            Self::Curand(rng) => Self::Curand(curand::Generator::resume(device, &rng.state()?)?),
+            Self::TorchCuda(rng) => {
+                Self::TorchCuda(torch::Generator::resume(device, &rng.state()?)?)
             }
-            Self::TorchCpu(_) => {
-                Self::TorchCpu(torch::MtGenerator::resume(device, &from_str(state)?)?)
+            Self::TorchCpu(rng) => {
+                Self::TorchCpu(torch::MtGenerator::resume(device, &rng.state())?)
             }
         })
+    }
+
+    pub fn release(&self) -> Result<torch::Release> {
+        match self {
+            Self::Curand(_) => Err(value_error("only PyTorch's generators have its release")),
+            Self::TorchCuda(rng) => Ok(rng.release()),
+            Self::TorchCpu(rng) => Ok(rng.release()),
+        }
     }
 
     pub fn move_to(&mut self, device: Device) -> Result<()> {

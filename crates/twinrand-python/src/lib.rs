@@ -9,17 +9,23 @@ mod family;
 mod fork;
 mod memory;
 mod operators;
-mod place;
+mod placed;
+mod position;
+mod stream;
+mod uninterrupted;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
     use crate::{
         engine::Engine,
+        family::Family,
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         memory::Memory,
-        operators::{Operator, dropout_width},
-        place::Gpu,
+        operators::{Operator, dropout_width, release_of, releases},
+        position::position_of,
+        stream::Stream,
+        uninterrupted::Uninterrupted,
     };
 
     #[pymodule_export]

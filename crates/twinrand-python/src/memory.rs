@@ -10,6 +10,7 @@ use twinrand::{AnyInput, AnyView, DType, Device, Error, Layout};
 
 use crate::dlpack;
 use crate::error::{Result, value_error};
+use crate::stream::Stream;
 
 /// What an array's library says about it.
 pub struct Description<'a> {
@@ -35,6 +36,7 @@ pub struct Memory {
     /// The library is quicker with memory that is given no layout.
     is_row_major: bool,
     writable: bool,
+    pub stream: Option<Stream>,
     _owner: Arc<Py<PyAny>>,
 }
 
@@ -62,13 +64,27 @@ impl Memory {
         Self::described(owner, &array)
     }
 
-    /// Takes a DLPack capsule, or a `Memory`.
+    /// Takes a DLPack capsule, or a `Memory`, which keeps its stream unless it is given one.
     #[staticmethod]
-    pub fn of(array: &Bound<PyAny>) -> Result<Self> {
-        match array.cast::<PyCapsule>() {
-            Ok(capsule) => Self::described(array.clone().unbind(), &dlpack::read(capsule)?),
-            Err(_) => Ok(array.cast::<Self>().map_err(PyErr::from)?.get().clone()),
-        }
+    #[pyo3(signature = (array, stream = None))]
+    pub fn of(array: &Bound<PyAny>, stream: Option<Stream>) -> Result<Self> {
+        let mut memory = match array.cast::<PyCapsule>() {
+            Ok(capsule) => Self::described(array.clone().unbind(), &dlpack::read(capsule)?)?,
+            Err(_) => array.cast::<Self>().map_err(PyErr::from)?.get().clone(),
+        };
+        memory.stream = stream.or(memory.stream);
+        Ok(memory)
+    }
+
+    #[getter]
+    fn is_on_gpu(&self) -> bool {
+        self.is_on_gpu
+    }
+
+    /// The library's name of the type, such as `f32`.
+    #[getter]
+    fn dtype(&self) -> &str {
+        self.dtype.name()
     }
 
     #[getter]
@@ -111,8 +127,13 @@ impl Memory {
             layout,
             reach,
             writable: array.writable,
+            stream: None,
             _owner: Arc::new(owner),
         })
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address
     }
 
     /// The library itself tells one GPU's memory from another's.

@@ -50,3 +50,18 @@ pub fn dropout_width(release: &str, dtype: &str, len: u64, offset: u64) -> Resul
     let release: torch::Release = release.parse()?;
     Ok(release.dropout_width(dtype_named(dtype)?, len, offset) as u32)
 }
+
+/// The releases of PyTorch that the library knows, oldest first.
+#[pyfunction]
+pub fn releases() -> Vec<String> {
+    torch::Release::ALL
+        .iter()
+        .map(|it| it.to_string())
+        .collect()
+}
+
+/// The release of a version such as `2.7.1+cu126`.
+#[pyfunction]
+pub fn release_of(version: &str) -> Result<String> {
+    Ok(version.parse::<torch::Release>()?.to_string())
+}

@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import struct
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,11 +12,10 @@ import torch.nn.functional as F
 from programs import operators
 from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils.checkpoint import checkpoint
 
 import twinrand
 from twinrand import TorchCuda
-from twinrand.torch import _dispatch, _position, as_card
+from twinrand.torch import _dispatch, as_card
 
 LONG = operators.LONG
 
@@ -93,18 +93,9 @@ def test_a_thread_follows_its_own_block_or_else_the_open_one():
         assert torch.equal(values, *normals(5, card))
 
 
-@pytest.mark.parametrize("use_reentrant", [False, True])
-def test_a_checkpoint_keeps_its_card_after_the_block(use_reentrant):
-    x = torch.ones(999, requires_grad=True)
-    with as_card("a100"):
-        y = checkpoint(F.dropout, x, use_reentrant=use_reentrant)
-    y.sum().backward()
-    assert torch.equal(x.grad, y)
-
-
 def at_block(blocks):
     state = torch.Generator().manual_seed(5).get_state()
-    _position.SPARE.pack_into(state.numpy(), len(state) - 8, blocks, True)
+    struct.pack_into("=I?", state.numpy(), len(state) - 8, blocks, True)
     return torch.Generator().set_state(state)
 
 
@@ -186,6 +177,8 @@ def test_a_device_that_can_only_be_copied_to(call, lazy):
         ("std >= 0", lambda x: torch.normal(x, -x)),
         ("probability", lambda x: torch.bernoulli(x * 2)),
         ("weight", lambda x: torch.multinomial(-x, 1)),
+        ("rate must be at least 0", lambda x: torch.poisson(-x)),
+        ("rate must be at least 0", lambda x: torch.poisson(x * torch.nan)),
         ("samples", lambda x: torch.multinomial(x, 5)),
         ("cannot write", lambda x: x.int().normal_()),
         ("overlap", lambda x: x.expand(2, 4).uniform_()),
@@ -317,3 +310,62 @@ def test_an_operator_without_a_kernel_is_refused(monkeypatch):
     monkeypatch.setattr(_dispatch, "registrations", _dispatch.registrations.__wrapped__)
     with as_card("a100"), pytest.raises(NotImplementedError, match="aten::poisson"):
         torch.poisson(torch.ones(3))
+
+
+@pytest.mark.skipif(not hasattr(torch, "uint16"), reason="it came with PyTorch 2.3")
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [
+        ("uint16", 0, 2**16),
+        ("uint16", 40_000, 50_001),
+        ("uint16", 7, None),
+        ("uint32", 2**32 - 999, None),
+    ],
+)
+def test_unsigned_integers_are_those_of_a_wider_type(dtype, low, high):
+    dtype = getattr(torch, dtype)
+    end = high or torch.iinfo(dtype).max + 1
+    expected = TorchCuda(5, "a100").randint(low, end, (LONG // 8, 8))
+    torch.manual_seed(5)
+    with as_card("a100"):
+        found = torch.empty(LONG // 8, 8, dtype=dtype).T.random_(low, high).T
+        with pytest.raises(RuntimeError, match="range"):
+            torch.randint(end + 2**16, (3,), dtype=dtype)
+    assert (found.numpy() == expected).all()
+
+
+@pytest.mark.parametrize("name", ["manual_seed", "manual_seed_all"])
+def test_a_seed_for_the_gpus_alone_is_not_passed_over(name):
+    with as_card("a100"):
+        seed_gpus = getattr(torch.cuda, name)
+        torch.manual_seed(5)
+        for seed in 6, 5:
+            seed_gpus(seed)
+            if seed == 5:
+                # Both have one seed, as after transformers' `set_seed`.
+                assert torch.equal(torch.randn(LONG), *normals(5, "a100"))
+                seed_gpus(seed)
+            with pytest.raises(RuntimeError, match=f"torch.manual_seed.{seed}"):
+                torch.randn(3)
+        torch.manual_seed(6)
+        assert torch.equal(torch.randn(LONG), *normals(6, "a100"))
+
+
+def test_stateless_floats_are_refused_off_a_gpu():
+    if not hasattr(torch.ops.aten, "_philox_normal_"):
+        pytest.skip("this release has no stateless operators")
+    key = torch.zeros(2, dtype=torch.uint64)
+    with as_card("a100"), pytest.raises(NotImplementedError, match="_philox_normal_"):
+        torch.ops.aten._philox_normal_(torch.empty(8), key)
+
+
+@pytest.mark.parametrize("dropout", [F.dropout, F.alpha_dropout])
+@pytest.mark.parametrize(("release", "is_row_major"), [("2.4", True), ("2.5", False)])
+def test_unfused_dropout_lays_out_its_noise_as_the_release_does(
+    dropout, release, is_row_major
+):
+    kept = TorchCuda(5, "a100", release).bernoulli(0.7, 600) == 1
+    torch.manual_seed(5)
+    with as_card("a100", release):
+        found = dropout(torch.ones(30, 20).T, 0.3, True, True) > 0
+    assert ((found if is_row_major else found.T).flatten().numpy() == kept).all()

@@ -40,7 +40,7 @@ def same(found, expected):
 
 def test_the_originals_first_numbers():
     assert Curand("philox", 1234).bits(2).tolist() == [0x2090B348, 0xDA7CF0AB]
-    first = TorchCuda(10, "a100").normal(size=3).tolist()
+    first = TorchCuda(10, "a100", "2.11").normal(size=3).tolist()
     assert [round(value, 4) for value in first] == [-0.1029, 1.6810, -0.2708]
 
 
@@ -165,9 +165,14 @@ def read_only():
         ),
         (ValueError, "shape", lambda rng: rng.multinomial(np.ones((2, 3)), 4)),
         (ValueError, "multiple of 4", lambda rng: rng.set_state(bytes(8) + b"\1" * 8)),
+        (TypeError, "integer", lambda rng: rng.seed(-1.5)),
+        (TypeError, "integer", lambda _: TorchCpu(np.float32(-1))),
+        (TypeError, "integer", lambda _: TorchCuda(-1.5, "a100")),
         (OverflowError, "too", lambda rng: rng.seed(2**64)),
         (ValueError, "card must be", lambda _: TorchCuda(1, "a101")),
         (ValueError, "release must be", lambda _: TorchCuda(1, "a100", "1.0")),
+        (ValueError, "release must be", lambda _: TorchCpu(1, release="2.99")),
+        (TypeError, "str", lambda _: TorchCpu(1, release=2.7)),
         (ValueError, "generator must be", lambda _: Curand("pcg")),
         (ValueError, "has no", lambda _: Curand("mt19937", offset=1)),
     ],
@@ -200,6 +205,44 @@ def test_a_copy_goes_on_by_itself(make):
     copies = pickle.loads(pickle.dumps(rng)), copy.copy(rng), copy.deepcopy(rng)
     expected = rng.normal(size=50_000)
     assert all(same(it.normal(size=50_000), expected) for it in copies)
+
+
+class Labelled(TorchCuda):
+    __slots__ = ("in_a_slot",)
+
+    def __init__(self, label):
+        super().__init__(7, "t4", "2.4")
+        self.label, self.in_a_slot, self.itself = label, [label], self
+
+
+class Locked(Curand):
+    def __init__(self):
+        super().__init__("philox", 7)
+        self.lock, self.label = threading.Lock(), "kept"
+
+    def __getstate__(self):
+        return {name: it for name, it in vars(self).items() if name != "lock"}
+
+    def __setstate__(self, state):
+        vars(self).update(state, lock=threading.Lock())
+
+
+COPIERS = [copy.copy, copy.deepcopy] + [
+    lambda rng, protocol=protocol: pickle.loads(pickle.dumps(rng, protocol))
+    for protocol in (0, pickle.HIGHEST_PROTOCOL)
+]
+
+
+@pytest.mark.parametrize("copier", COPIERS)
+def test_a_copy_of_a_subclass_keeps_its_attributes(copier):
+    for rng in Locked(), Labelled("kept"):
+        rng.normal(size=100)
+        twin = copier(rng)
+        assert (type(twin), twin.label) == (type(rng), "kept")
+        assert vars(twin).keys() == vars(rng).keys()
+        assert same(twin.normal(size=100), rng.normal(size=100))
+    assert (twin.in_a_slot, twin.release) == (["kept"], "2.4")
+    assert twin.itself is (rng if copier is copy.copy else twin)
 
 
 @pytest.mark.parametrize("name", ["mtgp32", "torch_cuda", "torch_cpu"])

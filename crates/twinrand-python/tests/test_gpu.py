@@ -1,5 +1,6 @@
 """What only a machine with an NVIDIA GPU can check."""
 
+import contextlib
 import os
 import pickle
 
@@ -7,9 +8,12 @@ import numpy as np
 import pytest
 import torch
 from programs import operators
+from torch.utils.checkpoint import checkpoint
+from torch.utils.data import DataLoader
 
 from twinrand import Curand, TorchCpu, TorchCuda
 from twinrand.torch import as_card
+from twinrand.torch._top_k import top_k
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
@@ -79,6 +83,75 @@ def test_cupy_gets_its_own_generators_numbers():
         with cupy.cuda.Stream(non_blocking=True):
             out = rng.normal(out=cupy.zeros(N, "float32"))
             assert out.get().tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("name", ["float16", "bfloat16", "float64"])
+def test_parameters_for_cupy_and_for_tensors(name):
+    cupy, _ = pytest.importorskip("cupy"), pytest.importorskip("ml_dtypes")
+    rates = np.arange(100).astype(name)
+    for given, on_gpu in (rates[::-1], cupy.asarray(rates)[::-1]), (3.3, 3.3):
+        expected = TorchCuda(7, "a100").poisson(given, 100, name).tobytes()
+        out = cupy.empty(100, rates.dtype)
+        assert TorchCuda(7, "a100").poisson(on_gpu, out=out).get().tobytes() == expected
+        out = torch.empty(100, dtype=getattr(torch, name), device="cuda")
+        TorchCuda(7, "a100").poisson(on_gpu, out=out)
+        assert out.cpu().view(torch.uint8).numpy().tobytes() == expected
+
+
+def test_jax_on_a_gpu_is_read_but_not_filled():
+    rates = pytest.importorskip("jax.numpy").full(99, 9.0)
+    if "gpu" not in {device.platform for device in rates.devices()}:
+        pytest.skip("JAX has no GPU")
+    out = TorchCuda(7, "a100").poisson(rates, out=torch.empty(99, device="cuda"))
+    assert out.tolist() == TorchCuda(7, "a100").poisson(9, 99).tolist()
+    with pytest.raises(ValueError, match="read-only"):
+        Curand().uniform(out=rates)
+
+
+def test_an_empty_tensor_moves_the_generator_as_on_the_cpu():
+    rng, twin = TorchCuda(7, "a100"), TorchCuda(7, "a100")
+    rng.poisson(3, out=torch.empty(0, device="cuda"))
+    twin.poisson(3, 0)
+    assert rng.get_state() == twin.get_state() != TorchCuda(7, "a100").get_state()
+
+
+@pytest.mark.parametrize("name", ["uint16", "uint32"])
+@pytest.mark.parametrize("bounds", [(999,), (40_000, 2**16), (0, None), (7, None)])
+def test_unsigned_integers_are_the_gpus(name, bounds):
+    dtype = getattr(torch, name)
+
+    def draw():
+        torch.manual_seed(3)
+        values = torch.empty(N, dtype=dtype, device="cuda").random_(*bounds)
+        return values.cpu().numpy().tobytes(), torch.rand(9, device="cuda").tolist()
+
+    assert draw() == as_card(torch.cuda.get_device_name())(draw)()
+
+
+@pytest.mark.parametrize("k", [1, 2, 5, 31, 32, 33, 200])
+def test_a_shards_ties_are_in_the_gpus_order(k):
+    scores = torch.randint(50, (9, 300)).bfloat16()
+    assert torch.equal(top_k(scores, k), scores.cuda().topk(k).indices.cpu())
+
+
+@pytest.mark.parametrize("use_reentrant", [False, True])
+@pytest.mark.parametrize("is_made_inside", [False, True])
+def test_a_checkpoint_draws_the_same_on_autograds_thread(use_reentrant, is_made_inside):
+    x = torch.ones(N, device="cuda", requires_grad=True)
+    blocks = [contextlib.nullcontext(), as_card("t4")]
+    with blocks[is_made_inside]:
+        y = checkpoint(torch.nn.functional.dropout, x, use_reentrant=use_reentrant)
+    with blocks[not is_made_inside]:
+        y.sum().backward()
+    assert torch.equal(x.grad, y)
+
+
+def test_a_loaders_draws_on_the_gpu_are_the_cards():
+    loader = DataLoader([0], collate_fn=lambda _: torch.rand(N, device="cuda"))
+    torch.manual_seed(3)
+    with as_card("t4"):
+        (found,) = loader
+    assert found.cpu().numpy().tobytes() == TorchCuda(3, "t4").uniform(size=N).tobytes()
 
 
 def test_arrays_on_two_devices_are_refused():

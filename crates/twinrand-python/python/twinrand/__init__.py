@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._generators import Curand, TorchCpu, TorchCuda
+from ._classes import Curand, TorchCpu, TorchCuda
 
 __all__ = ["Curand", "TorchCpu", "TorchCuda"]
 __version__ = _native.VERSION

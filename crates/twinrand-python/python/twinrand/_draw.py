@@ -1,14 +1,17 @@
 """From a method's `size`, `dtype` and `out` to a call of the engine."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any, Protocol, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._arrays import export, export_numpy, is_array
+from ._arrays import NUMBERS, export, export_numpy, is_array, refuse_mask
+from ._dtypes import dtype_name, numpy_dtype, numpy_name
 from ._native import Engine, Memory, Operator
+from ._parameters import as_numpy, converted, float_type, readable, require_rates
 
 
 class HasDlpack(Protocol):
@@ -20,15 +23,21 @@ class HasCudaInterface(Protocol):
     def __cuda_array_interface__(self) -> Any: ...
 
 
+class TorchDType(Protocol):
+    @property
+    def is_floating_point(self) -> bool: ...
+
+
 Array = HasDlpack | HasCudaInterface
 Input = Array | ArrayLike
 Size = SupportsIndex | Sequence[SupportsIndex]
-DType = DTypeLike | None
+DType = DTypeLike | TorchDType | None
 
 # The number of rows of a matrix is not asked for, since the array has a shape.
 ROWS = "rows"
 # The one input whose shape is not the output's.
 WEIGHTS = "weights"
+RATE = "rate"
 
 
 class Method:
@@ -38,8 +47,7 @@ class Method:
         self.operator = operator
         self.kinds = {name: kind for name, kind, _ in operator.parameters}
         self.inputs = [name for name, kind in self.kinds.items() if kind == "Input"]
-        letter, bits = operator.usual_dtype[0], int(operator.usual_dtype[1:])
-        self.usual_dtype = np.dtype(f"{letter}{bits // 8}")
+        self.usual_dtype = np.dtype(numpy_name(operator.usual_dtype))
 
 
 CURAND = {operator.name: Method(operator) for operator in Operator.of_curand()}
@@ -47,6 +55,8 @@ TORCH = {operator.name: Method(operator) for operator in Operator.of_torch()}
 
 
 class Draws:
+    # Not in `__dict__`, which belongs to a subclass and its copies.
+    __slots__ = ("_engine",)
     _engine: Engine
 
     def _draw(
@@ -57,37 +67,45 @@ class Draws:
         dtype: Any,
         out: Any,
     ) -> Any:
+        if "numpy.ma" in sys.modules:
+            refuse_masks(method, arguments)
         if out is not None:
             if size is not None or dtype is not None:
                 require_agreement(out, size, dtype)
             if method.inputs:
-                named = dict(zip(method.kinds, arguments))
-                return self._fill_from_arrays(method, named, out)
-            memory, gpu, must_wait = export(out, True)
-            self._engine.fill(method.operator, arguments, memory, gpu)
-            if must_wait and gpu:
-                gpu.synchronize()
+                self._fill_from_arrays(method, dict(zip(method.kinds, arguments)), out)
+            else:
+                self._engine.fill(method.operator, arguments, *export(out, True))
             return out
         if method.inputs:
             named = dict(zip(method.kinds, arguments))
             out = new_output(method, named, size, dtype)
             self._fill_from_arrays(method, named, out)
         else:
-            dtype = method.usual_dtype if dtype is None else dtype
+            dtype = method.usual_dtype if dtype is None else numpy_dtype(dtype)
             out = np.empty(() if size is None else size, dtype)
             self._engine.fill(method.operator, arguments, export_numpy(out))
         return out.item() if size is None and out.ndim == 0 else out
 
-    def _fill_from_arrays(self, method: Method, named: dict[str, Any], out: Any) -> Any:
-        memory, gpu, must_wait = export(out, True)
-        shape = tuple(Memory.of(memory).shape)
+    def _fill_from_arrays(
+        self, method: Method, named: dict[str, Any], out: Any
+    ) -> None:
+        memory = Memory.of(*export(out, True))
+        shape = tuple(memory.shape)
         for name, kind in method.kinds.items():
             if kind not in ("Input", "Output"):
                 continue
-            array = named[name]
-            if kind == "Input" and (isinstance(out, np.ndarray) or not is_array(array)):
-                array = host_input(method, name, array, out, shape)
-            named[name] = Memory.of(export(array, kind == "Output")[0])
+            given = array = named[name]
+            if kind == "Input":
+                if isinstance(out, np.ndarray) or not is_array(given):
+                    dtype = input_dtype(method, given, memory)
+                    spread = None if name == WEIGHTS else shape
+                    array = converted(given, name, dtype, spread, out)
+                array = readable(array)
+            named[name] = Memory.of(*export(array, kind == "Output"))
+            # To look at rates on a GPU would make the call wait.
+            if name == RATE and not (is_array(given) and named[name].is_on_gpu):
+                require_rates(given)
             found = tuple(named[name].shape)
             if name == WEIGHTS and ROWS in named:
                 named[ROWS] = count_rows(found, shape)
@@ -98,50 +116,42 @@ class Draws:
                 raise ValueError(f"{name} has shape {found}, but out has {shape}")
             elif ROWS in named:
                 named[ROWS] = max(1, math.prod(shape[:-1]))
-        self._engine.fill(method.operator, tuple(named.values()), memory, gpu)
-        if must_wait and gpu:
-            gpu.synchronize()
-        return out
+        self._engine.fill(method.operator, tuple(named.values()), memory)
+
+
+def refuse_masks(method: Method, arguments: tuple[Any, ...]) -> None:
+    for name, value in zip(method.kinds, arguments):
+        if not isinstance(value, NUMBERS):
+            refuse_mask(value, name)
 
 
 def require_agreement(out: Any, size: Any, dtype: Any) -> None:
-    shape = tuple(Memory.of(export(out, False)[0]).shape)
+    memory = Memory.of(*export(out, False))
+    shape, found = tuple(memory.shape), numpy_name(memory.dtype)
     if size is not None and np.broadcast_shapes(size) != shape:
         raise ValueError(f"size is {size}, but out has shape {shape}")
-    if dtype is not None and dtype != out.dtype:
-        name = np.dtype(dtype).name
-        if name != str(out.dtype).rpartition(".")[2]:
-            raise TypeError(f"dtype is {name}, but out has {out.dtype}")
+    if dtype is not None and dtype_name(dtype) != found:
+        raise TypeError(f"dtype is {dtype_name(dtype)}, but out has {found}")
 
 
 def new_output(method: Method, named: dict[str, Any], size: Any, dtype: Any) -> Any:
     """An array with the inputs' shape and type, unless `size` and `dtype` say otherwise."""
-    arrays = [
-        np.asarray(named[name]) for name in method.inputs if is_array(named[name])
-    ]
     if dtype is None:
-        floats = [array.dtype for array in arrays if array.dtype.kind not in "biu"]
-        follows = floats and method.usual_dtype.kind == "f"
-        dtype = np.result_type(*floats) if follows else method.usual_dtype
+        floats = filter(None, (float_type(named[name]) for name in method.inputs))
+        follows = method.usual_dtype.kind == "f" and [*map(numpy_dtype, floats)]
+        dtype = np.result_type(*follows) if follows else method.usual_dtype
     if size is None:
-        size = np.broadcast_shapes(*(np.shape(named[name]) for name in method.inputs))
+        shapes = (as_numpy(named[name], name).shape for name in method.inputs)
+        size = np.broadcast_shapes(*shapes)
         size = size[:-1] if WEIGHTS in named else size
-    return np.empty(size, dtype)
+    return np.empty(size, numpy_dtype(dtype))
 
 
-def host_input(
-    method: Method, name: str, value: Any, out: Any, shape: tuple[int, ...]
-) -> Any:
-    """Converts and broadcasts a parameter, as NumPy's generators do."""
-    array = np.asarray(value)
-    if method.usual_dtype.kind == "f" and isinstance(out, np.ndarray):
-        array = array.astype(out.dtype, casting="same_kind", copy=False)
-    elif not is_array(value) or array.dtype.kind in "biu":
-        # What `torch.tensor` makes of Python's floats.
-        array = array.astype(np.float32, casting="same_kind")
-    if name != WEIGHTS and array.shape != shape:
-        array = np.broadcast_to(array, shape).copy()
-    return array
+def input_dtype(method: Method, value: Any, out: Memory) -> str:
+    if method.usual_dtype.kind == "f" and "f" in out.dtype:
+        return numpy_name(out.dtype)
+    # What `torch.tensor` makes of Python's floats.
+    return float_type(value) or "float32"
 
 
 def count_rows(weights: tuple[int, ...], out: tuple[int, ...]) -> int:

@@ -2,30 +2,59 @@
 
 import contextlib
 import functools
+import gc
 import os
 import threading
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
 
 import torch
-import torch.utils.checkpoint
 
-from . import _dispatch, _init
-from ._card import Card, current, open_blocks
-from ._patch import patched
+from .._installed import default_release
+from .._native import Uninterrupted
+from . import _dispatch, _dtensor, _init, _position, _recompute
+from ._decorator import decorated
+from ._scope import DATA_LOADING, Card, Scope, is_called_from, open_scopes, own_scopes
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _lock = threading.Lock()
 _changes = contextlib.ExitStack()
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire,
-        after_in_parent=_lock.release,
-        after_in_child=_lock.release,
-    )
+
+class Block(Uninterrupted):
+    """It can be open several times at once."""
+
+    def __init__(self, card: Card, *, is_of_one_task: bool = False) -> None:
+        self._card, self._is_of_one_task = card, is_of_one_task
+
+    def _prepare(self) -> None:
+        # The slow imports come here, where Ctrl-C works.
+        _changers()
+        _dispatch.registrations(_dispatch.device_keys())
+        outer = (scope for scope in own_scopes.get() if scope.is_open)
+        own_scopes.set((*outer, Scope(self, self._card, self._is_of_one_task)))
+
+    def _open(self) -> None:
+        scope = own_scopes.get()[-1]
+        with _alone():
+            if not open_scopes:
+                with contextlib.ExitStack() as changes:
+                    for changer in _changers():
+                        changes.enter_context(changer())
+                    _changes.push(changes.pop_all())
+            open_scopes.append(scope)
+            scope.is_open = True
+
+    def _close(self) -> None:
+        with _alone():
+            scopes = [scope for scope in open_scopes if scope.block is self]
+            own = [scope for scope in scopes if scope in own_scopes.get()]
+            _leave((own or scopes)[-1:])
 
 
-class as_card(contextlib.ContextDecorator):
+class as_card(Block):
     """A block, or a decorator, in which every random operator gives what it would give
     for a CUDA tensor on `card`, wherever the tensor is.
 
@@ -34,8 +63,8 @@ class as_card(contextlib.ContextDecorator):
             latent = torch.randn(4, 64, 64)
 
     The position is kept in PyTorch's own generators, so seeding, saving and restoring
-    work as usual, and a later block goes on where this one stopped. An operator that
-    cannot be reproduced raises NotImplementedError.
+    work as usual, and a later block goes on where this one stopped. A DataLoader keeps
+    the CPU's stream. An operator that cannot be reproduced raises NotImplementedError.
 
     Args:
         card: a name such as "a100", "RTX 4090" or `torch.cuda.get_device_name()`, or the
@@ -44,65 +73,59 @@ class as_card(contextlib.ContextDecorator):
     """
 
     def __init__(self, card: str, release: str | None = None) -> None:
-        installed = str(torch.__version__).partition("+")[0]
-        self._card = Card(card, installed if release is None else release)
+        release = default_release(of_gpu=True) if release is None else release
+        super().__init__(Card(card, release))
 
-    def __enter__(self) -> None:
-        _open(self._card)
-
-    def __exit__(self, *exception: object) -> None:
-        _close(self._card)
+    def __call__(self, function: Function) -> Function:
+        of_one_task = Block(self._card, is_of_one_task=True)
+        return cast(Function, decorated(function, self, of_one_task))
 
 
-def _open(card: Card) -> None:
-    with _lock:
-        if not open_blocks:
-            with contextlib.ExitStack() as changes:
-                _change_pytorch(changes)
-                _changes.push(changes.pop_all())
-        open_blocks.append((threading.get_ident(), card))
-
-
-def _close(card: Card) -> None:
-    with _lock:
-        places = [at for at, block in enumerate(open_blocks) if block[1] is card]
-        own = [at for at in places if open_blocks[at][0] == threading.get_ident()]
-        del open_blocks[(own or places)[-1]]
-        if not open_blocks:
-            _changes.close()
-
-
-def _change_pytorch(changes: contextlib.ExitStack) -> None:
-    changes.enter_context(_dispatch.registered())
-    changes.enter_context(_init.patched_init())
+@functools.cache
+def _changers() -> list[Callable[[], AbstractContextManager[None]]]:
+    changers: list[Callable[[], AbstractContextManager[None]]] = [
+        _dispatch.registered,
+        _init.patched_init,
+        _position.watching_cuda_seeds,
+        functools.partial(_recompute.patched_autograd, Block),
+    ]
     if torch.distributed.is_available():
-        from . import _sharding
-
-        changes.enter_context(_sharding.registered())
-
-    # A checkpoint must draw the same again, even if `backward` comes after the block.
-    reentrant = torch.utils.checkpoint.CheckpointFunction
-    frame = torch.utils.checkpoint._CheckpointFrame
-    forward = staticmethod(_keeping_card(reentrant.forward))
-    changes.enter_context(patched(reentrant, "forward", forward))
-    changes.enter_context(patched(frame, "__init__", _keeping_card(frame.__init__)))
+        changers.append(_dtensor.changer())
+    return changers
 
 
-def _keeping_card(method: Callable[..., Any]) -> Callable[..., Any]:
-    """Ties the function that a method is given to the card of the time of the call."""
+@contextlib.contextmanager
+def _alone() -> Iterator[None]:
+    """The collector could finish a decorated generator, which opens a block."""
+    with _lock:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_collecting:
+                gc.enable()
 
-    @functools.wraps(method)
-    def wrapper(owner: object, function: Callable[..., Any], *rest: object) -> Any:
-        card = current()
 
-        def in_block(*args: object, **kwargs: object) -> Any:
-            assert card
-            _open(card)
-            try:
-                return function(*args, **kwargs)
-            finally:
-                _close(card)
+def _leave(scopes: list[Scope]) -> None:
+    for scope in scopes:
+        scope.is_open = False
+        open_scopes.remove(scope)
+    if not open_scopes:
+        _changes.close()
 
-        return method(owner, in_block if card else function, *rest)
 
-    return wrapper
+def _after_fork_in_child() -> None:
+    _lock.release()
+    if is_called_from(DATA_LOADING):
+        # A loader's worker is outside the blocks, as it is after `spawn`.
+        with _alone():
+            _leave([scope for scope in open_scopes if not scope.is_in_data_loading])
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire,
+        after_in_parent=_lock.release,
+        after_in_child=_after_fork_in_child,
+    )

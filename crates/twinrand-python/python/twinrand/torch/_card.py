@@ -2,49 +2,18 @@
 
 import contextvars
 import functools
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from .._arrays import torch_stream
+from .._arrays import tensor_memory, torch_stream
 from .._draw import TORCH
-from .._native import Engine
+from .._native import Memory
 from . import _position
-
-
-class Card:
-    def __init__(self, name: str, release: str) -> None:
-        self.name, self.release = name, release
-        # An engine for each GPU, so that each keeps its scratch memory. -1 is the CPU.
-        self.engines = {-1: Engine.torch_cuda(0, name, release)}
-
-    def engine(self, ordinal: int) -> Engine:
-        if ordinal not in self.engines:
-            self.engines[ordinal] = Engine.torch_cuda(0, self.name, self.release)
-        return self.engines[ordinal]
-
-
-# Each with the thread that opened it.
-open_blocks: list[tuple[int, Card]] = []
-
-
-def current() -> Card | None:
-    """The card of this thread's innermost block. A thread without one, such as
-    autograd's, follows the block that was opened last."""
-    blocks, thread = open_blocks[::-1], threading.get_ident()
-    for opener, card in blocks:
-        if opener == thread:
-            return card
-    return blocks[0][1] if blocks else None
-
-
-def required_card() -> Card:
-    if card := current():
-        return card
-    raise RuntimeError("another thread closed the as_card block during this operator")
+from ._recompute import note_draw
+from ._scope import required_card
 
 
 class Part(NamedTuple):
@@ -77,7 +46,9 @@ def draw(
     in_logical_order: bool = False,
 ) -> Tensor:
     """Runs one of the library's operators into `out`, and returns that."""
-    tensors, box = [out, *arguments], None
+    note_draw()
+    tensors: list[Any] = [out, *arguments]
+    box = None
     if shard := part.get():
         order = sorted(shard.order) if in_logical_order else shard.order
         box = (
@@ -87,17 +58,17 @@ def draw(
         if out.numel():
             tensors = each_tensor(lambda it: it.permute(order), tensors)
 
-    gpu = torch_stream(torch, out)
-    is_reachable = gpu is not None or out.is_cpu
+    stream = torch_stream(torch, out)
+    is_reachable = stream is not None or out.is_cpu
     near = tensors if is_reachable else each_tensor(Tensor.cpu, tensors)
-    memory, *given = each_tensor(torch._C._to_dlpack, near)
-    engine = required_card().engine(out.get_device() if gpu else -1)
-    method = TORCH[operator]
-    fill = functools.partial(
-        engine.fill, method.operator, tuple(given), memory, gpu, box
-    )
+    capsule, *given = each_tensor(functools.partial(tensor_memory, torch), near)
+    engine = required_card().engine(out.get_device() if stream else -1)
+    generator, method = _position.generator_for(out, generator), TORCH[operator]
     try:
-        _position.advance(out, generator, fill)
+        call = method.operator, tuple(given), Memory.of(capsule, stream), box
+        # A mode's Python code would let signals and threads in while the position moves.
+        with _position.lock, torch._C.DisableTorchFunction():
+            engine.fill_from(generator, *call)
     except (TypeError, ValueError) as error:
         # PyTorch's operators refuse their arguments with a RuntimeError.
         raise RuntimeError(f"{operator}: {error}") from None

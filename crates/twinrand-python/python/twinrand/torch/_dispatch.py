@@ -12,11 +12,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch import DispatchKey
+from torch import Tensor
+from torch._C import DispatchKey, DispatchKeySet
 
-from ._dropout import DROPOUTS, fused
+from . import _compat, _position
+from ._dropout import DROPOUTS, UNFUSED, fused
 from ._kernels import KERNELS, Kernel
-from ._refusals import CHOOSERS, guard
+from ._refusals import CHOOSERS, STATELESS, guard, refuse_off_gpu
+from ._scope import draws_as_card
 
 # It comes after autograd, tensor subclasses and modes, and just before any device's kernel.
 BELOW_AUTOGRAD = "BackendSelect"
@@ -29,6 +32,12 @@ IDLE = re.compile("backward|no_dropout|_fused_sdp_choice|_cudnn_init_dropout_sta
 def operator_named(name: str) -> Any:
     packet, _, overload = name.partition(".")
     return getattr(getattr(torch.ops.aten, packet), overload or "default")
+
+
+def all_operators() -> set[str]:
+    return {
+        name.removeprefix("aten::") for name in torch._C._dispatch_get_all_op_names()
+    }
 
 
 def random_operators(key: str) -> set[str]:
@@ -61,18 +70,24 @@ def device_keys() -> tuple[str, ...]:
     return tuple(key for key in keys if has_kernel("aten::empty.memory_format", key))
 
 
-def below_autograd(op: Any, ours: Kernel) -> Kernel:
+def attempt(ours: Kernel, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+    first = next(it for it in (*args, *kwargs.values()) if isinstance(it, Tensor))
+    return ours(*args, **kwargs) if draws_as_card(first) else NotImplemented
+
+
+def below_autograd(op: Any, ours: Kernel, *, is_a_draw: bool) -> Kernel:
     dense, meta = DispatchKey.Dense, DispatchKey.Meta
 
-    def kernel(keys: torch.DispatchKeySet, *args: object, **kwargs: object) -> Any:
+    def kernel(keys: DispatchKeySet, *args: object, **kwargs: object) -> Any:
         with torch._C.DisableTorchFunction():
             # A meta tensor draws nothing. A sparse or nested one comes back with its values.
-            has_values = keys.has(dense) and not keys.has(meta)
-            if has_values and (result := ours(*args, **kwargs)) is not NotImplemented:
-                return result
-            return op.redispatch(
-                keys.remove(DispatchKey.BackendSelect), *args, **kwargs
-            )
+            if keys.has(dense) and not keys.has(meta):
+                result = attempt(ours, args, kwargs)
+                if result is not NotImplemented:
+                    return result
+            # Storing a card's position would undo a draw of PyTorch's own in between.
+            with _position.lock if is_a_draw else contextlib.nullcontext():
+                return _compat.run_on_device(op, keys, *args, **kwargs)
 
     return kernel
 
@@ -84,9 +99,9 @@ def composite(
 ) -> Kernel:
     """Tries our kernel, and then PyTorch's own for `key`."""
 
-    def kernel(_keys: torch.DispatchKeySet, *args: object, **kwargs: object) -> Any:
+    def kernel(_keys: DispatchKeySet, *args: object, **kwargs: object) -> Any:
         with torch._C.DisableTorchFunction():
-            if ours and (result := ours(*args, **kwargs)) is not NotImplemented:
+            if ours and (result := attempt(ours, args, kwargs)) is not NotImplemented:
                 return result
             return op._op_dk(key, *args, **kwargs)
 
@@ -105,17 +120,20 @@ def registrations(devices: tuple[str, ...]) -> list[tuple[Any, Kernel, str]]:
                 table.append((op, composite(op, None, key), device))
             elif not IDLE.search(name):
                 guards[name] = guard(op)
+    for name in STATELESS & all_operators():
+        guards[name] = refuse_off_gpu(name)
     choosers = {
         name: guard(operator_named(name), applies) for name, applies in CHOOSERS.items()
     }
     # In inference mode a composite operator gets this far in one piece.
     for name, ours in (KERNELS | guards | DROPOUTS | choosers).items():
         op = operator_named(name)
-        table.append((op, below_autograd(op, ours), BELOW_AUTOGRAD))
+        kernel = below_autograd(op, ours, is_a_draw=name in KERNELS)
+        table.append((op, kernel, BELOW_AUTOGRAD))
     for device in devices:
-        for name, ours in (
-            choosers if device == "CUDA" else DROPOUTS | choosers
-        ).items():
+        # A GPU's own `dropout` is fused already.
+        dropouts = UNFUSED if device == "CUDA" else DROPOUTS
+        for name, ours in (dropouts | choosers).items():
             op = operator_named(name)
             table.append((op, composite(op, ours), f"Autograd{device}"))
     # `torch.func` has its own `dropout`, which also asks for the tensor's device.
@@ -134,7 +152,7 @@ def registered() -> Iterator[None]:
                 "ignore", "(?s).*Overriding a previously registered"
             )
             for op, kernel, key in registrations(device_keys()):
-                library.impl(op, kernel, key, with_keyset=True)
+                _compat.register(library, op, kernel, key)
         yield
     finally:
-        library._destroy()
+        _compat.destroy(library)

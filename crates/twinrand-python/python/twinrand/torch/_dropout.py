@@ -11,8 +11,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._card import draw, flat
 from ._kernels import Kernel
+from ._scope import required_card
+
+# The product of SELU's two constants.
+ALPHA = 1.7580993408473766
 
 
 def draws(input: Tensor, p: float, train: bool) -> bool:
@@ -26,47 +29,53 @@ def fused(input: Tensor, p: float, train: bool) -> Any:
 
 
 def unfused(
-    input: Tensor, p: float, train: bool, *, of_channels: bool, in_place: bool
+    input: Tensor,
+    p: float,
+    train: bool,
+    *,
+    of_channels: bool,
+    is_alpha: bool,
+    in_place: bool,
 ) -> Any:
     if not draws(input, p, train) or (of_channels and input.dim() < 2):
         return NotImplemented
+    noise = new_noise(input, of_channels).bernoulli_(1 - p)
+    multiply = input.mul_ if in_place else input.mul
+    if not is_alpha:
+        # A GPU divides by multiplying with the reciprocal, which can round in another way.
+        return multiply(noise.mul_(1 / (1 - p)))
+    scale = 1 / math.sqrt((ALPHA * ALPHA * p + 1) * (1 - p))
+    shift = noise.add(-1).mul_(ALPHA * scale)
+    # In 16 bits, only a GPU adds a number without rounding it first.
+    wide = torch.promote_types(shift.dtype, torch.float32)
+    shift = shift.to(wide).add_(ALPHA * scale * p).to(shift.dtype)
+    return multiply(noise.mul_(scale)).add_(shift)
+
+
+def new_noise(input: Tensor, of_channels: bool) -> Tensor:
     if of_channels:
-        noise = input.new_empty((*input.shape[:2], *[1] * (input.dim() - 2)))
-    else:
-        noise = torch.empty_like(input)
-    # A GPU divides by multiplying with the reciprocal, which can round in another way.
-    noise.bernoulli_(1 - p).mul_(1 / (1 - p))
-    return input.mul_(noise) if in_place else input * noise
+        return input.new_empty((*input.shape[:2], *[1] * (input.dim() - 2)))
+    # Its strides decide which element gets which number.
+    keeps_strides = required_card().version >= (2, 5)
+    layout = torch.preserve_format if keeps_strides else torch.contiguous_format
+    return torch.empty_like(input, memory_format=layout)
 
 
-def alpha(input: Tensor, p: float, train: bool, *, name: str) -> Any:
-    """In 16 bits, only a GPU adds the shift without rounding it first. So the values are
-    the library's, and PyTorch's own steps only record the gradient."""
-    is_plain = not (input.is_cuda or input.is_meta or input._python_dispatch)
-    is_short = input.dtype in (torch.float16, torch.bfloat16)
-    if not (draws(input, p, train) and is_plain and is_short):
-        return NotImplemented
-    if name.startswith("feature"):
-        values = input.detach().clone(memory_format=torch.contiguous_format)
-        channel_len = math.prod(input.shape[2:])
-    else:
-        values, channel_len = input.detach().clone(), 1
-    with torch.random.fork_rng(devices=[]):
-        draw("alpha_dropout", flat(values), flat(values), p, channel_len)
-    composite = torch.DispatchKey.CompositeImplicitAutograd
-    result = getattr(torch.ops.aten, name).default._op_dk(composite, input, p, train)
-    result.data.copy_(values)
-    return result
-
-
-DROPOUTS: dict[str, Kernel] = {
-    "dropout": fused,
-    "dropout_": functools.partial(unfused, of_channels=False, in_place=True),
-    "feature_dropout": functools.partial(unfused, of_channels=True, in_place=False),
-    "feature_dropout_": functools.partial(unfused, of_channels=True, in_place=True),
-    **{
-        name: functools.partial(alpha, name=name)
-        for form in ("alpha_dropout", "feature_alpha_dropout")
-        for name in (form, f"{form}_")
-    },
+UNFUSED: dict[str, Kernel] = {
+    name: functools.partial(
+        unfused,
+        of_channels="feature" in name,
+        is_alpha="alpha" in name,
+        in_place=name.endswith("_"),
+    )
+    for name in (
+        "dropout_",
+        "feature_dropout",
+        "feature_dropout_",
+        "alpha_dropout",
+        "alpha_dropout_",
+        "feature_alpha_dropout",
+        "feature_alpha_dropout_",
+    )
 }
+DROPOUTS = UNFUSED | {"dropout": fused}

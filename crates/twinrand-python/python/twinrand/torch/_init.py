@@ -5,8 +5,10 @@ from contextlib import AbstractContextManager
 import torch
 from torch import Tensor
 
+from . import _dtensor
 from ._card import draw, flat
 from ._patch import patched
+from ._scope import draws_as_card
 
 
 def patched_init() -> AbstractContextManager[None]:
@@ -22,17 +24,16 @@ def patched_init() -> AbstractContextManager[None]:
         b: float,
         generator: torch.Generator | None = None,
     ) -> Tensor:
+        if not draws_as_card(tensor):
+            return original(tensor, mean, std, a, b, generator=generator)
         values, arguments = torch.empty_like(tensor), (mean, std, a, b)
         if values.is_meta:
             return tensor
         if not values._python_dispatch:
             draw("trunc_normal", flat(values), *arguments, generator=generator)
             return tensor.copy_(values)
-        if torch.distributed.is_available():
-            from . import _sharding
-
-            if _sharding.trunc_normal_(values, *arguments, generator=generator):
-                return tensor.copy_(values)
+        if _dtensor.trunc_normal_(values, *arguments, generator=generator):
+            return tensor.copy_(values)
         return original(tensor, *arguments, generator=generator)
 
     untraced = torch.compiler.disable(torch.no_grad()(trunc_normal_))

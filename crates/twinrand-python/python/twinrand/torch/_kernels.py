@@ -6,19 +6,23 @@ autograd. One that returns NotImplemented leaves the call to PyTorch.
 
 import functools
 import math
-import sys
 from collections.abc import Callable
-from types import FrameType
 from typing import Any
 
 import torch
 from torch import Generator, Tensor
 
 from .._native import dropout_width
-from ._card import draw, part, required_card
+from .._parameters import require_rates
+from ._card import draw, part
 from ._refusals import refusal
+from ._scope import is_called_from, required_card
 
 Kernel = Callable[..., Any]
+
+# They came with PyTorch 2.3.
+UINT16 = getattr(torch, "uint16", None)
+WIDE_UNSIGNED = UINT16, getattr(torch, "uint32", None)
 
 
 def require(holds: object, message: str) -> None:
@@ -48,8 +52,12 @@ normal_ = fill("normal", 0.0, 1.0)
 def random_from(
     self: Tensor, low: int, high: int | None, generator: Generator | None = None
 ) -> Tensor:
+    if high is None and self.dtype in WIDE_UNSIGNED:
+        high = 2 ** (8 * self.element_size())
     if high is None:
         return draw("random", self, low, generator=generator)
+    if self.dtype == UINT16:
+        return random_uint16(self, low, high, generator)
     # Inductor's kernels draw for themselves, from seeds that they ask for in this way.
     if (low, high) == (-(2**63), 2**63 - 1) and is_called_from("torch._inductor"):
         raise refusal(
@@ -59,15 +67,20 @@ def random_from(
     return draw("randint", self, low, high, generator=generator)
 
 
-def is_called_from(module: str) -> bool:
-    frame: FrameType | None = sys._getframe()
-    while frame and not frame.f_globals.get("__name__", "").startswith(module):
-        frame = frame.f_back
-    return frame is not None
+def random_uint16(self: Tensor, low: int, high: int, generator: Any) -> Tensor:
+    """The library has no such type. The remainders are those of an int16 with as many values."""
+    require(
+        0 <= low < high <= 2**16,
+        f"randint: {low} up to {high} must be a range within uint16's",
+    )
+    signed, half = self.view(torch.int16), 2**15
+    draw("randint", signed, low - half, high - half, generator=generator)
+    signed.bitwise_xor_(-half)
+    return self
 
 
 def random_to(self: Tensor, high: int, generator: Generator | None = None) -> Tensor:
-    return draw("randint", self, 0, high, generator=generator)
+    return random_from(self, 0, high, generator)
 
 
 def bernoulli_each(
@@ -111,11 +124,16 @@ def normal_each(
     return normal_(out, generator=generator).mul_(std).add_(mean)
 
 
-def sampler(operator: str) -> Kernel:
-    def kernel(self: Tensor, generator: Generator | None = None) -> Tensor:
-        return draw(operator, self.new_empty(self.shape), self, generator=generator)
+def poisson(rates: Tensor, generator: Generator | None = None) -> Tensor:
+    try:
+        require_rates(rates)
+    except ValueError as error:
+        raise RuntimeError(f"poisson: {error}") from None
+    return draw("poisson", rates.new_empty(rates.shape), rates, generator=generator)
 
-    return kernel
+
+def gamma(alpha: Tensor, generator: Generator | None = None) -> Tensor:
+    return draw("gamma", alpha.new_empty(alpha.shape), alpha, generator=generator)
 
 
 def binomial(count: Tensor, p: Tensor, generator: Generator | None = None) -> Tensor:
@@ -237,8 +255,8 @@ KERNELS: dict[str, Kernel] = {
         for tensors in ("Tensor_float", "float_Tensor", "Tensor_Tensor")
         for out in ("", "_out")
     },
-    "poisson": sampler("poisson"),
-    "_standard_gamma": sampler("gamma"),
+    "poisson": poisson,
+    "_standard_gamma": gamma,
     "binomial": binomial,
     "_sample_dirichlet": dirichlet,
     "multinomial": multinomial,

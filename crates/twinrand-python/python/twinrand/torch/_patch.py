@@ -6,9 +6,12 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def patched(owner: object, name: str, value: object) -> Iterator[None]:
-    original = vars(owner)[name]
+    had_it, original = name in vars(owner), vars(owner).get(name)
     setattr(owner, name, value)
     try:
         yield
     finally:
-        setattr(owner, name, original)
+        if had_it:
+            setattr(owner, name, original)
+        else:
+            delattr(owner, name)

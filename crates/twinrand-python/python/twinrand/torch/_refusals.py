@@ -19,13 +19,9 @@ def refusal(what: str, way_round: str) -> NotImplementedError:
 
 
 def has_fused_attention() -> bool:
-    cuda = torch.backends.cuda
-    fused = (
-        cuda.flash_sdp_enabled,
-        cuda.mem_efficient_sdp_enabled,
-        cuda.cudnn_sdp_enabled,
-    )
-    return any(is_enabled() for is_enabled in fused)
+    # Older releases lack the last.
+    switches = "flash_sdp_enabled", "mem_efficient_sdp_enabled", "cudnn_sdp_enabled"
+    return any(getattr(torch.backends.cuda, name, bool)() for name in switches)
 
 
 def has_fused_rnn() -> bool:
@@ -61,5 +57,18 @@ def guard(op: Any, applies: Callable[[], bool] = lambda: True) -> Callable[..., 
         if p == 0 or not given.get("train", True) or not applies():
             return NotImplemented
         raise refusal(name if p is None else f"{name} with dropout", way_round)
+
+    return kernel
+
+
+# They take a key in place of a generator, and each device has its own float arithmetic.
+STATELESS = {"_philox_normal_", "_philox_uniform_", "_philox_uniform_.Tensor"}
+
+
+def refuse_off_gpu(name: str) -> Callable[..., Any]:
+    def kernel(self: torch.Tensor, *_args: object, **_kwargs: object) -> Any:
+        if self.is_cuda:
+            return NotImplemented
+        raise refusal(f"aten::{name} off a GPU", "draw from a generator, not a key")
 
     return kernel

@@ -2,19 +2,22 @@
 
 import contextlib
 import functools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.distributed.tensor import DTensor, Placement, Replicate, _random, _utils
+from torch.distributed.tensor import DTensor, Placement, Replicate, Shard, _random
 
 from ._card import Part, draw, flat, memory_order, part
 from ._dispatch import built_of_others, composite, operator_named
 from ._dropout import DROPOUTS
 from ._kernels import KERNELS, Kernel, require
-from ._patch import patched
+from ._scope import current_card
+from ._top_k import top_k
+from ._tracker import tracking
 
 
 def unshardable(what: str) -> NotImplementedError:
@@ -29,22 +32,27 @@ def bounds_of(spec: Any) -> list[tuple[int, int]]:
     coordinate = spec.mesh.get_coordinate()
     if coordinate is None:
         return [(0, 0)] * len(spec.shape)
-    bounds, indices = [(0, extent) for extent in spec.shape], dict[int, Tensor]()
-    counts = list(spec.shape)
+    kept: list[Sequence[int]] = [range(extent) for extent in spec.shape]
     for placement, ranks, rank in zip(spec.placements, spec.mesh.shape, coordinate):
         if placement.is_partial():
             raise unshardable("a tensor with a Partial placement")
         if not placement.is_replicate():
-            at = placement.dim
-            counts[at], indices[at] = _utils._get_shard_size_and_offsets(
-                counts[at], ranks, rank, placement, indices.get(at), 0, False
-            )
-    for at, own in indices.items():
-        start = int(own[0])
-        if (own.diff() != 1).any():
-            raise unshardable("a strided shard whose pieces are not neighbours")
-        bounds[at] = start, start + counts[at]
-    return bounds
+            kept[placement.dim] = shard_of(kept[placement.dim], placement, ranks, rank)
+    if any(own and own[-1] - own[0] != len(own) - 1 for own in kept):
+        raise unshardable("a strided shard whose pieces are not neighbours")
+    return [(own[0], own[-1] + 1) if own else (0, 0) for own in kept]
+
+
+def shard_of(
+    indices: Sequence[int], placement: Any, ranks: int, rank: int
+) -> Sequence[int]:
+    if type(placement) is Shard or not indices:
+        size = math.ceil(len(indices) / ranks)
+        return indices[rank * size : (rank + 1) * size]
+    # Each release cuts an uneven strided shard in its own way.
+    line = torch.tensor(indices).view(*[1] * placement.dim, -1)
+    shards, _ = placement._split_tensor(line, ranks, with_padding=False)
+    return list(shards[rank].flatten().tolist())
 
 
 def whole_of(spec: Any) -> Tensor:
@@ -53,11 +61,18 @@ def whole_of(spec: Any) -> Tensor:
 
 
 @contextlib.contextmanager
-def drawing_part(spec: Any, result: Tensor) -> Iterator[None]:
-    """`result` has the strides of the whole result."""
+def drawing_part(
+    spec: Any, whole: Tensor, result: Tensor | None = None
+) -> Iterator[None]:
+    """`result` has the strides of the whole result, if they are not those of `whole`."""
+    if current_card() is None:
+        raise NotImplementedError(
+            "a DTensor cannot draw PyTorch's own numbers while an as_card block is open. "
+            "If it is in a checkpoint that was made outside, call backward outside too."
+        )
     with torch.device("cpu"):
         bounds = bounds_of(spec)
-    box = Part(whole_of(spec), bounds, memory_order(result))
+    box = Part(whole, bounds, memory_order(whole if result is None else result))
     token = part.set(None if spec.is_replicated() else box)
     try:
         yield
@@ -137,7 +152,7 @@ def elementwise(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         tuple(map(local, args)),
         {key: local(it) for key, it in kwargs.items()},
     )
-    with drawing_part(model._spec, result):
+    with drawing_part(model._spec, whole_of(model._spec), result):
         shards = op(*args, **kwargs)
     if written is not None:
         return written
@@ -145,7 +160,8 @@ def elementwise(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
 
 def multinomial(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> DTensor:
-    weights, samples, replacement = (*args, False)[:3]
+    weights, samples, *rest = args
+    replacement = any(rest)
     mesh, placements, own = (
         weights.device_mesh,
         weights.placements,
@@ -165,7 +181,7 @@ def multinomial(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> DTens
     require(is_sound, "the weights must be finite and at least 0, and some above 0")
     # PyTorch's method, whose noise is a plain fill.
     noise = torch.empty_like(weights).exponential_(**kwargs)._local_tensor
-    classes = (own / noise).argsort(descending=True, stable=True)[:, :samples]
+    classes = top_k(own / noise, samples)
     shape, stride = torch.Size([len(weights), samples]), (samples, 1)
     return DTensor.from_local(
         classes.contiguous(), mesh, placements, shape=shape, stride=stride
@@ -178,7 +194,8 @@ class Tracker:
     distribute_region_enabled = True
 
     def _distribute_region(self, spec: Any, generator: object = None) -> Any:
-        return drawing_part(spec, whole_of(spec))
+        # Up to PyTorch 2.9, this `spec` has no true strides.
+        return drawing_part(spec, torch.empty(spec.shape, device="meta"))
 
 
 def taken_apart(kernel: Kernel) -> Kernel:
@@ -205,7 +222,7 @@ def registered() -> Iterator[None]:
     displaced = {op: table[op] for op in handlers() if op in table}
     table.update(handlers())
     try:
-        with patched(_random, "_rng_tracker", Tracker()):
+        with tracking(torch.distributed.tensor, _random, Tracker()):
             yield
     finally:
         for op in handlers():

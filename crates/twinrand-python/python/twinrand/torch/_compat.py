@@ -1,0 +1,62 @@
+"""What older releases of PyTorch lack for registering kernels."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+INSTALLED = tuple(map(int, torch.__version__.split(".")[:2]))
+if INSTALLED < (2, 1):
+    raise ImportError(
+        f"as_card needs PyTorch 2.1 or later, and this is {torch.__version__}"
+    )
+
+# Whether a kernel can be handed its call's dispatch keys, and go on with them.
+HAS_KEYSETS = INSTALLED >= (2, 4)
+
+
+def register(library: Any, op: Any, kernel: Callable[..., Any], key: str) -> None:
+    """The kernel's first argument is the call's dispatch keys."""
+    if HAS_KEYSETS:
+        library.impl(op, kernel, key, with_keyset=True)
+    else:
+        library.impl(op, torch.compiler.disable(given_keys(kernel)), key)
+
+
+def given_keys(kernel: Callable[..., Any]) -> Callable[..., Any]:
+    def without_keys(*args: object, **kwargs: object) -> Any:
+        tensors = (it for it in (*args, *kwargs.values()) if isinstance(it, Tensor))
+        keys, *others = map(torch._C._dispatch_keys, tensors)
+        for other in others:
+            keys = keys | other
+        return kernel(keys, *args, **kwargs)
+
+    return without_keys
+
+
+def run_on_device(op: Any, keys: Any, /, *args: object, **kwargs: object) -> Any:
+    """Goes on from a kernel of BackendSelect's."""
+    key_of = torch._C.DispatchKey
+    if HAS_KEYSETS:
+        return op.redispatch(keys.remove(key_of.BackendSelect), *args, **kwargs)
+    below = keys & torch._C._dispatch_keyset_full_after(key_of.BackendSelect)
+    device = below.highestPriorityTypeId()
+    candidates = (
+        device,
+        key_of.CompositeExplicitAutogradNonFunctional,
+        key_of.CompositeExplicitAutograd,
+        key_of.CompositeImplicitAutograd,
+    )
+    has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
+    key = next((it for it in candidates if has_kernel(op.name(), it)), device)
+    return op._op_dk(key, *args, **kwargs)
+
+
+def destroy(library: Any) -> None:
+    if INSTALLED >= (2, 2):
+        library._destroy()
+    # 2.3 and before forget the names only when the object is collected.
+    torch.library._impls -= library._op_impls
+    library._op_impls.clear()
+    library.m = None
