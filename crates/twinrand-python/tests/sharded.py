@@ -70,10 +70,9 @@ class Watch(TorchDispatchMode):
 
 
 def spread(whole, mesh, placements):
-    """Each rank cuts out its own part."""
-    return dtensor.distribute_tensor(
-        whole.clone(), mesh, placements, src_data_rank=None
-    )
+    """Each rank cuts out its own part, where PyTorch allows it."""
+    own = {"src_data_rank": None} if torch.__version__ >= "2.7" else {}
+    return dtensor.distribute_tensor(whole.clone(), mesh, placements, **own)
 
 
 def compare(name, call, whole, sharded):
@@ -138,6 +137,10 @@ def check_rows(mesh):
     for placement, samples in itertools.product([Shard(0), Replicate()], [1, 4]):
         sharded = spread(whole, mesh, [placement])
         compare("multinomial", lambda x, n=samples: x.multinomial(n), whole, sharded)
+    tied = (whole > 0.9).bfloat16()
+    for samples in 2, 32, 33, 200:
+        sharded = spread(tied, mesh, [Shard(0)])
+        compare("ties", lambda x, n=samples: x.multinomial(n), tied, sharded)
     mean = whole[0]
     sharded = spread(whole, mesh, [Shard(1)])
     compare("broadcast", lambda x: torch.normal(mean, x), whole, sharded)
