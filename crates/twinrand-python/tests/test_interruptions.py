@@ -121,3 +121,18 @@ def test_ctrl_c_leaves_pytorch_as_it_was():
                 use_a_block()
                 time.sleep(1)
             assert changeable() == before
+
+
+def test_a_handlers_block_may_come_just_before_ours_opens():
+    class Interrupted(as_card):
+        def _prepare(self):
+            super()._prepare()
+            with as_card("2x256"):
+                pass
+
+    before = changeable()
+    torch.manual_seed(5)
+    with Interrupted("1x256"):
+        found = torch.rand(999).numpy()
+    assert found.tobytes() == TorchCuda(5, "1x256").uniform(size=999).tobytes()
+    assert changeable() == before

@@ -33,11 +33,12 @@ class Block(Uninterrupted):
         # The slow imports come here, where Ctrl-C works.
         _changers()
         _dispatch.registrations(_dispatch.device_keys())
-        outer = (scope for scope in own_scopes.get() if scope.is_open)
+        outer = (scope for scope in own_scopes.get() if not scope.has_closed)
         own_scopes.set((*outer, Scope(self, self._card, self._is_of_one_task)))
 
     def _open(self) -> None:
-        scope = own_scopes.get()[-1]
+        # Since `_prepare`, a signal's handler may have used a block of its own.
+        *_, scope = (it for it in own_scopes.get() if it.block is self and it.is_new)
         with _alone():
             if not open_scopes:
                 with contextlib.ExitStack() as changes:
@@ -109,7 +110,7 @@ def _alone() -> Iterator[None]:
 
 def _leave(scopes: list[Scope]) -> None:
     for scope in scopes:
-        scope.is_open = False
+        scope.is_open, scope.has_closed = False, True
         open_scopes.remove(scope)
     if not open_scopes:
         _changes.close()

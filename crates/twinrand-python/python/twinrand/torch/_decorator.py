@@ -58,7 +58,7 @@ def stepped(body: Generator[Any, Any, Any], block: Block) -> Generator[Any, Any,
             return stop.value
         try:
             resume, given = body.send, (yield value)
-        except BaseException as thrown:  # noqa: BLE001
+        except BaseException as thrown:
             if sys.is_finalizing():
                 # It is being collected at exit, too late for a block to open.
                 raise

@@ -43,10 +43,15 @@ class Scope:
     # Whether the thread's other asyncio tasks stay outside it.
     is_of_one_task: bool = False
     is_open: bool = False
+    has_closed: bool = False
     thread: int = dataclasses.field(default_factory=threading.get_ident)
     is_in_data_loading: bool = dataclasses.field(
         default_factory=lambda: is_called_from(DATA_LOADING)
     )
+
+    @property
+    def is_new(self) -> bool:
+        return not (self.is_open or self.has_closed)
 
 
 # Those with a card, in the order in which they were opened.
