@@ -85,9 +85,6 @@ impl<B: Backend> Generator<B> {
 
     /// `UniformChoice`: fills `out` with equally likely indices below `population`.
     ///
-    /// Without replacement, for 64 samples or more that are under a tenth of the population, DGL's
-    /// order is a C++ hash set's. Here the same indices come in the order they were drawn.
-    ///
     /// # Errors
     /// If the population is too large for `I`, or too small for the samples.
     pub fn choice<I: Index>(

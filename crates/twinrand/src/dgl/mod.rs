@@ -24,6 +24,7 @@
 mod arguments;
 mod engine;
 mod generator;
+mod hash_order;
 mod parallel;
 mod serial;
 

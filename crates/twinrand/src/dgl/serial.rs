@@ -4,11 +4,14 @@ use std::collections::HashSet;
 
 use twinrand_core::math::Real;
 
-use super::Replacement;
 use super::arguments::{check_total, check_weights};
 use super::engine::{Engine, Stream};
+use super::{Replacement, hash_order};
 use crate::memory::with_room;
 use crate::{Error, Result};
+
+/// From this many distinct samples on, DGL keeps them in a hash set, and gives them in its order.
+const LEAST_HASHED: u64 = 64;
 
 /// `(0..len).map(item)`, or an error if there is no room for it.
 pub(super) fn collect<T>(len: u64, item: impl FnMut(u64) -> T) -> Result<Vec<T>> {
@@ -32,14 +35,18 @@ pub(super) fn uniform(
         taken.try_reserve(room).map_err(|_| Error::OutOfMemory {
             bytes: room.saturating_mul(size_of::<u64>()),
         })?;
-        return collect(count, |_| {
+        let mut members = collect(count, |_| {
             loop {
                 let member = stream.below(population);
                 if taken.insert(member) {
                     break member as i64;
                 }
             }
-        });
+        })?;
+        if count >= LEAST_HASHED {
+            hash_order::arrange(&mut members)?;
+        }
+        return Ok(members);
     }
     let mut members = collect(population, |member| member as i64)?;
     for place in 0..count {
