@@ -297,7 +297,6 @@ class Author:
             (9, 50257, 40),
         ]
         for kind in FLOATS:
-            # In a 16-bit type scores tie, and only the choice of a single class is then defined.
             calls = [
                 call(
                     "multinomial",
@@ -309,9 +308,26 @@ class Author:
                 )
                 | ({} if kind == "f32" else {"weights_dtype": kind})
                 for rows, categories, n in shapes
-                if n == 1 or kind in ["f32", "f64"]
             ]
             yield Case("multinomial", calls)
+
+    def ties(self) -> Iterator[Case]:
+        """Equal scores, in each of the ways in which `topk` selects and sorts."""
+        shapes = [(5, 40), (300, 1000), (3, 50_257), (1, 1_000_003)]
+        for kind in FLOATS:
+            for weights in [[1, 0.3], [1] + [0, -0.0, 0] * 8, [60_000]]:
+                race = {"weights": weights, "weights_dtype": kind}
+                calls = [
+                    call("multinomial", "i64", n, rows=rows, categories=size, **race)
+                    for rows, size in shapes
+                    for n in [self.rng.randint(2, 32), self.rng.randint(33, size)]
+                ]
+                yield Case("ties", calls)
+        many = {"rows": 100_000, "categories": 1000, "weights": self.reals(0.1, 5)}
+        for kind, n in [("bf16", 32), ("f16", 9), ("bf16", 50)]:
+            yield Case(
+                "many-ties", [call("multinomial", "i64", n, weights_dtype=kind, **many)]
+            )
 
     def truncations(self) -> Iterator[Case]:
         for dtype in FLOATS:
@@ -329,6 +345,7 @@ class Author:
             self.tensors,
             self.samplers,
             self.permutations,
+            self.ties,
             self.truncations,
         ]:
             yield from group()

@@ -349,6 +349,10 @@ def is_comparable(call: Call) -> bool:
         return dtype in ["f16", "bf16"]
     if op == "exponential" and HAS_MKL:
         return dtype != "f64"
+    if IS_ARM and op in ["dirichlet", "alpha_dropout"]:
+        return dtype != "f64"
+    if IS_ARM and op == "randint" and call["high"] == 2**63 - 1:
+        return dtype not in FLOATS
     if dtype in ["u32", "u64"]:
         return RELEASE >= (2, 3)
     return RELEASE >= (2, 2) or "f16" not in call.values()

@@ -55,6 +55,7 @@ const FAMILIES: [(&[Operator], Run); 8] = [
     }),
     (torch::Request::OPERATORS, |device, name, arguments, out| {
         torch::MtGenerator::new(device.clone(), 7, torch::Platform::Linux)
+            .with_release(torch::Release::V2_16)
             .fill(torch::Request::from_arguments(name, arguments)?, out)
     }),
     (

@@ -126,7 +126,7 @@ fn a_window_of_an_inverted_normal_is_part_of_the_whole<B: Backend>(backend: B) {
     let (mean, std, a, b) = (0.5, 3.0, f64::NEG_INFINITY, 1.0);
     for is_cuda in [true, false] {
         let [(whole, end), (part, after)] = [0, 3001].map(|start| {
-            let request = Request::TruncNormal { mean, std, a, b };
+            let request = Request::TruncNormalInverting { mean, std, a, b };
             let serve = &mut generator(&backend, is_cuda);
             drawn::<B, f32>(&backend, serve, request, (start, 4000))
         });

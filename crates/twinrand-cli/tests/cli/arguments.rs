@@ -83,7 +83,7 @@ fn other_spellings_are_taken() {
 
 #[test]
 fn the_device_and_the_threads_change_no_byte() {
-    for place in ["--threads 1", "--threads 3", "--device best", "--gpu 7"] {
+    for place in ["--threads 1", "--threads 3", "--device best"] {
         assert_same(&format!("normal -n 1e6 {place}"), "normal -n 1e6");
     }
 }
@@ -149,7 +149,7 @@ fn bad_arguments_name_their_cause_and_write_nothing() {
         ("gen -o x --window 11:", "length 10"),
         ("gen -o x --window 5:4", "before it starts"),
         ("gen -o x --window 5", "START:END"),
-        ("gen -o x --gpu 1", "--gpu goes with --device cuda"),
+        ("gen -o x --gpu 1", "the device is \"cpu\""),
         ("gen -o x -g torch --card 4x4090", "4090 threads"),
         ("gen -o x -g torch_cpu --release 2.99", "--release 2.16"),
         (

@@ -105,7 +105,7 @@ fn a_malformed_file_is_refused_with_its_line() {
                 .replace("\"p\"", "\"low\": 0.5, \"high\""),
             "`low`: invalid type",
         ),
-        (bernoulli("NaN"), "near \"NaN"),
+        (bernoulli("None"), "near \"None"),
         (
             format!("{{\"setup\": {{\"x\": {}", "[".repeat(100_000)),
             "EOF",

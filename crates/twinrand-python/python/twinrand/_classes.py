@@ -125,8 +125,8 @@ class TorchCpu(TorchGenerator):
 
     Args:
         seed: from -2^63 to 2^64 - 1. Only its low 32 bits decide the numbers.
-        platform: where PyTorch ran: "linux" or "windows" on x86-64, or "portable" for
-            Arm, and for x86-64 without AVX2.
+        platform: where PyTorch ran: "linux" or "windows" on x86-64, "portable" on
+            x86-64 without AVX2, or "arm".
         release: PyTorch's version, such as "2.7". The default is the installed
             PyTorch's, or "2.11" if there is none.
     """

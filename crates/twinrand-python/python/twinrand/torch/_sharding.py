@@ -180,7 +180,10 @@ def multinomial(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> DTens
     is_sound = (own.isfinite() & (own >= 0)).all() and (own > 0).any(1).all()
     require(is_sound, "the weights must be finite and at least 0, and some above 0")
     # PyTorch's method, whose noise is a plain fill.
-    noise = torch.empty_like(weights).exponential_(**kwargs)._local_tensor
+    card = current_card()
+    is_widened = card and card.version >= (2, 16) and own.element_size() == 2
+    dtype = torch.float32 if is_widened else own.dtype
+    noise = torch.empty_like(weights, dtype=dtype).exponential_(**kwargs)._local_tensor
     classes = top_k(own / noise, samples)
     shape, stride = torch.Size([len(weights), samples]), (samples, 1)
     return DTensor.from_local(

@@ -8,6 +8,7 @@ mod multinomial;
 mod normal;
 mod operation;
 mod platform;
+mod refusals;
 mod serial;
 mod state;
 mod stretches;

@@ -19,7 +19,7 @@ use crate::torch::noise::Form;
 use crate::torch::normal::Moment::{Number, Tensor};
 use crate::torch::truncated::Draws;
 use crate::torch::{Release, Request, bounds};
-use crate::{AnyInput, AnyView, DType, Error, Float, Result, bf16, f16};
+use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
 
 /// What a generator keeps on its device between calls.
 #[derive(Debug, Default)]
@@ -144,27 +144,6 @@ impl<'a> Operation<'a> {
                 self.multinomial(out, weights, rows, true)
             }
         }
-    }
-
-    /// Refuses a call whose last bits come from a routine that is not modelled.
-    fn refuse_unknown(&self, request: &Request, dtype: DType) -> Result<()> {
-        let reason = match *request {
-            Request::Exponential { rate } if dtype == DType::F64 && self.has_mkl_for(rate) => {
-                "up to release 2.6, PyTorch takes its logarithm from MKL. Draw it in f32, or name a later release"
-            }
-            Request::TruncNormal { .. }
-                if dtype.size() > 2 && !self.release.truncates_by_rejection() =>
-            {
-                "up to release 2.11, the last bit of PyTorch's `erfinv` depends on the processor. \
-                `trunc_normal_inverting` gives its values but for that bit"
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::NotReproducible {
-            operation: request.name(),
-            dtype,
-            reason,
-        })
     }
 
     /// Makes the target's window, and moves on as for the whole.

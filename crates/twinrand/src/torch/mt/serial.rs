@@ -136,15 +136,12 @@ impl<'a> Operation<'a> {
             #[inline(always)]
             |source, shape, fused| samplers::gamma(source, shape, fused).max(f64::MIN_POSITIVE),
         )?;
-        let least = match out.dtype == DType::F32 {
-            true => f32::MIN_POSITIVE.into(),
-            false => f64::MIN_POSITIVE,
+        let (least, greatest) = match out.dtype {
+            DType::F32 => (f32::MIN_POSITIVE.into(), 1f32.next_down().into()),
+            _ => (f64::MIN_POSITIVE, 1f64.next_down()),
         };
-        // The upper bound is an f32's in both types.
-        let greatest = 1f32.next_down().into();
-        let lanes = if self.platform.is_x86() { 4 } else { 2 };
         for row in values.chunks_mut(columns.max(1)) {
-            let sum = row_sum(row, lanes);
+            let sum = row_sum(row);
             for value in row {
                 *value = (*value / sum).max(least).min(greatest);
             }

@@ -1,22 +1,24 @@
 //! The order in which PyTorch's CPU adds up a row of `f64`s: `cascade_sum` in `ATen/native/cpu/SumKernel.cpp`.
 
+/// The numbers in a vector, on x86.
+const LANES: usize = 4;
 /// The independent sums that it keeps for each lane of a vector.
 const CHAINS: usize = 4;
 const LEVELS: usize = 4;
 
-/// The sum of a row with vectors of `lanes` numbers, on one thread.
-pub fn row_sum(row: &[f64], lanes: usize) -> f64 {
-    let (vectors, rest) = row.split_at(row.len() - row.len() % lanes);
-    let (chained, unchained) = vectors.split_at(vectors.len() - vectors.len() % (CHAINS * lanes));
+/// The sum of a row on one thread.
+pub fn row_sum(row: &[f64]) -> f64 {
+    let (vectors, rest) = row.split_at(row.len() - row.len() % LANES);
+    let (chained, unchained) = vectors.split_at(vectors.len() - vectors.len() % (CHAINS * LANES));
     let lane_sum = |lane: usize| {
         let chain = |chain: usize| {
-            let terms = chained.iter().skip(chain * lanes + lane);
-            cascade(terms.step_by(CHAINS * lanes))
+            let terms = chained.iter().skip(chain * LANES + lane);
+            cascade(terms.step_by(CHAINS * LANES))
         };
-        let first = (unchained.iter().skip(lane).step_by(lanes)).fold(chain(0), |sum, x| sum + x);
+        let first = (unchained.iter().skip(lane).step_by(LANES)).fold(chain(0), |sum, x| sum + x);
         (1..CHAINS).fold(first, |sum, k| sum + chain(k))
     };
-    (0..lanes).fold(rest.iter().sum(), |sum: f64, lane| sum + lane_sum(lane))
+    (0..LANES).fold(rest.iter().sum(), |sum: f64, lane| sum + lane_sum(lane))
 }
 
 /// Each level adds up a fixed number of terms, and passes their sum to the next as one term.
