@@ -24,11 +24,12 @@ pub fn register(suite: &mut Suite) {
             saved_states_go_on,
         ]
     );
+    register!(suite.once, Nothing, [mtgp32_jumps_to_where_it_would_walk]);
     register!(
         suite.once,
         Time,
         [
-            mtgp32_jumps_to_where_it_would_walk,
+            a_resumed_twister_goes_on_at_once,
             the_farthest_windows_are_reached
         ]
     );
@@ -218,7 +219,8 @@ fn saved_states_go_on<B: Backend>(backend: B) {
 }
 
 fn mtgp32_jumps_to_where_it_would_walk() {
-    let (cpu, step) = (Cpu::new(), 40_000 * MTGP32_ROUND);
+    // The longest walk is 4096 rounds.
+    let (cpu, step) = (Cpu::new(), 3000 * MTGP32_ROUND);
     let mut walker = Generator::mtgp32(cpu, 7);
     window(&cpu, &mut walker, step - 1, 1);
     let jumped = window(&cpu, &mut Generator::mtgp32(cpu, 7), 2 * step, 100_000);
@@ -227,6 +229,46 @@ fn mtgp32_jumps_to_where_it_would_walk() {
         &window(&cpu, &mut walker, step, 100_000),
         "the jump",
     );
+}
+
+/// The measure is a run of 2·10^9 words, which a replay would take longer than.
+fn a_resumed_twister_goes_on_at_once() {
+    let cpu = Cpu::new();
+    let mut runner = Generator::mtgp32(cpu, 7);
+    let (mut out, start) = (vec![0u32; 1 << 20], std::time::Instant::now());
+    (0..2000).for_each(|_| runner.bits(&mut out).unwrap());
+    let run = start.elapsed();
+    let expected = words(
+        &cpu,
+        &mut Generator::resume(cpu, &runner.state().unwrap()).unwrap(),
+        60_000,
+    );
+    assert_same_bits(&words(&cpu, &mut runner, 60_000), &expected, "resumed");
+
+    for make in [Generator::mtgp32, Generator::mt19937] {
+        for position in [3_000_000_000, 10_000_000_000, 1 << 40] {
+            let mut saved = make(cpu, 7);
+            window(
+                &cpu,
+                &mut saved,
+                position / MT19937_ROUND * MT19937_ROUND,
+                0,
+            );
+            let seconds = [(); 3].map(|()| {
+                let start = std::time::Instant::now();
+                words(
+                    &cpu,
+                    &mut Generator::resume(cpu, &saved.state().unwrap()).unwrap(),
+                    4,
+                );
+                start.elapsed()
+            });
+            assert!(
+                seconds.iter().any(|&time| time < run),
+                "{seconds:?} at {position}, and the run {run:?}"
+            );
+        }
+    }
 }
 
 fn the_farthest_windows_are_reached() {

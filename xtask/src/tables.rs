@@ -13,7 +13,7 @@ const MTGP32_LANES: usize = mtgp32::LANES as usize;
 /// cuRAND's MT19937 lanes are 2^2048 words apart.
 const MT19937_SPACING_LOG2: usize = 2048;
 
-/// Computes MT19937's jumps, and packs whichever published tables are given.
+/// Computes the Twisters' polynomials, and packs whichever published tables are given.
 #[derive(clap::Args)]
 pub struct Tables {
     /// Joe and Kuo's `new-joe-kuo-6.21201`.
@@ -38,6 +38,7 @@ impl Tables {
             let file = root.join("crates/twinrand-core/data/mtgp32.bin");
             fs::write(file, mtgp32(&read(path)?)?)?;
         }
+        fs::write(data.join("mtgp32-moduli.bin"), mtgp32_moduli())?;
         Ok(fs::write(data.join("mt19937-jumps.bin"), mt19937_jumps())?)
     }
 }
@@ -113,4 +114,13 @@ fn mt19937_jumps() -> Vec<u8> {
         .skip(MT19937_SPACING_LOG2)
         .take(mt19937::LANES.ilog2() as usize);
     jumps.flatten().flat_map(u64::to_le_bytes).collect()
+}
+
+/// Each lane's characteristic polynomial, from the parameters that this task was built with.
+fn mtgp32_moduli() -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for lane in 0..mtgp32::LANES {
+        bytes.extend(mtgp32::Parameters::of(lane).modulus().to_bytes());
+    }
+    bytes
 }

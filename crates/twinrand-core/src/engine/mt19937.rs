@@ -90,7 +90,7 @@ pub fn first_lane(seed: u32, round: u64) -> [u32; STATE] {
     }
     let mut x = std::vec![0; 2 * DEGREE];
     sequence(&state, &mut x);
-    super::gf2::ahead(&x, round * STATE as u64)
+    super::gf2::Modulus::of(&x).ahead(&x, round * STATE as u64)
 }
 
 /// Fills `x` with the sequence that starts with `state`.

@@ -5,6 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+#[cfg(any(feature = "std", test))]
+use super::gf2::Modulus;
 use super::mt19937::seed_word;
 
 /// The period is 2^`DEGREE` - 1.
@@ -98,23 +100,32 @@ impl Parameters {
         bytemuck::cast::<[u32; 11], _>(core::array::from_fn(word))
     }
 
-    /// The state of the lane with this number in this round.
+    /// The characteristic polynomial.
     #[cfg(any(feature = "std", test))]
-    pub fn state(&self, seed: u64, lane: u32, round: u64) -> [u32; STATE] {
-        let state = self.seeded(seed, lane);
-        if round == 0 {
-            return state;
-        }
-        let mut x = std::vec![0; 2 * DEGREE];
-        x[..STATE].copy_from_slice(&state);
-        for k in 0..x.len() - STATE {
-            x[k + STATE] = self.step(|i| x[k + i]).0;
-        }
-        super::gf2::ahead(&x, round * BLOCK as u64)
+    pub fn modulus(&self) -> Modulus {
+        Modulus::of(&self.sequence(&self.seeded(0, 0), 2 * DEGREE))
     }
 
+    /// `state` after this many rounds, given [`modulus`](Self::modulus).
+    #[cfg(any(feature = "std", test))]
+    #[inline(always)]
+    pub fn ahead(&self, state: &[u32; STATE], rounds: u64, modulus: &Modulus) -> [u32; STATE] {
+        modulus.ahead(&self.sequence(state, DEGREE + STATE), rounds * BLOCK as u64)
+    }
+
+    #[cfg(any(feature = "std", test))]
+    fn sequence(&self, state: &[u32; STATE], len: usize) -> std::vec::Vec<u32> {
+        let mut x = std::vec![0; len];
+        x[..STATE].copy_from_slice(state);
+        for k in 0..len - STATE {
+            x[k + STATE] = self.step(|i| x[k + i]).0;
+        }
+        x
+    }
+
+    /// The first state of the lane with this number.
     #[inline]
-    fn seeded(&self, seed: u64, lane: u32) -> [u32; STATE] {
+    pub fn seeded(&self, seed: u64, lane: u32) -> [u32; STATE] {
         let hidden = self.recursion[2] ^ self.recursion[3] << 16;
         let folded = hidden.wrapping_add(hidden >> 16);
         let mut x = [(folded.wrapping_add(folded >> 8) & 0xFF) * 0x0101_0101; STATE];
@@ -162,7 +173,9 @@ mod tests {
         for lane in [0, 77, 191] {
             let mut walker = Mtgp32::in_lane(5, lane);
             let mut jumper = Mtgp32 {
-                ring: walker.parameters.state(5, lane, 1000),
+                ring: walker
+                    .parameters
+                    .ahead(&walker.ring, 1000, &walker.parameters.modulus()),
                 ..walker.clone()
             };
             (0..1000 * BLOCK).for_each(|_| _ = walker.word());

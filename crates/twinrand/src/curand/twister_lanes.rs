@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::fmt::Debug;
 use std::sync::OnceLock;
 
-use twinrand_core::engine::gf2::Polynomial;
+use twinrand_core::engine::gf2::{Modulus, Polynomial};
 use twinrand_core::engine::mtgp32::Parameters;
 use twinrand_core::engine::{mt19937, mtgp32};
 use twinrand_core::plan::Span;
@@ -15,6 +15,7 @@ use crate::memory::{Call, Scratch};
 use crate::{Device, Result};
 
 const MTGP32_LEGACY_LANES: u32 = 64;
+static MTGP32_MODULI: &[u8] = include_bytes!("../../data/mtgp32-moduli.bin");
 static MT19937_JUMPS: &[u8] = include_bytes!("../../data/mt19937-jumps.bin");
 
 /// A Twister's lanes in a device's memory.
@@ -41,6 +42,11 @@ pub(super) struct Mtgp32 {
     count: u64,
 }
 
+fn mtgp32_modulus(lane: u32) -> Modulus {
+    const BYTES: usize = mtgp32::DEGREE / 8 + 1;
+    Modulus::from_bytes(&MTGP32_MODULI.as_chunks::<BYTES>().0[lane as usize])
+}
+
 impl Lanes for Mtgp32 {
     const KIND: Kind = Kind::Mtgp32;
     type Lane = Mtgp32Lane;
@@ -53,12 +59,12 @@ impl Lanes for Mtgp32 {
         u64::from(lanes) * mtgp32::BLOCK as u64
     }
 
-    /// Each lane has a polynomial of its own, so a jump takes the host seconds.
+    /// Each lane has a polynomial of its own, so a jump takes one of the host's cores a fifth of a second.
     fn longest_walk(device: &Device) -> u64 {
         if device.has_many_threads() {
-            1 << 23
+            1 << 17
         } else {
-            1 << 16
+            1 << 12
         }
     }
 
@@ -74,12 +80,19 @@ impl Lanes for Mtgp32 {
         } else {
             0
         };
+        let cpu = call.device().host();
         let lane = |lane| {
             let parameters = Parameters::of(lane);
-            Mtgp32Lane {
-                parameters,
-                state: parameters.state(seed, lane, round),
+            let mut state = parameters.seeded(seed, lane);
+            if round > 0 {
+                let modulus = mtgp32_modulus(lane);
+                cpu.vectorized(
+                    &mut state,
+                    #[inline(always)]
+                    |state, _| *state = parameters.ahead(state, round, &modulus),
+                );
             }
+            Mtgp32Lane { parameters, state }
         };
         let count = Self::round_words(ordering) / mtgp32::BLOCK as u64;
         let made = vec![OnceLock::new(); count as usize];

@@ -8,7 +8,7 @@
 mod modulus;
 
 #[cfg(any(feature = "std", test))]
-pub use modulus::{Modulus, ahead};
+pub use modulus::Modulus;
 
 const WORDS: usize = 312;
 
