@@ -1,6 +1,7 @@
 """Runs programs on cuRAND and on the stand-in for it, compares what they print, and then times them.
 
 It runs in the folder that `cargo xtask gpu-test` builds, and needs nvcc, cuRAND and CuPy.
+With folders as arguments, it compares the C clients with the `libcurand.so.10` of each instead.
 """
 
 import os
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -35,12 +36,14 @@ class Client:
     name: str
     command: list[str]
     with_ours: dict[str, str]
+    with_both: dict[str, str] = field(default_factory=dict)
 
     def lines(self, arguments: str, ours: bool) -> list[str]:
         """What it prints, and a last line if it complains, fails, or was not given the library that was meant."""
         with tempfile.TemporaryDirectory() as folder:
             tracing = {"LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": f"{folder}/trace"}
-            variables = os.environ | tracing | (self.with_ours if ours else {})
+            variables = os.environ | tracing | self.with_both
+            variables |= self.with_ours if ours else {}
             command = self.command + arguments.split()
             done = subprocess.run(
                 command, env=variables, capture_output=True, text=True, check=False
@@ -66,11 +69,17 @@ CUPY = Client("CuPy", [sys.executable, "scripts/cupy_client.py"], PRELOADED)
 CUDARC = Client("cudarc", ["./cudarc_curand"], INSTALLED)
 CPP = Client("C++", ["./streams"], INSTALLED)
 C = Client("C", ["./calls"], PRELOADED)
+SEQUENCES = Client("C, at random", ["./sequences"], PRELOADED)
+C_RUNS = [
+    *((C, parts) for parts in CALLS),
+    # A new ordering makes MTGP32 give stale memory, so it is left to the calls above.
+    *((SEQUENCES, f"{kind} 1 150 300000") for kind in (101, 121, 142, 161, 201, 204)),
+]
 RUNS = [
     *((CUPY, f"{share} {CUPY_SHARES}") for share in range(CUPY_SHARES)),
     (CUDARC, "bytes"),
     *((CPP, part) for part in STREAMS),
-    *((C, parts) for parts in CALLS),
+    *C_RUNS,
 ]
 
 
@@ -79,6 +88,7 @@ def build() -> None:
     commands = [
         f"{nvcc} streams clients/streams.cu",
         f"{nvcc} calls -DON_GPU clients/calls.c",
+        f"{nvcc} sequences -DON_GPU clients/sequences.c",
     ]
     for command in commands:
         subprocess.run(command.split(), check=True)
@@ -120,8 +130,20 @@ def compare_times() -> None:
             )
 
 
+def compare_version(folder: str) -> bool:
+    print(folder)
+    path = f"{Path(folder).resolve()}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    with_both = {"LD_LIBRARY_PATH": path.rstrip(":")}
+    return compare_bytes(
+        [(replace(client, with_both=with_both), part) for client, part in C_RUNS]
+    )
+
+
 if __name__ == "__main__":
     build()
-    same = compare_bytes(RUNS)
-    compare_times()
+    if sys.argv[1:]:
+        same = False not in [compare_version(folder) for folder in sys.argv[1:]]
+    else:
+        same = compare_bytes(RUNS)
+        compare_times()
     sys.exit(0 if same else "the stand-in differs from cuRAND")

@@ -47,7 +47,8 @@ racecheck)
     done
     ;;
 libcurand) # Others' programs on cuRAND and on the stand-in for it: their bytes, and then their times.
-    python3 scripts/compare_libcurand.py
+    shift # Further words are the folders of other versions of cuRAND.
+    python3 scripts/compare_libcurand.py "$@"
     ;;
 bench) # Prints JSON for `cargo xtask bench --from`. Further words filter.
     shift

@@ -56,6 +56,7 @@ fn releases_parse_as_people_have_them() {
     }
     for (text, cause) in [
         ("2.7.1+rocm6.3", "ROCm"),
+        ("2.16.0+cu136", "CUDA"),
         ("2.16.0+cu140", "CUDA"),
         ("3.0", "release=\"2.16\""),
     ] {
@@ -63,12 +64,13 @@ fn releases_parse_as_people_have_them() {
         assert!(error.contains(cause), "{error}");
     }
     for (text, toolkit) in [
-        ("2.1", Toolkit::Cuda12),
+        ("2.1", Toolkit::Cuda12_1),
         ("2.7.1+cu118", Toolkit::Cuda11),
-        ("2.10.0+cpu", Toolkit::Cuda12),
+        ("2.1.0+cu120", Toolkit::Cuda11),
+        ("2.10.0+cpu", Toolkit::Cuda12_1),
         ("2.10.0+cu130", Toolkit::Cuda13),
         ("2.11.0", Toolkit::Cuda13),
-        ("2.11.0+cu126", Toolkit::Cuda12),
+        ("2.11.0+cu126", Toolkit::Cuda12_1),
     ] {
         let release: Release = text.parse().unwrap();
         assert_eq!(release.toolkit(), toolkit, "{text}");

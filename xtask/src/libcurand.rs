@@ -109,7 +109,9 @@ pub fn check(sh: &Shell) -> Result<()> {
             dynamic.contains(&format!("[{needed}]")),
             "the program does not need {needed}"
         );
-        let calls = cmd!(sh, "{folder}/calls philox").env("LD_LIBRARY_PATH", folder.join("lib"));
+        let calls = cmd!(sh, "{folder}/calls philox")
+            .env("LD_LIBRARY_PATH", folder.join("lib"))
+            .env("TWINRAND_HOST", "gpu");
         let printed = calls.read()?;
         ensure!(
             !printed.is_empty() && recording.contains(&printed),

@@ -57,6 +57,11 @@ static unsigned long long hash_output(size_t bytes) {
                #__VA_ARGS__, status, hash_output(bytes));                                 \
     } while (0)
 
+static int version(void) {
+    int number;
+    return curandGetVersion(&number) ? 0 : number;
+}
+
 // Words of whichever width the generator has, which show where its stream stands.
 static void words(void) {
     FILL(Generate, 6);
@@ -95,6 +100,10 @@ static void odd_parameters(void) {
     FILL(GeneratePoisson, 6, INFINITY);
     FILL(GeneratePoissonMethod, 6, 5, CURAND_CHOOSE_BEST);
     FILL(GeneratePoissonMethod, 0, -1, CURAND_M2);
+    if (version() >= 10405) {
+        FILL(GeneratePoissonMethod, 600, 50, CURAND_DEVICE_API);
+        FILL(GeneratePoissonMethod, 600, 50, CURAND_3RD);
+    }
     CALL(GenerateUniform(g, NULL, 0));
     words();
 }
@@ -119,8 +128,11 @@ static void setters(void) {
     FILL(GenerateUniform, LONG);
 }
 
+// Older versions crash where they have no place for a handle.
+static int checks_for_null(void) { return version() >= 10307; }
+
 static void generator(curandRngType_t type) {
-    CALL(CreateGeneratorHost(NULL, type));
+    if (checks_for_null()) CALL(CreateGeneratorHost(NULL, type));
     if (create(&g, type)) exit(1);
     CALL(SetPseudoRandomGeneratorSeed(g, 1234));
     every_distribution(0);
@@ -141,7 +153,10 @@ static void orderings(curandRngType_t type) {
     CALL(SetGeneratorOrdering(g, CURAND_ORDERING_PSEUDO_LEGACY));
     if (type == CURAND_RNG_PSEUDO_MTGP32) FILL(Generate, LONG);
     CALL(SetGeneratorOrdering(g, CURAND_ORDERING_PSEUDO_BEST));
+#ifndef ON_GPU
+    // On a GPU, only cuRAND has this one.
     CALL(SetGeneratorOrdering(g, CURAND_ORDERING_PSEUDO_DYNAMIC));
+#endif
     CALL(DestroyGenerator(g));
 }
 
@@ -154,7 +169,7 @@ static void library(void) {
         printf("%s | property %d | %d\n", part, property, value);
     }
     printf("%s | an unknown type | %d\n", part, create(&g, 102));
-    printf("%s | no place for the handle | %d\n", part, create(NULL, 102));
+    if (checks_for_null()) printf("%s | no place for the handle | %d\n", part, create(NULL, 102));
     g = NULL;
     every_distribution(0);
     setters();

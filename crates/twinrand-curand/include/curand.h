@@ -14,7 +14,7 @@ typedef struct CUstream_st *cudaStream_t;
 typedef enum { MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL } libraryPropertyType;
 #endif
 
-// The release of cuRAND that this library stands in for.
+// The release of cuRAND that this library stands in for where it finds no other.
 #define CURAND_VER_MAJOR 10
 
 #define CURAND_VER_MINOR 4
@@ -152,13 +152,13 @@ extern "C" {
 // Makes a generator for GPU memory, with seed 0, offset 0, the default ordering and one dimension.
 curandStatus_t curandCreateGenerator(curandGenerator_t *generator, curandRngType_t rng_type);
 
-// Makes a generator for host memory. Its values are those of a GPU generator, normals included.
+// Makes a generator for host memory. Its normals are not a GPU generator's, unless `TWINRAND_HOST` is `gpu`.
 curandStatus_t curandCreateGeneratorHost(curandGenerator_t *generator, curandRngType_t rng_type);
 
 // Frees a generator. Its stream may have been destroyed already.
 curandStatus_t curandDestroyGenerator(curandGenerator_t generator);
 
-// Gives `CURAND_VERSION`.
+// Gives the version of the cuRAND that this library replaces, or `CURAND_VERSION` if there is none.
 curandStatus_t curandGetVersion(int *version);
 
 // Gives one of the version's three numbers.
@@ -217,12 +217,12 @@ curandStatus_t curandGenerateLogNormalDouble(curandGenerator_t generator,
 // Makes Poisson counts, at a rate above 0 and up to 400,000.
 curandStatus_t curandGeneratePoisson(curandGenerator_t generator, unsigned int *output, size_t n, double rate);
 
-// Always fails with `CURAND_STATUS_INTERNAL_ERROR`, as cuRAND's internal function does for all methods but
-// two.
-curandStatus_t curandGeneratePoissonMethod(curandGenerator_t _generator,
-                                           unsigned int *_output,
-                                           size_t _n,
-                                           double _rate,
+// In place of cuRAND 10.4.5 this is `curandGeneratePoisson`, for the three methods that it takes. Earlier ones
+// fail with `CURAND_STATUS_INTERNAL_ERROR` for all methods but two, and in their place this always does.
+curandStatus_t curandGeneratePoissonMethod(curandGenerator_t generator,
+                                           unsigned int *output,
+                                           size_t n,
+                                           double rate,
                                            curandMethod_t method);
 
 // Puts a Poisson distribution in GPU memory, for `curand_discrete` in a kernel.

@@ -16,10 +16,10 @@ use twinrand::curand::drop_in::{DropIn, current_gpu};
 use crate::generator::{fill, handle, kind, ordering, set, with};
 use crate::status::{OrStatus, answer, explained, guarded};
 use crate::types::curandDirectionVectorSet::*;
-use crate::types::curandMethod::{CURAND_3RD, CURAND_DEVICE_API};
+use crate::types::curandMethod::{CURAND_3RD, CURAND_CHOOSE_BEST, CURAND_DEVICE_API};
 use crate::types::curandStatus::*;
 use crate::types::*;
-use crate::{distribution, tables};
+use crate::{distribution, fork, replaced, tables};
 
 /// Its presence tells this library from NVIDIA's, which it must never be taken for.
 #[unsafe(no_mangle)]
@@ -33,22 +33,27 @@ pub unsafe extern "C" fn curandCreateGenerator(
 ) -> curandStatus_t {
     let create = || {
         let gpu = current_gpu().or_status(CURAND_STATUS_INITIALIZATION_FAILED)?;
-        handle(DropIn::on_gpu(gpu, kind(known(rng_type))?))
+        handle(DropIn::on_gpu(
+            gpu,
+            kind(known(rng_type))?,
+            replaced::checked_version()?,
+        ))
     };
     unsafe { answer(generator, create) }
 }
 
-/// Makes a generator for host memory. Its values are those of a GPU generator, normals included.
+/// Makes a generator for host memory. Its normals are not a GPU generator's, unless `TWINRAND_HOST` is `gpu`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn curandCreateGeneratorHost(
     generator: *mut curandGenerator_t,
     rng_type: MaybeUninit<curandRngType_t>,
 ) -> curandStatus_t {
-    unsafe {
-        answer(generator, || {
-            handle(DropIn::on_host(kind(known(rng_type))?))
-        })
-    }
+    let create = || {
+        let (kind, dialect) = (kind(known(rng_type))?, replaced::host_dialect()?);
+        let _no_fork = fork::hold_off();
+        handle(DropIn::on_host(kind, dialect))
+    };
+    unsafe { answer(generator, create) }
 }
 
 /// Frees a generator. Its stream may have been destroyed already.
@@ -58,15 +63,15 @@ pub unsafe extern "C" fn curandDestroyGenerator(generator: curandGenerator_t) ->
         if generator.is_null() {
             return Err(CURAND_STATUS_NOT_INITIALIZED);
         }
-        drop(unsafe { Box::from_raw(generator) });
+        unsafe { Box::from_raw(generator) }.destroy();
         Ok(())
     })
 }
 
-/// Gives `CURAND_VERSION`.
+/// Gives the version of the cuRAND that this library replaces, or `CURAND_VERSION` if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn curandGetVersion(version: *mut c_int) -> curandStatus_t {
-    unsafe { answer(version, || Ok(CURAND_VERSION)) }
+    unsafe { answer(version, replaced::version) }
 }
 
 /// Gives one of the version's three numbers.
@@ -76,9 +81,7 @@ pub unsafe extern "C" fn curandGetProperty(
     value: *mut c_int,
 ) -> curandStatus_t {
     let number = || match property {
-        0 => Ok(CURAND_VER_MAJOR),
-        1 => Ok(CURAND_VER_MINOR),
-        2 => Ok(CURAND_VER_PATCH),
+        0..=2 => Ok(replaced::parts(replaced::version()?)[property as usize]),
         _ => Err(CURAND_STATUS_OUT_OF_RANGE),
     };
     unsafe { answer(value, number) }
@@ -253,25 +256,31 @@ pub unsafe extern "C" fn curandGeneratePoisson(
     unsafe { fill(generator, output, n, Request::Poisson { rate }) }
 }
 
-/// Always fails with `CURAND_STATUS_INTERNAL_ERROR`, as cuRAND's internal function does for all methods but
-/// two.
+/// In place of cuRAND 10.4.5 this is `curandGeneratePoisson`, for the three methods that it takes. Earlier ones
+/// fail with `CURAND_STATUS_INTERNAL_ERROR` for all methods but two, and in their place this always does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn curandGeneratePoissonMethod(
-    _generator: curandGenerator_t,
-    _output: *mut c_uint,
-    _n: usize,
-    _rate: f64,
+    generator: curandGenerator_t,
+    output: *mut c_uint,
+    n: usize,
+    rate: f64,
     method: MaybeUninit<curandMethod_t>,
 ) -> curandStatus_t {
-    guarded(|| {
-        Err(match known(method) {
-            Some(method @ (CURAND_DEVICE_API | CURAND_3RD)) => explained(
-                CURAND_STATUS_INTERNAL_ERROR,
-                format_args!("only NVIDIA's libcurand has {method:?}: call curandGeneratePoisson"),
-            ),
-            _ => CURAND_STATUS_INTERNAL_ERROR,
-        })
-    })
+    let version = match replaced::version() {
+        Ok(version) => version,
+        Err(status) => return status,
+    };
+    match (version, known(method)) {
+        (10_405.., Some(CURAND_CHOOSE_BEST | CURAND_DEVICE_API | CURAND_3RD)) => unsafe {
+            fill(generator, output, n, Request::Poisson { rate })
+        },
+        (10_405.., _) => CURAND_STATUS_OUT_OF_RANGE,
+        (_, Some(method @ (CURAND_DEVICE_API | CURAND_3RD))) => explained(
+            CURAND_STATUS_INTERNAL_ERROR,
+            format_args!("only NVIDIA's libcurand has {method:?}: call curandGeneratePoisson"),
+        ),
+        _ => CURAND_STATUS_INTERNAL_ERROR,
+    }
 }
 
 /// Puts a Poisson distribution in GPU memory, for `curand_discrete` in a kernel.

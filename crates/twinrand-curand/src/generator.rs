@@ -7,13 +7,32 @@ use twinrand::curand::drop_in::DropIn;
 use twinrand::curand::{Generator, Kind, Ordering, Request};
 use twinrand::{Device, Element};
 
-use crate::status::{OrStatus, Result, guarded};
+use crate::fork;
+use crate::status::{OrStatus, Result, explained, guarded};
 use crate::types::curandGenerator_t;
 use crate::types::curandOrdering::{self, *};
 use crate::types::curandRngType::{self, *};
 use crate::types::curandStatus::{self, *};
 
-pub struct curandGenerator_st(Mutex<DropIn>);
+pub struct curandGenerator_st {
+    generator: Mutex<DropIn>,
+    /// The [`fork::generation`] in which a GPU generator was made. One on the host has none.
+    gpu_process: Option<u32>,
+}
+
+impl curandGenerator_st {
+    fn is_a_parents(&self) -> bool {
+        self.gpu_process
+            .is_some_and(|made| made != fork::generation())
+    }
+
+    pub fn destroy(self: Box<Self>) {
+        // Another thread may have been changing it at the fork, and its memory is the parent's.
+        if self.is_a_parents() {
+            std::mem::forget(self);
+        }
+    }
+}
 
 pub fn kind(name: Option<curandRngType>) -> Result<Kind> {
     Ok(match name {
@@ -43,17 +62,23 @@ pub fn ordering(generator: &DropIn, name: Option<curandOrdering>) -> Result<Orde
         Some(CURAND_ORDERING_PSEUDO_LEGACY) => Ordering::Legacy,
         Some(CURAND_ORDERING_PSEUDO_SEEDED) => Ordering::Seeded,
         Some(CURAND_ORDERING_PSEUDO_BEST) if !(is_mt19937 && on_host) => Ordering::Best,
-        // It promises no particular values.
-        Some(CURAND_ORDERING_PSEUDO_DYNAMIC) if !(is_mt19937 || on_host) => Ordering::Default,
+        Some(CURAND_ORDERING_PSEUDO_DYNAMIC) if !(is_mt19937 || on_host) => {
+            return Err(explained(
+                CURAND_STATUS_OUT_OF_RANGE,
+                "the values of the dynamic ordering depend on the GPU, and only NVIDIA's libcurand has them: \
+                 use CURAND_ORDERING_PSEUDO_DEFAULT",
+            ));
+        }
         _ => return Err(CURAND_STATUS_OUT_OF_RANGE),
     })
 }
 
 pub fn handle(made: twinrand::Result<DropIn>) -> Result<curandGenerator_t> {
     let generator = made.or_status(CURAND_STATUS_INITIALIZATION_FAILED)?;
-    Ok(Box::into_raw(Box::new(curandGenerator_st(Mutex::new(
-        generator,
-    )))))
+    Ok(Box::into_raw(Box::new(curandGenerator_st {
+        gpu_process: (!generator.is_on_host()).then(fork::generation),
+        generator: Mutex::new(generator),
+    })))
 }
 
 /// # Safety
@@ -64,9 +89,19 @@ pub unsafe fn with(
 ) -> curandStatus {
     guarded(|| {
         // SAFETY: the caller's promise.
-        let generator = unsafe { handle.as_ref() }.ok_or(CURAND_STATUS_NOT_INITIALIZED)?;
+        let owner = unsafe { handle.as_ref() }.ok_or(CURAND_STATUS_NOT_INITIALIZED)?;
+        if owner.is_a_parents() {
+            let cause = "a GPU generator cannot be used after `fork`, since CUDA cannot";
+            return Err(explained(CURAND_STATUS_LAUNCH_FAILURE, cause));
+        }
+        let _no_fork = owner.gpu_process.is_none().then(fork::hold_off);
         // A call that fails, even by a panic, leaves the stream where it was.
-        body(&mut generator.0.lock().unwrap_or_else(PoisonError::into_inner))
+        body(
+            &mut owner
+                .generator
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        )
     })
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use twinrand::curand::drop_in::{direction_numbers, scramble_constants};
 use twinrand::engine::SobolWord;
 
+use crate::fork;
 use crate::status::{OrStatus, Result};
 use crate::types::curandStatus::CURAND_STATUS_INITIALIZATION_FAILED;
 
@@ -45,6 +46,7 @@ fn start_of<W>(
     table: &Mutex<Vec<W>>,
     make: impl FnOnce() -> twinrand::Result<Vec<W>>,
 ) -> Result<*mut W> {
+    let _no_fork = fork::hold_off();
     let mut table = table.lock().unwrap_or_else(PoisonError::into_inner);
     if table.is_empty() {
         *table = make().or_status(CURAND_STATUS_INITIALIZATION_FAILED)?;

@@ -12,7 +12,7 @@ use crate::distribution::{
 };
 use crate::generator::curandGenerator_st;
 
-/// The release of cuRAND that this library stands in for.
+/// The release of cuRAND that this library stands in for where it finds no other.
 pub const CURAND_VER_MAJOR: i32 = 10;
 pub const CURAND_VER_MINOR: i32 = 4;
 pub const CURAND_VER_PATCH: i32 = 0;

@@ -6,7 +6,7 @@
 use twinrand_core::engine::Linear;
 use twinrand_core::plan::curand::lanes::{Chunked, Lane, LaneFill, LanePoisson, Lanes, Wide};
 use twinrand_core::plan::unrolled;
-use twinrand_core::transform::Transform;
+use twinrand_core::transform::{Map, Transform};
 
 use super::Entry;
 use crate::device::{ptr, thread};
@@ -184,7 +184,9 @@ impl<E: Linear, T: Transform> Entry for Wide<E, T> {
     }
 }
 
-impl<E: Linear> Entry for Chunked<E, LanePoisson<E>> {
+impl<E: Linear, N: Transform<Value = f32>, M: Map<f32, Out = u32>> Entry
+    for Chunked<E, LanePoisson<E, N, M>>
+{
     #[inline(always)]
     unsafe fn enter(&self) {
         let (slot, chunk, lanes) = (thread::index_1d(), Chunk::of(self), &self.plan.lanes);

@@ -5,6 +5,7 @@
 use core::arch::nvptx::{_block_dim_x, _block_idx_x, _grid_dim_x, _thread_idx_x, trap};
 
 use twinrand_core::math::sfu::{self, model};
+use twinrand_core::math::{self, Toolkit};
 
 mod shared;
 
@@ -77,24 +78,66 @@ proofs! {
     sin_cos: angle, real::sin_cos, modelled::sin_cos;
 }
 
-/// Each kernel writes a routine's results for the bit patterns from `first` on, in `rows` rows.
+/// Each kernel writes the bits of `count` results of a routine in this version of CUDA. The bits of result
+/// `i`'s arguments are `x + i * x_step` and `y + i * y_step`.
 macro_rules! routines {
-    ($($name:ident),*) => {$(
+    ($float:ty, |$toolkit:ident, $x:ident, $y:ident| $($name:ident: $result:expr,)*) => {$(
         #[unsafe(export_name = concat!("tests_", stringify!($name)))]
-        unsafe extern "ptx-kernel" fn $name(first: u32, rows: u32, out: *mut f32) {
-            for row in 0..rows {
-                // SAFETY: `out` has `rows` values for each thread.
+        #[allow(unused_variables, reason = "few routines have two arguments or two forms")]
+        unsafe extern "ptx-kernel" fn $name(
+            x: u64,
+            x_step: u64,
+            y: u64,
+            y_step: u64,
+            count: u32,
+            out: *mut u64,
+            major: u32,
+            minor: u32,
+        ) {
+            // A version that is new is tried as the last one.
+            let $toolkit = Toolkit::of(major, minor).unwrap_or(Toolkit::Cuda13_2);
+            let mut i = u64::from(thread());
+            while i < count.into() {
+                let argument = |first: u64, step| <$float>::from_bits(first.wrapping_add(i.wrapping_mul(step)) as _);
+                let ($x, $y) = (argument(x, x_step), argument(y, y_step));
+                // SAFETY: `out` has `count` elements, and the other calls only read registers.
                 unsafe {
-                    let index = row * _grid_dim_x() * _block_dim_x() + thread();
-                    let result = twinrand_core::math::$name(f32::from_bits(first + index));
-                    out.add(index as usize).write(result);
+                    out.add(i as usize).write($result.to_bits().into());
+                    i += u64::from(_grid_dim_x() * _block_dim_x());
                 }
             }
         }
     )*};
 }
 
-routines!(sinf, cosf, erff, erfcf, normcdff);
+routines! {
+    f32, |toolkit, x, y|
+    logf: math::logf(x),
+    expf: math::expf(x),
+    sinf: math::sinf(x),
+    cosf: math::cosf(x),
+    erff: toolkit.erff(x),
+    erfcf: math::erfcf(x),
+    normcdff: math::normcdff(x),
+    erfinvf: toolkit.erfinvf(x),
+    erfcinvf: toolkit.erfcinvf(x),
+    fast_logf: math::fast_logf(x),
+    fast_expf: math::fast_expf(x),
+    fast_tanf: math::fast_tanf(x),
+    powf: toolkit.powf(x, y),
+}
+
+routines! {
+    f64, |toolkit, x, y|
+    log: math::log(x),
+    log1p: math::log1p(x),
+    exp: math::exp(x),
+    tan: math::tan(x),
+    sinpi: math::sincospi(x).0,
+    cospi: math::sincospi(x).1,
+    erfcinv: math::erfcinv(x),
+    pow: math::pow(x, y),
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn tests_user_code(rounds: u32, out: *mut u32) {

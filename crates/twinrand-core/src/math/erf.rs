@@ -1,34 +1,77 @@
-//! CUDA's `erff`, `erfcf` and `normcdff`. The coefficients are those of CUDA 13.0.
+//! CUDA's `erff`, `erfcf` and `normcdff`. The coefficients are those of CUDA's math library.
 
-use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use core::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
+use super::exp::exp_by_octaves;
 use super::polynomial::{f32s, horner};
-use super::{ceil, fma, sfu};
+use super::{Toolkit, ceil, fma, sfu};
 
-/// Where `erff` changes from one series to the other: 1.00296.
-const TAIL_START: f32 = f32::from_bits(0x3F80_60FE);
+/// The constants of one version of `erff`.
+struct Erf {
+    /// `erf(x) / x - 1`, in powers of `x^2`.
+    central_series: [f32; 7],
+    /// Where the other series takes over: a little above 1.
+    tail_start: f32,
+    /// `-log2(erfc x) / x - 1`, in powers of `x`.
+    tail_series: [f32; 7],
+}
 
-/// `erf(x) / x - 1` below that, in powers of `x^2`.
-const CENTRAL_SERIES: [f32; 7] = f32s([
-    0x38B1_E96A,
-    0xBA57_4D20,
-    0x3BAA_D5EA,
-    0xBCDC_1BE7,
-    0x3DE7_18AF,
-    0xBEC0_93AC,
-    0x3E03_75D3,
-]);
+const ERF_OF_CUDA_11: Erf = Erf {
+    central_series: f32s([
+        0x38B1_E96A,
+        0xBA57_4D20,
+        0x3BAA_D5EA,
+        0xBCDC_1BE7,
+        0x3DE7_18AF,
+        0xBEC0_93AC,
+        0x3E03_75D3,
+    ]),
+    tail_start: f32::from_bits(0x3F80_60FE),
+    tail_series: f32s([
+        0x3789_CA3C,
+        0xB9F5_60B9,
+        0x3BAC_840B,
+        0xBD0C_8162,
+        0x3E1C_F906,
+        0x3F6A_937E,
+        0x3F20_D842,
+    ]),
+};
 
-/// `-log2(erfc x) / x - 1` from there on, in powers of `x`.
-const TAIL_SERIES: [f32; 7] = f32s([
-    0x38EB_4C3A,
-    0xBAAE_005B,
-    0x3C09_919F,
-    0xBD24_D99A,
-    0x3E23_5519,
-    0x3F69_B4F9,
-    0x3F21_0A14,
-]);
+const ERF_OF_CUDA_12_1: Erf = Erf {
+    tail_series: f32s([
+        0x38EB_4C3A,
+        0xBAAE_005B,
+        0x3C09_919F,
+        0xBD24_D99A,
+        0x3E23_5519,
+        0x3F69_B4F9,
+        0x3F21_0A14,
+    ]),
+    ..ERF_OF_CUDA_11
+};
+
+const ERF_OF_CUDA_13_2: Erf = Erf {
+    central_series: f32s([
+        0x388D_8E09,
+        0xBA48_7A7D,
+        0x3BA8_86C1,
+        0xBCDB_C4CF,
+        0x3DE7_12BB,
+        0xBEC0_9388,
+        0x3E03_75D4,
+    ]),
+    tail_start: f32::from_bits(0x3F80_7B28),
+    tail_series: f32s([
+        0x388E_49B7,
+        0xBA73_C723,
+        0x3BE3_E044,
+        0xBD19_B6F7,
+        0x3E20_72AB,
+        0x3F6A_18F3,
+        0x3F20_F3EB,
+    ]),
+};
 
 /// `(1 + 2x) exp(x^2) erfc x`, in powers of `(x - 4) / (x + 4)`: Shepherd and Laframboise's form (1981).
 const SCALED_SERIES: [f32; 11] = f32s([
@@ -48,11 +91,21 @@ const SCALED_SERIES: [f32; 11] = f32s([
 /// CUDA's `erff`: the error function.
 #[inline(always)]
 pub fn erff(x: f32) -> f32 {
+    erff_of(Toolkit::Cuda13, x)
+}
+
+#[inline(always)]
+pub(super) fn erff_of(toolkit: Toolkit, x: f32) -> f32 {
+    let erf = match toolkit {
+        Toolkit::Cuda11 => ERF_OF_CUDA_11,
+        Toolkit::Cuda12_1 | Toolkit::Cuda13 => ERF_OF_CUDA_12_1,
+        Toolkit::Cuda13_2 => ERF_OF_CUDA_13_2,
+    };
     let size = x.abs();
     either!(
-        size >= TAIL_START,
-        (1.0 - sfu::ex2_ftz(fma(horner(size, TAIL_SERIES), -size, -size))).copysign(x),
-        fma(horner(x * x, CENTRAL_SERIES), x, x),
+        size >= erf.tail_start,
+        (1.0 - sfu::ex2_ftz(-fma(horner(size, erf.tail_series), size, size).abs())).copysign(x),
+        fma(horner(x * x, erf.central_series), x, x),
     )
 }
 
@@ -100,15 +153,7 @@ fn scaled_erfc(x: f32) -> f32 {
 /// `exp(-x^2)`, corrected for the rounding of the square.
 #[inline(always)]
 fn gaussian(x: f32) -> f32 {
-    /// What `LN_2` has too much.
-    const LN_2_EXCESS: f32 = f32::from_bits(0x3102_E308);
-    /// Leaves an integer's biased exponent in the low bits.
-    const BIASING_ROUNDER: f32 = ((3 << 22) + 127) as f32;
-
     let square = x * x;
-    let k = ceil(-square * LOG2_E).max(-126.0);
-    let rest = fma(k, LN_2_EXCESS, fma(k, -LN_2, -square));
-    let scale = f32::from_bits((k + BIASING_ROUNDER).to_bits() << 23);
-    let power = sfu::ex2_ftz(rest * LOG2_E) * scale;
+    let power = exp_by_octaves(-square, ceil(-square * LOG2_E).max(-126.0));
     fma(power, fma(-x, x, square), power)
 }

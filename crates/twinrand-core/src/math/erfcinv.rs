@@ -7,7 +7,7 @@ use core::f64::consts::LN_2;
 use super::polynomial::{f32s, f64s, horner};
 use super::refine::{reciprocal, reciprocal_sqrt};
 use super::words::{high_word, with_high_word};
-use super::{Real, fma, select, sfu};
+use super::{Real, Toolkit, fma, log, select, sfu};
 
 pub(super) const MIDDLE_F32: [f32; 10] = f32s([
     0xAF8A_6370,
@@ -83,6 +83,23 @@ const TAIL_DENOMINATOR: [f64; 9] = f64s([
     0x3F0A_DA42_D79D_8DBB,
 ]);
 
+const FAR_TAIL_NUMERATOR: [f64; 5] = f64s([
+    0x3FE8_E210_1C71_B0BF,
+    0x3FFA_2013_964E_259C,
+    0x3FDA_BFE9_0921_BE68,
+    0x3F97_E413_14DE_00D4,
+    0x3F31_1BD4_8710_2E94,
+]);
+
+const FAR_TAIL_DENOMINATOR: [f64; 6] = f64s([
+    0x3FF0_0000_0000_0000,
+    0x3FF5_9895_C30B_AA54,
+    0x3FFA_E8E5_956A_143F,
+    0x3FDA_CCE8_5FF7_383D,
+    0x3F97_E43B_6CAC_34FE,
+    0x3F31_1BD0_8289_EB12,
+]);
+
 /// `(atanh(q) - q) / q^3` on [-1/3, 1/3], in powers of `q^2`.
 const ATANH_SERIES: [f64; 10] = f64s([
     0x3FB5_C5C2_18C7_75C9,
@@ -97,9 +114,44 @@ const ATANH_SERIES: [f64; 10] = f64s([
     0x3FD5_5555_5555_5535,
 ]);
 
-/// CUDA's `erfcinvf`, for `2^-126 <= y <= 1.99`. Any other `y` gives an unspecified value.
+/// CUDA's `erfcinvf`.
 #[inline(always)]
 pub fn erfcinvf(y: f32) -> f32 {
+    erfcinvf_of(Toolkit::Cuda13, y)
+}
+
+#[inline(always)]
+pub(super) fn erfcinvf_of(toolkit: Toolkit, y: f32) -> f32 {
+    /// About 1.9966.
+    const MIDDLE_END: f32 = f32::from_bits(0x3FFF_9097);
+
+    let is_usual = (f32::MIN_POSITIVE..=MIDDLE_END).contains(&y);
+    either!(is_usual, erfcinvf_of_uniform(toolkit, y), {
+        let depth = -sfu::lg2(select(y > 1.0, 2.0 - y, y));
+        let size = select(depth == f32::INFINITY, depth, tail_f32(toolkit, depth));
+        select(y > 1.0, -size, size)
+    })
+}
+
+/// CUDA's `erfcinv`.
+#[inline(always)]
+pub fn erfcinv(y: f64) -> f64 {
+    /// About 1.99903.
+    const MIDDLE_END: f64 = f64::from_bits(0x3FFF_FC0B_65AA_4E0E);
+    /// About 10^-100.
+    const FAR_TAIL_END: f64 = f64::from_bits(0x2B2B_FF2F << 32);
+
+    let is_usual = (FAR_TAIL_END..=MIDDLE_END).contains(&y);
+    either!(is_usual, erfcinv_of_uniform(y), {
+        let rest = select(y > 1.0, 2.0 - y, y);
+        let size = either!(rest >= FAR_TAIL_END, tail(-short_log(rest)), far_tail(rest));
+        select(y > 1.0, -size, size)
+    })
+}
+
+/// [`erfcinvf`] for `2^-126 <= y <= 1.99`, which is all that a quantile needs.
+#[inline(always)]
+pub fn erfcinvf_of_uniform(toolkit: Toolkit, y: f32) -> f32 {
     /// About 0.0034.
     const TAIL_END: f32 = f32::from_bits(0x3B5E_D289);
 
@@ -108,13 +160,13 @@ pub fn erfcinvf(y: f32) -> f32 {
     either!(
         in_middle,
         middle(y, horner(depth, MIDDLE_F32)),
-        tail_f32(depth)
+        tail_f32(toolkit, depth)
     )
 }
 
-/// CUDA's `erfcinv`, for `1e-99 <= y <= 1.99`. Any other `y` gives an unspecified value.
+/// [`erfcinv`] for `1e-99 <= y <= 1.99`.
 #[inline(always)]
-pub fn erfcinv(y: f64) -> f64 {
+pub fn erfcinv_of_uniform(y: f64) -> f64 {
     /// About 0.00097.
     const TAIL_END: f64 = f64::from_bits(0x3F4F_A4D2_AD8F_904D);
 
@@ -133,9 +185,17 @@ fn middle<R: Real>(y: R, slope: R) -> R {
 }
 
 #[inline(always)]
-fn tail_f32(depth: f32) -> f32 {
+fn tail_f32(toolkit: Toolkit, depth: f32) -> f32 {
     let r = sfu::rsqrt_ftz(depth);
-    horner(r, TAIL_F32) * (r * depth)
+    let root = either!(toolkit < Toolkit::Cuda13, sfu::rcp_ftz(r), r * depth);
+    horner(r, TAIL_F32) * root
+}
+
+#[inline(always)]
+fn far_tail(y: f64) -> f64 {
+    let r = reciprocal_sqrt(-log(y));
+    let finite = horner(r, FAR_TAIL_NUMERATOR) / (r * horner(r, FAR_TAIL_DENOMINATOR));
+    select(y == 0.0, f64::INFINITY, finite)
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@
 use super::erfcinv::{MIDDLE, MIDDLE_F32, short_log};
 use super::polynomial::{f32s, f64s, horner};
 use super::wide::Wide;
-use super::{fma, select, sfu, sqrt};
+use super::{Toolkit, fma, select, sfu, sqrt};
 
 const TAIL_F32: [f32; 6] = f32s([
     0xBF17_04A1,
@@ -61,19 +61,20 @@ const FAR_TAIL: [f64; 17] = f64s([
 
 /// CUDA's `erfinvf`.
 #[inline(always)]
-pub fn erfinvf(y: f32) -> f32 {
+pub fn erfinvf(toolkit: Toolkit, y: f32) -> f32 {
     let depth = -sfu::lg2_ftz(fma(-y, y, 1.0));
     either!(
         depth <= 8.2,
         y * horner(depth, MIDDLE_F32),
-        tail_f32(depth).copysign(y)
+        tail_f32(toolkit, depth).copysign(y)
     )
 }
 
 #[inline(always)]
-fn tail_f32(depth: f32) -> f32 {
+fn tail_f32(toolkit: Toolkit, depth: f32) -> f32 {
     let r = sfu::rsqrt_ftz(depth);
-    let finite = r * depth * horner(r, TAIL_F32);
+    let root = either!(toolkit < Toolkit::Cuda13, 1.0 / r, r * depth);
+    let finite = root * horner(r, TAIL_F32);
     select(depth == f32::INFINITY, depth, finite)
 }
 

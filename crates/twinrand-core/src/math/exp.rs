@@ -61,3 +61,17 @@ pub fn exp(x: f64) -> f64 {
         x + f64::INFINITY
     }
 }
+
+/// `e^x` as `2^k` times the rest, for a whole `k` from -126 to 126.
+#[inline(always)]
+pub(super) fn exp_by_octaves(x: f32, k: f32) -> f32 {
+    use core::f32::consts::{LN_2, LOG2_E};
+
+    /// What `LN_2` has too much.
+    const LN_2_EXCESS: f32 = f32::from_bits(0x3102_E308);
+    /// Leaves an integer's biased exponent in the low bits.
+    const BIASING_ROUNDER: f32 = ((3 << 22) + 127) as f32;
+
+    let rest = fma(k, LN_2_EXCESS, fma(k, -LN_2, x));
+    sfu::ex2_ftz(rest * LOG2_E) * f32::from_bits((k + BIASING_ROUNDER).to_bits() << 23)
+}

@@ -77,6 +77,6 @@ impl Intrinsics for f64 {
 
     #[inline(always)]
     fn cauchy_quantile(self) -> f64 {
-        math::tan(core::f64::consts::PI * (self - 0.5))
+        math::tan_of_small(core::f64::consts::PI * (self - 0.5))
     }
 }

@@ -1,11 +1,11 @@
 //! CUDA's math routines and the GPU's approximate instructions, with the same bits on a GPU and a CPU.
 //!
-//! Everything here is plain scalar code. On a host it has no branches, but for the large arguments of [`sinf`]
-//! and [`cosf`], so a loop over it vectorises. Call it from a function that enables FMA, or each [`fma`] becomes a
+//! Everything here is plain scalar code. On a host it has no branches, but for the large arguments of [`sinf`],
+//! [`cosf`] and [`tan`](tan()), so a loop over it vectorises. Call it from a function that enables FMA, or each [`fma`] becomes a
 //! library call.
 //!
-//! The formulas and coefficients of the routines are those of CUDA 13.0's math library. Where a routine gives a
-//! NaN, ours gives a NaN too, but not always the same one.
+//! The formulas and coefficients of the routines are those of CUDA 13.0's math library, and [`Toolkit`] has
+//! the forms of other versions. Where a routine gives a NaN, ours gives a NaN too, but not always the same one.
 
 /// `if` on a GPU. A host computes both sides and picks one, which a vectorised loop would have to do anyway.
 macro_rules! either {
@@ -69,6 +69,7 @@ pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
 pub use erf::{erfcf, erff, normcdff};
 pub use erfcinv::{erfcinv, erfcinvf};
+pub(crate) use erfcinv::{erfcinv_of_uniform, erfcinvf_of_uniform};
 pub(crate) use erfinv::{erfinv, erfinvf, rounded_erfinv};
 pub use exp::{exp, expf};
 pub use fast::{fast_expf, fast_logf, fast_tanf};
@@ -82,6 +83,8 @@ pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};
 pub use sincos::{cosf, sinf};
 pub use sincospi::sincospi;
+pub(crate) use sincospi::sincospi_of_one_turn;
 pub use tan::tan;
+pub(crate) use tan::tan_of_small;
 pub(crate) use target::mul_wide;
 pub use toolkit::Toolkit;

@@ -1,9 +1,10 @@
-//! CUDA's power functions. The coefficients are those of CUDA 13.0's `powf` and `pow`.
+//! CUDA's power functions. The coefficients are those of CUDA 13.0's `powf` and `pow`, and of CUDA 11.8's `powf`.
 //!
-//! Both take the logarithm in two parts, a head and a tail, so that its product with the exponent keeps its low bits.
+//! All take the logarithm in two parts, a head and a tail, so that its product with the exponent keeps its low bits.
 
 use core::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
+use super::exp::exp_by_octaves;
 use super::log::{add_octaves, atanh_argument, split_any_f32, split_any_f64};
 use super::polynomial::{f32s, f64s, horner};
 use super::words::{add_to_exponent, high_word, with_high_word};
@@ -38,6 +39,12 @@ const ATANH_SERIES: [f64; 7] = f64s([
 #[inline(always)]
 pub fn powf(x: f32, y: f32) -> f32 {
     with_special_cases(x, y, positive_powf(x.abs(), y))
+}
+
+/// `powf` up to CUDA 12.0, which works in base `e` and ends in the special function unit.
+#[inline(always)]
+pub(super) fn powf_of_cuda_11(x: f32, y: f32) -> f32 {
+    with_special_cases(x, y, positive_powf_of_cuda_11(x.abs(), y))
 }
 
 /// CUDA's `pow`.
@@ -101,10 +108,7 @@ fn long_log2(x: f32) -> (f32, f32) {
     const LOG2_E_TAIL: f32 = f32::from_bits(0x32A5_5E34);
 
     let (m, k) = split_any_f32(x, FRAC_1_SQRT_2);
-    let f = m - 1.0;
-    let r = sfu::rcp_ftz(m + 1.0);
-    let q = 2.0 * f * r;
-    let q_tail = r * fma(-q, f, 2.0 * (f - q));
+    let (q, q_tail) = atanh_argument_f32(m);
     let square = q * q;
     let series = horner(square, LOG2_SERIES) * square;
 
@@ -115,6 +119,50 @@ fn long_log2(x: f32) -> (f32, f32) {
         fma(q_tail, LOG2_E, fma(q, LOG2_E, k - head)),
     );
     exact_sum(head, fma(series, q, fma(3.0 * series, q_tail, linear_tail)))
+}
+
+#[inline(always)]
+fn positive_powf_of_cuda_11(x: f32, y: f32) -> f32 {
+    /// About 10^34. Shrinking a larger exponent keeps the product finite.
+    const HUGE: f32 = f32::from_bits(0x77F6_84DF);
+    /// The least power whose exponential overflows, though with its tail the result may not.
+    const BRINK: f32 = f32::from_bits(0x42B1_7218);
+
+    let y = select(y.abs() > HUGE, y / 8192.0, y);
+    let (log, log_tail) = long_logf(x);
+    let (product, lost) = exact_product(log, y);
+    let (power, tail) = exact_sum(product, fma(log_tail, y, lost));
+    let tail = select(power == BRINK, tail + (BRINK - BRINK.next_down()), tail);
+    let power = select(power == BRINK, BRINK.next_down(), power);
+
+    let octaves = floor((power * LOG2_E).abs()).min(126.0).copysign(power);
+    let result = exp_by_octaves(power, octaves);
+    select(result == f32::INFINITY, result, fma(result, tail, result))
+}
+
+/// The head and the tail of `ln(x)`.
+#[inline(always)]
+fn long_logf(x: f32) -> (f32, f32) {
+    /// `(2 atanh(q / 2) - q) / q^3`, in powers of `q^2`.
+    const SERIES: [f32; 3] = f32s([0x3B18_F0FE, 0x3C4C_AF63, 0x3DAA_AABD]);
+    const LN_2_PARTS: [f32; 2] = f32s([0x3F31_7200, 0x35BF_BE8E]);
+
+    let (m, k) = split_any_f32(x, FRAC_1_SQRT_2.next_up());
+    let (q, q_tail) = atanh_argument_f32(m);
+    let square = q * q;
+    let (sum, lost) = exact_sum(q, horner(square, SERIES) * square * q);
+    let (sum, sum_tail) = exact_sum(sum, q_tail + lost);
+    let (head, lost) = exact_sum(k * LN_2_PARTS[0], sum);
+    exact_sum(head, k * LN_2_PARTS[1] + (sum_tail + lost))
+}
+
+/// [`atanh_argument`] in `f32`.
+#[inline(always)]
+fn atanh_argument_f32(m: f32) -> (f32, f32) {
+    let f = m - 1.0;
+    let r = sfu::rcp_ftz(m + 1.0);
+    let q = 2.0 * f * r;
+    (q, r * fma(-q, f, 2.0 * (f - q)))
 }
 
 #[inline(always)]

@@ -2,9 +2,9 @@
 
 use core::f64::consts::PI;
 
-use super::fma;
 use super::polynomial::{f64s, horner};
 use super::words::{ROUNDER, low_word};
+use super::{floor, fma, select};
 
 /// What `PI` lacks of π.
 const PI_TAIL: f64 = f64::from_bits(0x3CA1_A626_3314_5C07);
@@ -32,9 +32,18 @@ const SIN_SERIES: [f64; 7] = f64s([
     0,
 ]);
 
-/// CUDA's `sincospi`: the sine and the cosine of `π t`, for `0 < t <= 2`. A zero result is positive.
+/// CUDA's `sincospi`: the sine and the cosine of `π t`.
 #[inline(always)]
 pub fn sincospi(t: f64) -> (f64, f64) {
+    // Taking whole turns away is exact.
+    let within = t.abs() - 2.0 * floor(t.abs() / 2.0);
+    let (sin, cos) = sincospi_of_one_turn(within);
+    (select(t.is_sign_negative(), -sin, sin), cos)
+}
+
+/// [`sincospi`] for `0 <= t <= 2`. A zero result is positive.
+#[inline(always)]
+pub fn sincospi_of_one_turn(t: f64) -> (f64, f64) {
     let rounded = fma(t, 2.0, ROUNDER);
     let rest = fma(rounded - ROUNDER, -0.5, t);
     let angle = fma(rest, PI, rest * PI_TAIL);

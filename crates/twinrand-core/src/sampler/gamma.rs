@@ -6,7 +6,7 @@ use core::f32::consts::LN_2;
 use core::hint::select_unpredictable as select;
 
 use super::{Rng, uniform_below_one};
-use crate::math::{Real, fma, powf, sfu, sqrt};
+use crate::math::{Real, Toolkit, fma, powf, sfu, sqrt};
 use crate::plan::any_span::rounded_to;
 use crate::{Float, FloatType, f16};
 
@@ -128,15 +128,21 @@ pub fn scaled_gamma(rng: &mut Rng, shape: f32, scale: f32) -> f32 {
 }
 
 /// PyTorch's gamma for a tensor of type `float`: never below that type's least normal number.
+///
+/// `CUDA_11` is for `f32` in a build that has [`Toolkit::Cuda11`]'s `powf`.
 #[inline(always)]
-pub fn standard_gamma<R: Real>(rng: &mut Rng, mut shape: R, float: FloatType) -> R {
+pub fn standard_gamma<R: Real, const CUDA_11: bool>(
+    rng: &mut Rng,
+    mut shape: R,
+    float: FloatType,
+) -> R {
     let least = least_normal(float);
     if shape == R::ZERO {
         return least;
     }
     let mut factor = R::ONE;
     if shape < R::ONE {
-        factor = boost_factor(shape, rng.uniform());
+        factor = boost_factor::<R, CUDA_11>(shape, rng.uniform());
         shape = rounded_to(float, shape + R::ONE);
     }
     let [first, second] = marsaglia_tsang(rng, shape, factor, mirrored_uniform);
@@ -145,12 +151,12 @@ pub fn standard_gamma<R: Real>(rng: &mut Rng, mut shape: R, float: FloatType) ->
 
 /// The first round of [`standard_gamma`], with no branch. A CPU takes it for many elements at once.
 #[derive(Clone, Copy)]
-pub struct FirstRoundOfGamma<R> {
+pub struct FirstRoundOfGamma<R, const CUDA_11: bool> {
     float: FloatType,
     least: R,
 }
 
-impl<R: Real> FirstRoundOfGamma<R> {
+impl<R: Real, const CUDA_11: bool> FirstRoundOfGamma<R, CUDA_11> {
     pub fn new(float: FloatType) -> Self {
         let least = least_normal(float);
         Self { float, least }
@@ -167,7 +173,7 @@ impl<R: Real> FirstRoundOfGamma<R> {
                 let or_in =
                     |half, other| select(self.float == half, rounded_to(half, raised), other);
                 let raised = or_in(FloatType::F16, or_in(FloatType::BF16, raised));
-                (boost_factor(shape, uniform), raised)
+                (boost_factor::<R, CUDA_11>(shape, uniform), raised)
             }
             None => (R::ONE, shape),
         };
@@ -182,8 +188,13 @@ impl<R: Real> FirstRoundOfGamma<R> {
 
 /// A gamma variate of a shape below 1 is this factor times one whose shape is larger by 1.
 #[inline(always)]
-fn boost_factor<R: Real>(shape: R, uniform: f32) -> R {
-    mirrored::<R>(uniform).cuda_pow(R::ONE / shape)
+fn boost_factor<R: Real, const CUDA_11: bool>(shape: R, uniform: f32) -> R {
+    let (base, exponent) = (mirrored::<R>(uniform), R::ONE / shape);
+    if CUDA_11 {
+        R::from_f32(Toolkit::Cuda11.powf(base.to_f32(), exponent.to_f32()))
+    } else {
+        base.cuda_pow(exponent)
+    }
 }
 
 #[inline(always)]

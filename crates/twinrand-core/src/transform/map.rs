@@ -124,8 +124,8 @@ impl<E: Float> Map<E::Real> for Narrow<E> {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct PoissonFromNormal {
-    rate: f64,
-    deviation: f64,
+    pub(super) rate: f64,
+    pub(super) deviation: f64,
 }
 
 impl PoissonFromNormal {

@@ -12,6 +12,9 @@
 //! # assert!(values.iter().all(|x| (100.0..240.0).contains(x)));
 //! ```
 
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod host;
 mod map;
 mod mrg;
 mod normal;

@@ -3,10 +3,10 @@
 use core::marker::PhantomData;
 
 use super::{Transform, unit_f32, unit_f64};
-use crate::math::{box_muller_radius, box_muller_radius_f64, fma, sfu, sincospi};
+use crate::math::{box_muller_radius, box_muller_radius_f64, fma, sfu, sincospi_of_one_turn};
 
 /// 2π / 2^32.
-const RADIANS_PER_STEP: f32 = f32::from_bits(0x30C9_0FDB);
+pub(super) const RADIANS_PER_STEP: f32 = f32::from_bits(0x30C9_0FDB);
 
 /// A pair of standard normals, the sine first: `f32` from two words, or `f64` from four.
 ///
@@ -25,7 +25,10 @@ pub fn pair_f32(uniform: f32, radians: f32, pair: &mut [f32]) {
 
 #[inline(always)]
 pub(super) fn pair_f64(uniform: f64, turns: f64, pair: &mut [f64]) {
-    let (radius, (sin, cos)) = (box_muller_radius_f64(uniform), sincospi(2.0 * turns));
+    let (radius, (sin, cos)) = (
+        box_muller_radius_f64(uniform),
+        sincospi_of_one_turn(2.0 * turns),
+    );
     (pair[0], pair[1]) = (radius * sin, radius * cos);
 }
 

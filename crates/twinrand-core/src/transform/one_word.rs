@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use super::{Map, Transform, unit_f32};
 use crate::engine::sobol::Word;
-use crate::math::{erfcinv, erfcinvf, fma, sqrt};
+use crate::math::{Toolkit, erfcinv_of_uniform, erfcinvf_of_uniform, fma, sqrt};
 
 /// A word of either width. A `u64` comes as its low half, then its high half.
 #[derive(Clone, Copy, Debug, Default)]
@@ -109,20 +109,39 @@ impl Map<u32> for NearestUnit {
 #[repr(C)]
 pub struct Quantile<R>(PhantomData<R>);
 
+/// The argument of the inverse of erfc, and the factor that makes its result a normal.
+#[inline(always)]
+pub(super) fn mirrored_f32<W: Word>(word: W) -> (f32, f32) {
+    let word = high_half(word);
+    let (tail, scale) = if word > 1 << 31 {
+        (!word, SQRT_2 as f32)
+    } else {
+        (word, -SQRT_2 as f32)
+    };
+    // Twice `unit_f32(tail)`.
+    let step = 1.0 / (1u32 << 31) as f32;
+    (fma(tail as f32, step, step / 2.0), scale)
+}
+
+/// As [`mirrored_f32`].
+#[inline(always)]
+pub(super) fn mirrored_f64<W: Word>(word: W) -> (f64, f64) {
+    let (step, steps) = significant(word);
+    let (tail, scale) = if step > steps / 2 {
+        (steps - 1 - step, SQRT_2)
+    } else {
+        (step, -SQRT_2)
+    };
+    (fraction((tail, steps / 2), 0.5), scale)
+}
+
 impl<W: Word> Map<W> for Quantile<f32> {
     type Out = f32;
 
     #[inline(always)]
     fn map(&self, word: W) -> f32 {
-        let word = high_half(word);
-        let (tail, scale) = if word > 1 << 31 {
-            (!word, SQRT_2 as f32)
-        } else {
-            (word, -SQRT_2 as f32)
-        };
-        // Twice `unit_f32(tail)`.
-        let step = 1.0 / (1u32 << 31) as f32;
-        scale * erfcinvf(fma(tail as f32, step, step / 2.0))
+        let (tail, scale) = mirrored_f32(word);
+        scale * erfcinvf_of_uniform(Toolkit::Cuda13, tail)
     }
 }
 
@@ -131,13 +150,23 @@ impl<W: Word> Map<W> for Quantile<f64> {
 
     #[inline(always)]
     fn map(&self, word: W) -> f64 {
-        let (step, steps) = significant(word);
-        let (tail, scale) = if step > steps / 2 {
-            (steps - 1 - step, SQRT_2)
-        } else {
-            (step, -SQRT_2)
-        };
-        scale * erfcinv(fraction((tail, steps / 2), 0.5))
+        let (tail, scale) = mirrored_f64(word);
+        scale * erfcinv_of_uniform(tail)
+    }
+}
+
+/// The `f32` [`Quantile`] of a cuRAND that CUDA 11 or 12 built. As a type of its own it costs the other nothing.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct QuantileOfCuda12;
+
+impl<W: Word> Map<W> for QuantileOfCuda12 {
+    type Out = f32;
+
+    #[inline(always)]
+    fn map(&self, word: W) -> f32 {
+        let (tail, scale) = mirrored_f32(word);
+        scale * erfcinvf_of_uniform(Toolkit::Cuda12_1, tail)
     }
 }
 
@@ -145,8 +174,8 @@ impl<W: Word> Map<W> for Quantile<f64> {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct CoarsePoissonFromNormal {
-    deviation: f32,
-    rounding_rate: f32,
+    pub(super) deviation: f32,
+    pub(super) rounding_rate: f32,
 }
 
 impl CoarsePoissonFromNormal {

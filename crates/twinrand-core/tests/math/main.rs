@@ -1,21 +1,25 @@
 //! Replays a GPU's results for every approximate instruction and math routine.
 
 use half::{bf16, f16};
-use twinrand_core::math::{self, sfu};
+use twinrand_core::math::{self, Toolkit, sfu};
 
 /// Sweeps above this many inputs take too long for every run.
 const QUICK: u64 = 1 << 16;
 
 /// A function from bit patterns to a bit pattern. One of a single argument ignores the second.
-type OnBits = fn(u64, u64) -> u64;
+type OnBits = Box<dyn Fn(u64, u64) -> u64>;
 
+/// The name may end in a version of CUDA, as `powf@11.8` does.
 fn function(name: &str) -> OnBits {
+    let (name, version) = name.split_once('@').unwrap_or((name, "13.0"));
+    let (major, minor) = version.split_once('.').unwrap();
+    let toolkit = Toolkit::of(major.parse().unwrap(), minor.parse().unwrap()).unwrap();
     macro_rules! on_bits {
         ($float:ty, |$x:ident, $y:pat_param| $result:expr) => {
-            |x, y| {
+            Box::new(move |x, y| {
                 let ($x, $y) = (<$float>::from_bits(x as _), <$float>::from_bits(y as _));
                 $result.to_bits().into()
-            }
+            })
         };
     }
     macro_rules! any_nan {
@@ -50,10 +54,10 @@ fn function(name: &str) -> OnBits {
         "expf" => any_nan!(f32, |x, _| math::expf(x)),
         "sinf" => any_nan!(f32, |x, _| math::sinf(x)),
         "cosf" => any_nan!(f32, |x, _| math::cosf(x)),
-        "erff" => any_nan!(f32, |x, _| math::erff(x)),
+        "erff" => any_nan!(f32, |x, _| toolkit.erff(x)),
         "erfcf" => any_nan!(f32, |x, _| math::erfcf(x)),
         "normcdff" => any_nan!(f32, |x, _| math::normcdff(x)),
-        "powf" => any_nan!(f32, |x, y| math::powf(x, y)),
+        "powf" => any_nan!(f32, |x, y| toolkit.powf(x, y)),
         "fast_logf" => any_nan!(f32, |x, _| math::fast_logf(x)),
         "fast_expf" => any_nan!(f32, |x, _| math::fast_expf(x)),
         "fast_tanf" => any_nan!(f32, |x, _| math::fast_tanf(x)),
@@ -66,11 +70,12 @@ fn function(name: &str) -> OnBits {
         "log_positive" => on_bits!(f64, |x, _| math::log_positive(x)),
         "box_muller_radius" => on_bits!(f32, |x, _| math::box_muller_radius(x)),
         "box_muller_radius_f64" => on_bits!(f64, |x, _| math::box_muller_radius_f64(x)),
-        "erfcinvf" => on_bits!(f32, |x, _| math::erfcinvf(x)),
-        "erfcinv" => on_bits!(f64, |x, _| math::erfcinv(x)),
-        "tan" => on_bits!(f64, |x, _| math::tan(x)),
-        "sincospi.0" => on_bits!(f64, |x, _| math::sincospi(x).0),
-        "sincospi.1" => on_bits!(f64, |x, _| math::sincospi(x).1),
+        "erfinvf" => any_nan!(f32, |x, _| toolkit.erfinvf(x)),
+        "erfcinvf" => any_nan!(f32, |x, _| toolkit.erfcinvf(x)),
+        "erfcinv" => any_nan!(f64, |x, _| math::erfcinv(x)),
+        "tan" => any_nan!(f64, |x, _| math::tan(x)),
+        "sincospi.0" | "sinpi" => any_nan!(f64, |x, _| math::sincospi(x).0),
+        "sincospi.1" | "cospi" => any_nan!(f64, |x, _| math::sincospi(x).1),
         _ => panic!("no function is named {name}"),
     }
 }
@@ -121,6 +126,32 @@ fn sampled_sweeps_match_the_gpu() {
 #[ignore = "sweeps up to 2^32 inputs for each function"]
 fn exhaustive_sweeps_match_the_gpu() {
     replay_sweeps(|count| count > QUICK);
+}
+
+#[test]
+fn the_plain_functions_are_cuda_13s() {
+    for x in (0..=u32::MAX).step_by(4099).map(f32::from_bits) {
+        let plain = [math::erff(x), math::erfcinvf(x), math::powf(x, 0.7)];
+        let toolkit = Toolkit::Cuda13;
+        let named = [toolkit.erff(x), toolkit.erfcinvf(x), toolkit.powf(x, 0.7)];
+        assert_eq!(plain.map(f32::to_bits), named.map(f32::to_bits));
+    }
+}
+
+#[test]
+fn each_toolkit_starts_at_its_own_version() {
+    let minors = |major, last| (0..=last).map(move |minor| (major, minor));
+    let versions: Vec<_> = (minors(11, 8).chain(minors(12, 9)))
+        .chain(minors(13, 5))
+        .collect();
+    let of = |&(major, minor): &(u32, u32)| Toolkit::of(major, minor).unwrap();
+    let runs = versions.chunk_by(|a, b| of(a) == of(b));
+    let firsts: Vec<_> = runs.map(|run| run[0]).collect();
+    assert_eq!(firsts, [(11, 0), (12, 1), (13, 0), (13, 2)]);
+    assert!(firsts.iter().all(|it| of(&of(it).version()) == of(it)));
+    for (major, minor) in [(10, 2), (11, 9), (12, 10), (13, 6), (14, 0)] {
+        assert_eq!(Toolkit::of(major, minor), None);
+    }
 }
 
 #[test]

@@ -1,4 +1,5 @@
-// What cuRAND cannot be asked, since it crashes or does not need the answer. The argument names a part.
+// Single cases, most of which cuRAND cannot be asked, since it crashes or does not need the answer.
+// The argument names a part.
 
 #include <assert.h>
 #include <curand.h>
@@ -7,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { THREADS = 6, LEN = 1 << 17, CALLS = 20 };
 
@@ -35,9 +38,9 @@ static void nulls(void) {
         assert(statuses[i] == CURAND_STATUS_NOT_INITIALIZED);
     unsigned int words[2];
     assert(curandGenerate(g, words, (size_t)-1) == CURAND_STATUS_OUT_OF_RANGE);
+    assert(curandGeneratePoisson(g, words, 2, NAN) == CURAND_STATUS_OUT_OF_RANGE);
     // None of that has moved the stream.
     assert(!curandGenerate(g, words, 2) && words[0] == 0x253d5e15);
-    assert(!curandGeneratePoisson(g, words, 2, NAN) && !words[0] && !words[1]);
 }
 
 static void *normals(void *seed) {
@@ -54,6 +57,68 @@ static void threads(void) {
     for (size_t i = 0; i < THREADS; i++) assert(!pthread_create(&running[i], NULL, normals, (void *)i));
     for (size_t i = 0; i < THREADS; i++) assert(!pthread_join(running[i], &together[i]));
     for (size_t i = 0; i < THREADS; i++) assert(!memcmp(together[i], normals((void *)i), CALLS * LEN * sizeof(float)));
+}
+
+// The words are cuRAND's.
+static void reseeded_twister(void) {
+    curandGenerator_t g = on_host(CURAND_RNG_PSEUDO_MTGP32, 0);
+    unsigned int words[6], expected[] = {2885157422, 857189105, 2419359599, 862674490};
+    assert(!curandGenerate(g, words, 6) && !curandSetPseudoRandomGeneratorSeed(g, 7) && !curandGenerate(g, words, 4));
+    assert(!memcmp(words, expected, sizeof expected));
+}
+
+// Prints what has changed between versions. None of it depends on the system's math library.
+static void oddities(void) {
+    unsigned int words[16] = {0};
+    curandGenerator_t g = on_host(CURAND_RNG_PSEUDO_PHILOX4_32_10, 1);
+    assert(!curandGenerate(g, words, 2) && !curandGenerate(g, words + 2, 1) && !curandGenerate(g, words + 3, 2));
+    assert(!curandSetGeneratorOffset(g, 8) && !curandGenerate(g, words + 5, 6) && !curandGenerate(g, words + 11, 1));
+    for (int i = 0; i < 12; i++) printf("%x ", words[i]);
+    double normal;
+    assert(!curandGenerateNormalDouble(on_host(CURAND_RNG_PSEUDO_MTGP32, 1), &normal, 1, 0, 1));
+    printf("%s ", (float)normal == normal ? "narrow" : "wide");
+}
+
+static _Atomic int fills, is_over;
+
+static void *keep_filling(void *g) {
+    static unsigned int words[LEN];
+    for (; !is_over; fills++) assert(!curandGenerate(g, words, LEN));
+    return NULL;
+}
+
+// A child finds the stream after a whole number of the other thread's fills.
+static void forks(void) {
+    curandGenerator_t g = on_host(CURAND_RNG_PSEUDO_PHILOX4_32_10, 5);
+    pthread_t filler;
+    assert(!pthread_create(&filler, NULL, keep_filling, g));
+    for (int turn = 0; turn < CALLS; turn++) {
+        while (fills <= turn) usleep(100);
+        pid_t child = fork();
+        if (!child) {
+            alarm(60);
+            curandGenerator_t twin = on_host(CURAND_RNG_PSEUDO_PHILOX4_32_10, 5);
+            unsigned int word, expected[2];
+            for (int uncounted = 0; uncounted < 2; uncounted++)
+                assert(!curandSetGeneratorOffset(twin, (fills + uncounted) * (size_t)LEN) && !curandGenerate(twin, expected + uncounted, 1));
+            assert(!curandGenerate(g, &word, 1) && (word == expected[0] || word == expected[1]));
+            _exit(curandDestroyGenerator(g));
+        }
+        int status;
+        assert(waitpid(child, &status, 0) == child && !status);
+    }
+    is_over = 1;
+    assert(!pthread_join(filler, NULL));
+}
+
+// Prints the version, and the status of making a generator.
+static void version(void) {
+    curandGenerator_t g;
+    int number = 0, patch = 0;
+    curandGetVersion(&number);
+    curandGetProperty(PATCH_LEVEL, &patch);
+    assert(patch == number % 100);
+    printf("%d %d ", number, curandCreateGeneratorHost(&g, CURAND_RNG_PSEUDO_XORWOW));
 }
 
 // These are cuRAND's statuses on a machine without a driver.
@@ -79,6 +144,10 @@ int main(int count, char **arguments) {
     assert(count == 2);
     if (!strcmp(arguments[1], "nulls")) nulls();
     else if (!strcmp(arguments[1], "threads")) threads();
+    else if (!strcmp(arguments[1], "reseeded_twister")) reseeded_twister();
+    else if (!strcmp(arguments[1], "oddities")) oddities();
+    else if (!strcmp(arguments[1], "forks")) forks();
+    else if (!strcmp(arguments[1], "version")) version();
     else if (!strcmp(arguments[1], "no_driver")) no_driver();
     else if (!strcmp(arguments[1], "no_scramble")) no_scramble();
     else return 1;

@@ -4,10 +4,15 @@ use libtest_mimic::{Completion, Trial};
 use twinrand_tests::libcurand;
 
 use crate::program::{Library, Program, compile, function};
+use crate::versions::*;
 
 const CALLS: &str = "clients/calls.c";
-const EDGES: &str = "tests/clients/edges.c";
+const SEQUENCES: &str = "clients/sequences.c";
+pub const EDGES: &str = "tests/clients/edges.c";
 const RECORDING: &str = include_str!("../recorded/calls-h100.txt");
+const OLD_PHILOX: &str = include_str!("../recorded/calls-h200-10.3.2.txt");
+const NEWEST: &str = include_str!("../recorded/calls-h200-10.4.5.txt");
+const RECORDING_OF_CUDA_12: &str = include_str!("../recorded/calls-h200-10.3.10.txt");
 
 /// The parts of `calls.c` that need nothing of NVIDIA's, and those that need its tables.
 const PLAIN: &[&str] = &[
@@ -48,7 +53,13 @@ pub fn trials() -> Vec<Trial> {
     trials!(
         [
             linked_host_generators_give_what_curand_gave_on_a_gpu
+            in_place_of_another_curand_they_give_what_that_gave
+            a_twister_on_the_host_starts_again_at_a_new_seed
+            each_versions_oddities_are_kept
+            a_child_goes_on_from_between_two_calls
             null_pointers_are_statuses
+            it_has_the_version_of_the_curand_that_it_replaces
+            unknown_versions_and_settings_are_refused
             threads_do_not_disturb_each_other
             it_never_reads_the_scramble_from_itself
             it_is_never_the_oracle
@@ -59,7 +70,8 @@ pub fn trials() -> Vec<Trial> {
         ]
         [
             every_function_has_curands_symbol_version
-            preloaded_it_has_curands_statuses_and_a_gpus_values
+            preloaded_it_gives_what_curands_host_generators_give
+            random_calls_give_what_curands_host_generators_give
             installed_it_finds_the_scramble_further_along_the_path
         ]
     )
@@ -87,10 +99,25 @@ fn assert_same_lines<'a>(
 
 #[track_caller]
 fn assert_as_recorded(program: &Program, parts: &[&str], variables: &[(&str, &Path)]) {
-    let (text, errors) = program.run(parts, variables);
+    assert_as_on_gpu((RECORDING, "10.4.0"), program, parts, variables);
+}
+
+#[track_caller]
+fn assert_as_on_gpu(
+    (recording, version): (&str, &str),
+    program: &Program,
+    parts: &[&str],
+    variables: &[(&str, &Path)],
+) {
+    let as_gpu = [
+        ("TWINRAND_HOST", "gpu"),
+        ("TWINRAND_CURAND_VERSION", version),
+    ];
+    let as_gpu = as_gpu.map(|(name, value)| (name, value.as_ref()));
+    let (text, errors) = program.run(parts, &[variables, &as_gpu].concat());
     assert_eq!(errors, "");
     let recorded = parts.iter().flat_map(|&part| {
-        let lines = RECORDING.lines();
+        let lines = recording.lines();
         lines.filter(move |line| line.split(" | ").next() == Some(part))
     });
     assert_same_lines(text.lines(), recorded);
@@ -100,26 +127,41 @@ fn linked_host_generators_give_what_curand_gave_on_a_gpu() {
     assert_as_recorded(&Program::build(CALLS, &Library::ours()), PLAIN, &[]);
 }
 
-fn preloaded_it_has_curands_statuses_and_a_gpus_values(nvidias: Library) {
-    let (program, ours) = (Program::build(CALLS, &nvidias), Library::ours().file);
-    let preload = [("LD_PRELOAD", ours.as_path())];
-    // cuRAND's host MT19937 takes minutes to seed.
+fn in_place_of_another_curand_they_give_what_that_gave() {
+    let parts = ["library", "mtgp32", "mt19937", "sobol32", "sobol64"];
+    let program = Program::build(CALLS, &Library::ours());
+    assert_as_on_gpu((RECORDING_OF_CUDA_12, "10.3.10"), &program, &parts, &[]);
+    assert_as_on_gpu((OLD_PHILOX, "10.3.2"), &program, &["philox"], &[]);
+    assert_as_on_gpu((NEWEST, "10.4.5"), &program, &["mtgp32"], &[]);
+}
+
+/// cuRAND's host generators follow the system's math library, so there is no recording of them.
+#[track_caller]
+fn assert_same_when_preloaded(program: &Program, arguments: &[&str]) {
+    let found = program.run(arguments, &[("LD_PRELOAD", &Library::ours().file)]);
+    assert_eq!(found.1, "");
+    assert_same_lines(found.0.lines(), program.run(arguments, &[]).0.lines());
+}
+
+fn preloaded_it_gives_what_curands_host_generators_give(nvidias: Library) {
+    let program = Program::build(CALLS, &nvidias);
+    // cuRAND's host MT19937 takes seconds for each seed.
     let mut parts = [PLAIN, SCRAMBLED].concat();
     parts.retain(|&part| part != "mt19937");
-    assert_as_recorded(&program, &parts, &preload);
-
+    // This also shows that the preloading has worked.
+    assert_as_recorded(&program, &parts, &[("LD_PRELOAD", &Library::ours().file)]);
     parts.push("orderings");
-    let (found, expected) = (program.run(&parts, &preload).0, program.run(&parts, &[]).0);
-    assert!(found != expected, "cuRAND's host normals are not a GPU's");
-    fn without_hash(line: &str) -> &str {
-        line.match_indices(" | ")
-            .nth(2)
-            .map_or(line, |(end, _)| &line[..end])
+    assert_same_when_preloaded(&program, &parts);
+}
+
+fn random_calls_give_what_curands_host_generators_give(nvidias: Library) {
+    let program = Program::build(SEQUENCES, &nvidias);
+    for kind in ["101", "141", "161", "201", "202", "203", "204"] {
+        assert_same_when_preloaded(&program, &[kind, "1", "400", "100000"]);
     }
-    assert_same_lines(
-        found.lines().map(without_hash),
-        expected.lines().map(without_hash),
-    );
+    // MRG32k3a and MT19937 are slow to seed, and these choices of calls seldom do that.
+    assert_same_when_preloaded(&program, &["121", "34", "30", "300000"]);
+    assert_same_when_preloaded(&program, &["142", "336", "30", "300000"]);
 }
 
 fn installed_it_finds_the_scramble_further_along_the_path(nvidias: Library) {
@@ -154,12 +196,33 @@ fn null_pointers_are_statuses() {
     quiet("nulls");
 }
 
+fn a_twister_on_the_host_starts_again_at_a_new_seed() {
+    quiet("reseeded_twister");
+}
+
+fn each_versions_oddities_are_kept() {
+    let program = Program::build(EDGES, &Library::ours());
+    for line in include_str!("../recorded/oddities.txt").lines() {
+        let (version, expected) = line.split_once(": ").unwrap();
+        let variables = [("TWINRAND_CURAND_VERSION", version.as_ref())];
+        assert_eq!(
+            program.run(&["oddities"], &variables).0.trim_end(),
+            expected,
+            "{version}"
+        );
+    }
+}
+
+fn a_child_goes_on_from_between_two_calls() {
+    quiet("forks");
+}
+
 fn threads_do_not_disturb_each_other() {
     quiet("threads");
 }
 
 #[track_caller]
-fn assert_lines_say(errors: &str, count: usize, cause: &str) {
+pub fn assert_lines_say(errors: &str, count: usize, cause: &str) {
     let says = |line: &str| line.starts_with("twinrand-curand: ") && line.contains(cause);
     assert!(
         errors.lines().count() == count && errors.lines().all(says),
@@ -186,16 +249,14 @@ fn streams_graphs_resets_and_exit_keep_the_drivers_rules() {
             ("passed\n".into(), String::new())
         );
     }
-    assert_lines_say(
-        &program.run(&["reordered_twister"], &[]).1,
-        1,
-        "its new ordering",
-    );
-    assert_lines_say(
-        &program.run(&["host_pointer"], &[]).1,
-        1,
-        "is not GPU memory",
-    );
+    for (part, cause) in [
+        ("reordered_twister", "its new ordering"),
+        ("dynamic_ordering", "the dynamic ordering"),
+        ("child", "after `fork`"),
+        ("host_pointer", "is not GPU memory"),
+    ] {
+        assert_lines_say(&program.run(&[part], &[]).1, 1, cause);
+    }
 }
 
 fn it_never_reads_the_scramble_from_itself() {
@@ -205,8 +266,7 @@ fn it_never_reads_the_scramble_from_itself() {
         assert_lines_say(&errors, 3, "is twinrand's stand-in");
     };
     refuses(&[("TWINRAND_LIBCURAND", &Library::ours().file)]);
-    // With a toolkit, the search would end at NVIDIA's library.
-    if !Path::new("/usr/local/cuda").exists() {
+    if !system_has_curand() {
         refuses(&[]);
     }
 }

@@ -7,6 +7,8 @@
 mod linux;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod program;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod versions;
 
 fn main() -> std::process::ExitCode {
     let trials = cfg_select! {

@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define DRIVER(name, ...) ((int (*)())dlsym(dlopen("libcuda.so.1", RTLD_NOW), #name))(__VA_ARGS__)
 
@@ -94,6 +96,19 @@ static void reordered_twister(void) {
     assert(curandGenerate(g, out, 1000) == CURAND_STATUS_LAUNCH_FAILURE && !DRIVER(model_captured));
 }
 
+static void dynamic_ordering(void) {
+    assert(!curandCreateGenerator(&g, CURAND_RNG_PSEUDO_XORWOW));
+    assert(curandSetGeneratorOrdering(g, CURAND_ORDERING_PSEUDO_DYNAMIC) == CURAND_STATUS_OUT_OF_RANGE);
+}
+
+static void child(void) {
+    assert(!curandCreateGenerator(&g, TYPES[0]));
+    if (!fork()) _exit(curandGenerate(g, out, 1000) != CURAND_STATUS_LAUNCH_FAILURE || curandDestroyGenerator(g));
+    int status;
+    assert(wait(&status) > 0 && !status);
+    fill();
+}
+
 static void host_pointer(void) {
     unsigned int word;
     assert(!curandCreateGenerator(&g, TYPES[0]) && curandGenerate(g, &word, 1) == CURAND_STATUS_LAUNCH_FAILURE);
@@ -106,6 +121,8 @@ int main(int count, char **arguments) {
     else if (!strcmp(arguments[1], "reset")) on_each_type(reset);
     else if (!strcmp(arguments[1], "exit")) exit_after_the_driver();
     else if (!strcmp(arguments[1], "reordered_twister")) reordered_twister();
+    else if (!strcmp(arguments[1], "dynamic_ordering")) dynamic_ordering();
+    else if (!strcmp(arguments[1], "child")) child();
     else if (!strcmp(arguments[1], "host_pointer")) host_pointer();
     else return 1;
     puts("passed");

@@ -75,13 +75,17 @@ pub fn compile(arguments: impl FnOnce(&mut Command) -> &mut Command) {
 
 impl Program {
     pub fn build(source: &str, library: &Library) -> Self {
+        Self::build_with(source, library, &[])
+    }
+
+    pub fn build_with(source: &str, library: &Library, flags: &[&OsStr]) -> Self {
         let program = Self {
             folder: tempfile::tempdir().unwrap(),
             library: library.clone(),
         };
         compile(|cc| {
             cc.args([source, "-isystem"]).arg(&library.include);
-            cc.arg(&library.file).args(["-ldl", "-o"]);
+            cc.arg(&library.file).args(flags).args(["-ldl", "-o"]);
             cc.arg(program.beside("program"))
         });
         program

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use twinrand_core::engine::Linear;
 use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, Lanes};
-use twinrand_core::transform::Transform;
+use twinrand_core::transform::{Map, Transform};
 
 use super::emit::{Emitter, Sink};
 use super::{Cpu, RunOnCpu, overlap};
@@ -204,7 +204,9 @@ impl<E: Linear, T: Transform> RunOnCpu for LaneFill<E, T> {
     }
 }
 
-impl<E: Linear> RunOnCpu for LanePoisson<E> {
+impl<E: Linear, N: Transform<Value = f32>, M: Map<f32, Out = u32>> RunOnCpu
+    for LanePoisson<E, N, M>
+{
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
         Tasks::new(cpu, &self.lanes, self.units(), 1).run(&|slots, _| {
             cpu.vectorized(

@@ -200,8 +200,11 @@ impl Task<'_> {
     ///
     /// # Safety
     /// As [`run`](Self::run).
-    unsafe fn gamma<R: Real>(&self, elements: Range<u64>) {
-        let (cpu, gamma) = (self.cpu, FirstRoundOfGamma::new(self.work.plan.out.float));
+    unsafe fn gamma<R: Real, const CUDA_11: bool>(&self, elements: Range<u64>) {
+        let (cpu, gamma) = (
+            self.cpu,
+            FirstRoundOfGamma::<R, CUDA_11>::new(self.work.plan.out.float),
+        );
         let mut planes = [[0; TILE]; 4];
         // A shape below 1 draws one word before the normal's.
         let words_before = |shape: R| usize::from(shape < R::ONE);
@@ -329,8 +332,9 @@ impl Cpu {
                 return one_by_one(elements);
             }
             match (work.distribution, work.plan.out.float) {
-                (Distribution::Gamma, FloatType::F64) => task.gamma::<f64>(elements),
-                (Distribution::Gamma, _) => task.gamma::<f32>(elements),
+                (Distribution::Gamma { .. }, FloatType::F64) => task.gamma::<f64, false>(elements),
+                (Distribution::Gamma { cuda_11: false }, _) => task.gamma::<f32, false>(elements),
+                (Distribution::Gamma { cuda_11: true }, _) => task.gamma::<f32, true>(elements),
                 (Distribution::Poisson, _) => task.poisson(elements),
             }
         });

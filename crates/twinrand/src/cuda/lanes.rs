@@ -9,7 +9,7 @@ use std::ops::Range;
 use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
 use twinrand_core::plan::Span;
 use twinrand_core::plan::curand::lanes::{Chunked, LaneFill, LanePoisson, Wide};
-use twinrand_core::transform::Transform;
+use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::launch::{Shape, is_light};
 use super::{Cuda, Kernel, RunOnGpu};
@@ -195,7 +195,7 @@ where
     }
 }
 
-impl<E: Linear> RunOnGpu for LanePoisson<E>
+impl<E: Linear, N: Transform<Value = f32>> RunOnGpu for LanePoisson<E, N, PoissonFromNormal>
 where
     Chunked<E, Self>: Kernel,
 {

@@ -12,6 +12,7 @@ mod deferred;
 mod driver;
 mod foreign;
 mod grid;
+mod host_only;
 mod info;
 #[cfg(feature = "cuda")]
 mod interop;

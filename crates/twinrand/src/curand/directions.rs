@@ -1,26 +1,18 @@
 //! Where Sobol direction numbers come from.
 
-use std::env;
 use std::ffi::OsStr;
 use std::fmt::{self, Debug};
 use std::iter::{once, repeat_with};
 
 use twinrand_core::engine::{Engine, Philox, sobol};
 
+use super::installed::{self, LIBCURAND, TOOLKIT_LIBCURAND};
 use crate::{Error, Result};
 
 /// cuRAND's limit, and the extent of the embedded table.
 pub(crate) const MOST_DIMENSIONS: u32 = 20_000;
 
 static JOE_KUO: &[u8] = include_bytes!("../../data/sobol.bin");
-
-const LIBCURAND: &str = if cfg!(windows) {
-    "curand64_10.dll"
-} else {
-    "libcurand.so.10"
-};
-
-const TOOLKIT_LIBRARIES: &str = "/usr/local/cuda/lib64";
 
 /// One dimension at 64 bits. At 32 bits it is the upper halves of the first 32 numbers.
 pub(super) struct Dimension {
@@ -77,16 +69,15 @@ impl Debug for CurandScramble {
 
 impl CurandScramble {
     pub fn load() -> Result<Self> {
-        if let Some(name) = env::var_os("TWINRAND_LIBCURAND").filter(|name| !name.is_empty()) {
-            return Self::load_from(&name);
+        if let Some(name) = installed::named_file() {
+            return Self::load_from(name.as_ref());
         }
         // The loader stops at the first file of this name, which may be our own stand-in for it.
         Self::load_from(LIBCURAND.as_ref()).or_else(|error| {
-            let path = env::var_os("LD_LIBRARY_PATH");
-            let folders = path.iter().flat_map(env::split_paths);
-            folders
-                .chain([TOOLKIT_LIBRARIES.into()])
-                .find_map(|folder| Self::load_from(folder.join(LIBCURAND).as_ref()).ok())
+            installed::files_on_the_loaders_path()
+                .into_iter()
+                .chain([TOOLKIT_LIBCURAND.into()])
+                .find_map(|file| Self::load_from(file.as_ref()).ok())
                 .ok_or(error)
         })
     }

@@ -4,7 +4,11 @@ use std::ffi::c_void;
 
 use twinrand_core::engine::SobolWord;
 
+pub use super::dialect::Dialect;
 use super::directions::{self, CurandScramble, Dimension};
+pub use super::installed::{
+    TOOLKIT_LIBCURAND, files_on_the_loaders_path, loaded_files, named_file,
+};
 pub use super::poisson::{Discrete, discrete};
 use super::{Generator, Kind, Request};
 use crate::cuda::Trail;
@@ -16,6 +20,7 @@ use crate::{AnyView, Cpu, Cuda, DType, Device, Result};
 pub struct DropIn {
     /// Between calls its stream may be gone, so only its setters may be used.
     generator: Generator<Device>,
+    dialect: Dialect,
     stream: *mut c_void,
     /// A generator on the host has none.
     trail: Option<Trail>,
@@ -23,19 +28,24 @@ pub struct DropIn {
 
 impl DropIn {
     /// `curandCreateGeneratorHost`.
-    pub fn on_host(kind: Kind) -> Result<Self> {
+    pub fn on_host(kind: Kind, dialect: Dialect) -> Result<Self> {
         Ok(Self {
             generator: Generator::new(Cpu::new().into(), kind)?,
+            dialect,
             stream: std::ptr::null_mut(),
             trail: None,
         })
     }
 
-    /// `curandCreateGenerator`, on what [`current_gpu`] gave.
-    pub fn on_gpu(gpu: Cuda, kind: Kind) -> Result<Self> {
+    /// `curandCreateGenerator`, on what [`current_gpu`] gave, in the cuRAND of this version.
+    pub fn on_gpu(gpu: Cuda, kind: Kind, version: i32) -> Result<Self> {
         Ok(Self {
             trail: Some(Trail::new(&gpu)?),
             generator: Generator::new(gpu.into(), kind)?,
+            dialect: Dialect {
+                version,
+                of_host: false,
+            },
             stream: std::ptr::null_mut(),
         })
     }
@@ -78,7 +88,7 @@ impl DropIn {
         trail.run_aside(|aside| unsafe { self.generator.jump_to(aside).set_up() })
     }
 
-    /// Any `curandGenerate…` call. Parameters need not be finite.
+    /// Any `curandGenerate…` call. A mean or deviation need not be finite.
     ///
     /// # Safety
     /// The stream is live, and `address` is as in [`AnyView::from_raw_parts`].
@@ -93,19 +103,23 @@ impl DropIn {
         // it, but for one that is being captured: whoever launches the graph orders that.
         unsafe {
             let gpu = self.follow_caller()?;
-            let generator = &mut self.generator;
+            let (generator, dialect) = (&mut self.generator, self.dialect);
             let out = |device| AnyView::from_raw_parts(&device, address, dtype, len);
             let (Some(gpu), Some(trail)) = (gpu, &mut self.trail) else {
-                return generator.fill_as_curand(request, out(Cpu::new().into()));
+                return generator.fill_as_curand(dialect, request, out(Cpu::new().into()));
             };
             let out = out(gpu.clone().into());
             if !gpu.is_capturing()? {
                 return trail.run(&gpu, || {
-                    generator.jump_to(&gpu).fill_as_curand(request, out)
+                    generator
+                        .jump_to(&gpu)
+                        .fill_as_curand(dialect, request, out)
                 });
             }
             trail.run_aside(|aside| generator.jump_to(aside).prepare_for_graph(request))?;
-            generator.jump_to(&gpu).fill_as_curand(request, out)
+            generator
+                .jump_to(&gpu)
+                .fill_as_curand(dialect, request, out)
         }
     }
 
@@ -123,6 +137,7 @@ impl DropIn {
             *self = Self {
                 trail: Some(Trail::new(&gpu)?),
                 generator: Generator::resume(gpu.clone().into(), &self.generator.state()?)?,
+                dialect: self.dialect,
                 stream: self.stream,
             };
         }

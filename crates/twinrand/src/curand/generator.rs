@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use twinrand_core::device::Sobol;
 use twinrand_core::engine::SobolWord;
 
+use super::dialect::Dialect;
 use super::poisson::PoissonTables;
 use super::recipe::{Moments, Recipe};
 use super::state::Saved;
@@ -41,11 +42,11 @@ struct Inner {
 }
 
 /// Whose rules a fill follows where they differ.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Rules {
     Ours,
-    /// A parameter may be NaN, a mean or deviation infinite, and any generator captured.
-    Curands,
+    /// A mean or deviation may be infinite or NaN, and any generator captured.
+    Curands(Dialect),
 }
 
 impl Inner {
@@ -55,7 +56,7 @@ impl Inner {
         let dtype = target.out.dtype;
         let moments = |mean, std| match rules {
             Rules::Ours => Moments::new(mean, std, dtype).finite(),
-            Rules::Curands => Ok(Moments::new(mean, std, dtype)),
+            Rules::Curands(_) => Ok(Moments::new(mean, std, dtype)),
         };
         let recipe = match request {
             Request::Bits => Recipe::Bits,
@@ -65,15 +66,17 @@ impl Inner {
             Request::Poisson { rate } => {
                 require_output_type("poisson", dtype, &[DType::U32])?;
                 let (kind, keep_all) = (stream.kind(), stream.is_capturable());
-                match rules {
-                    Rules::Curands if rate.is_nan() => Recipe::RoundedNormal(rate),
-                    _ => self.poisson.recipe(&mut call, kind, rate, keep_all)?,
-                }
+                self.poisson.recipe(&mut call, kind, rate, keep_all)?
             }
         };
-        if rules == Rules::Ours && !stream.is_capturable() {
-            call.device().refuse_capture()?;
-        }
+        let recipe = match rules {
+            Rules::Ours if stream.is_capturable() => recipe,
+            Rules::Ours => call.device().refuse_capture().map(|()| recipe)?,
+            Rules::Curands(dialect) => {
+                stream.follow(dialect);
+                dialect.recipe(recipe, stream.kind(), dtype)
+            }
+        };
         stream.fill(&mut call, recipe, target)
     }
 }
@@ -345,8 +348,13 @@ impl Generator<Device> {
     }
 
     /// A fill that is being captured must come straight after [`prepare_for_graph`](Self::prepare_for_graph).
-    pub(super) fn fill_as_curand(&mut self, request: Request, out: AnyView) -> Result<()> {
-        self.inner.fill(request, out, Rules::Curands)
+    pub(super) fn fill_as_curand(
+        &mut self,
+        dialect: Dialect,
+        request: Request,
+        out: AnyView,
+    ) -> Result<()> {
+        self.inner.fill(request, out, Rules::Curands(dialect))
     }
 
     pub(super) fn set_up(&mut self) -> Result<()> {
@@ -356,9 +364,7 @@ impl Generator<Device> {
     /// Does, outside the graph, all of the next fill that must not be replayed.
     pub(super) fn prepare_for_graph(&mut self, request: Request) -> Result<()> {
         let (stream, call) = (&mut self.inner.stream, &mut self.inner.workspace.call());
-        if let Request::Poisson { rate } = request
-            && !rate.is_nan()
-        {
+        if let Request::Poisson { rate } = request {
             self.inner.poisson.keep(call, stream.kind(), rate)?;
         }
         stream.prepare_for_graph(call)

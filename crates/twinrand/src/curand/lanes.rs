@@ -9,6 +9,7 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::curand::draws::{mrg_draws, word_draws};
 use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, LaneSetup, Lanes};
 use twinrand_core::plan::curand::runs::Place;
+use twinrand_core::transform::host::OnHost;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::positions::Positions;
@@ -106,7 +107,6 @@ pub(super) struct LaneStream<E> {
 impl<E: Linear> LaneStream<E>
 where
     Each<LaneSetup<E>>: Runnable,
-    LanePoisson<E>: Runnable,
 {
     pub fn new(kind: Kind, state: LaneState) -> Self {
         let (engines, runs) = Default::default();
@@ -145,13 +145,19 @@ where
     }
 
     /// Poisson counts at a large rate. A lane's second normal waits for its next such count.
-    pub fn run_poisson_from_normal(
+    ///
+    /// Lanes that are set up again get a GPU's second normal. A host generator's never are while they have
+    /// one, since it has no windows and no saved states.
+    pub fn run_poisson_from_normal<N, M>(
         &mut self,
         call: &mut Call,
-        rate: f64,
+        (normal, rounding): (N, M),
         target: Target,
-    ) -> Result<()> {
-        let (out, rounding) = (target.out.span(), PoissonFromNormal::new(rate));
+    ) -> Result<()>
+    where
+        LanePoisson<E, N, M>: Runnable,
+    {
+        let out = target.out.span();
         let unit = Unit {
             values: 1,
             steps: POISSON_STEPS,
@@ -173,6 +179,7 @@ where
             out,
             skip,
             tail,
+            normal,
             rounding,
         })
     }
@@ -305,7 +312,18 @@ macro_rules! lane_stream {
                     Recipe::Alias(table) => {
                         self.run(call, $draws::Bits::default().then(table), target)
                     }
-                    Recipe::RoundedNormal(rate) => self.run_poisson_from_normal(call, rate, target),
+                    Recipe::RoundedNormal(rate) => {
+                        let counts = ($draws::Normal::default(), PoissonFromNormal::new(rate));
+                        self.run_poisson_from_normal(call, counts, target)
+                    }
+                    Recipe::RoundedOnHost(rate) => {
+                        let rounding = OnHost(PoissonFromNormal::new(rate));
+                        self.run_poisson_from_normal(
+                            call,
+                            ($draws::HostNormal::default(), rounding),
+                            target,
+                        )
+                    }
                     _ => with_transform!($draws, recipe, target.out.dtype, |transform| {
                         self.run(call, transform, target)
                     }),

@@ -34,11 +34,13 @@
 mod recipe;
 
 mod device_states;
+mod dialect;
 mod directions;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod drop_in;
 mod generator;
+mod installed;
 mod kind;
 mod lanes;
 mod philox;

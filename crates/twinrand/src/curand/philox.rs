@@ -8,9 +8,11 @@ use twinrand_core::plan::curand::philox::{
 };
 use twinrand_core::plan::curand::runs::{Place, Run, Runs};
 use twinrand_core::plan::{Each, Span};
+use twinrand_core::transform::host::OnHost;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::Kind;
+use super::dialect::Dialect;
 use super::positions::Positions;
 use super::recipe::Recipe;
 use super::settings::Settings;
@@ -119,6 +121,10 @@ pub(super) struct PhiloxStream {
     /// The settled positions, if `table_is_fresh`.
     table: Scratch,
     table_is_fresh: bool,
+    /// Whether it has the two faults of cuRAND before 10.3.4, which [`run`](Self::run) describes.
+    is_faulty: bool,
+    /// Whether a setter has just put it at the start of a group other than the first.
+    is_set_to_a_group: bool,
 }
 
 impl From<PhiloxState> for PhiloxStream {
@@ -131,17 +137,24 @@ impl From<PhiloxState> for PhiloxStream {
             spent_on_runs: 0,
             table: Scratch::default(),
             table_is_fresh: false,
+            is_faulty: false,
+            is_set_to_a_group: false,
         }
     }
 }
 
 impl PhiloxStream {
-    pub fn run<T>(&mut self, call: &mut Call, transform: T, target: Target) -> Result<()>
+    pub fn run<T>(&mut self, call: &mut Call, transform: T, mut target: Target) -> Result<()>
     where
         T: Transform<Value: Element>,
         PhiloxFill<T>: Runnable,
     {
-        let (out, group_blocks) = (target.out.span(), PhiloxFill::<T>::GROUP_BLOCKS);
+        let (mut out, group_blocks) = (target.out.span(), PhiloxFill::<T>::GROUP_BLOCKS);
+        // The first fault: such a fill leaves a last part of a group unwritten.
+        if self.is_faulty && self.is_set_to_a_group {
+            out.len -= out.len % u64::from(GROUP);
+            target.total = out.len;
+        }
         let head = self.state.head();
         let plan_from = |resident: Resident| PhiloxFill {
             head,
@@ -208,6 +221,11 @@ impl PhiloxStream {
             call.run(&plan)?;
         }
         self.state.advance(target.total, group_blocks);
+        // The second: a fill that stays inside a group forgets the values of it that came before.
+        if self.is_faulty && u64::from(head.phase) + out.len < GROUP.into() {
+            self.state.phase = out.len as u32;
+        }
+        self.is_set_to_a_group = false;
         Ok(())
     }
 
@@ -288,6 +306,10 @@ impl Stream for PhiloxStream {
             Recipe::RoundedNormal(rate) => {
                 self.run(call, normal.then(PoissonFromNormal::new(rate)), target)
             }
+            Recipe::RoundedOnHost(rate) => {
+                let count = OnHost(PoissonFromNormal::new(rate));
+                self.run(call, word_draws::HostNormal::default().then(count), target)
+            }
             _ => with_transform!(word_draws, recipe, target.out.dtype, |transform| {
                 self.run(call, transform, target)
             }),
@@ -296,10 +318,14 @@ impl Stream for PhiloxStream {
 
     fn change(&mut self, call: &mut Call, change: Change) -> Result<()> {
         if self.resident.is_none() {
-            if self.state.change(change)?
-                && let Some(in_graphs) = &mut self.in_graphs
-            {
-                in_graphs.resident = None;
+            if self.state.change(change)? {
+                let offset = self.state.settings.offset;
+                self.is_set_to_a_group = offset != 0
+                    && offset.is_multiple_of(GROUP.into())
+                    && !matches!(change, Change::Initialize);
+                if let Some(in_graphs) = &mut self.in_graphs {
+                    in_graphs.resident = None;
+                }
             }
             return Ok(());
         }
@@ -310,6 +336,10 @@ impl Stream for PhiloxStream {
         }
         self.state = state;
         Ok(())
+    }
+
+    fn follow(&mut self, dialect: Dialect) {
+        self.is_faulty = dialect.has_faulty_philox();
     }
 
     fn set_up(&mut self, call: &mut Call) -> Result<()> {

@@ -9,6 +9,7 @@ use twinrand_core::plan::curand::draws::{one_word_draws, wide_draws};
 use twinrand_core::plan::curand::sobol::{Directions, SobolFill};
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
+use super::dialect::Dialect;
 use super::directions::{self, CurandScramble, Dimension, MOST_DIMENSIONS};
 use super::recipe::Recipe;
 use super::state::Saved;
@@ -216,13 +217,20 @@ macro_rules! sobol_stream {
             }
 
             fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()> {
-                let (bits, normal) = ($draws::Bits::default(), $draws::Normal::default());
+                let bits = $draws::Bits::default();
                 match recipe {
-                        $(Recipe::$alias(table) => self.run(call, bits.then(table), target),)?
-                        Recipe::Inversion(table) => self.run(call, bits.then(table), target),
-                        Recipe::RoundedNormal(rate) => self.run(call, normal.then(PoissonFromNormal::new(rate)), target),
-                        _ => with_transform!($draws, recipe, target.out.dtype, |transform| self.run(call, transform, target)),
-                    }
+                    $(Recipe::$alias(table) => self.run(call, bits.then(table), target),)?
+                    Recipe::Inversion(table) => self.run(call, bits.then(table), target),
+                    _ => with_quantile_transform!($draws, PoissonFromNormal, recipe, target.out.dtype, |transform| {
+                        self.run(call, transform, target)
+                    }),
+                }
+            }
+
+            fn follow(&mut self, dialect: Dialect) {
+                if dialect.cuts_offset(self.state.kind) {
+                    self.state.offset %= 1 << 32;
+                }
             }
 
             fn change(&mut self, _: &mut Call, change: Change) -> Result<()> {

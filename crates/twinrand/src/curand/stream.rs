@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use super::dialect::Dialect;
 use super::recipe::Recipe;
 use super::state::Saved;
 use super::{Kind, Ordering};
@@ -49,6 +50,9 @@ pub(super) trait Stream: Debug + Send + Sync {
     fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()>;
 
     fn change(&mut self, call: &mut Call, change: Change) -> Result<()>;
+
+    /// Comes before each fill of the stand-in, for where that library's stream goes on in a way of its own.
+    fn follow(&mut self, _: Dialect) {}
 
     fn save(&self, workspace: &Workspace) -> Result<Saved>;
 

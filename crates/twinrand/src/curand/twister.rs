@@ -6,6 +6,7 @@ use twinrand_core::plan::curand::twister::TwisterFill;
 use twinrand_core::transform::one_word::CoarsePoissonFromNormal;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
+use super::dialect::Dialect;
 use super::recipe::Recipe;
 use super::settings::has_ordering;
 use super::state::Saved;
@@ -270,13 +271,21 @@ macro_rules! twister_stream {
             }
 
             fn fill(&mut self, call: &mut Call, recipe: Recipe, target: Target) -> Result<()> {
-                let (bits, normal) = ($draws::Bits::default(), $draws::Normal::default());
+                let bits = $draws::Bits::default();
                 match recipe {
-                        Recipe::Alias(table) => self.run(call, bits.then(table), target),
-                        $(Recipe::$inversion(table) => self.run(call, bits.then(table), target),)?
-                        Recipe::RoundedNormal(rate) => self.run(call, normal.then($from_normal::new(rate)), target),
-                        _ => with_transform!($draws, recipe, target.out.dtype, |transform| self.run(call, transform, target)),
-                    }
+                    Recipe::Alias(table) => self.run(call, bits.then(table), target),
+                    $(Recipe::$inversion(table) => self.run(call, bits.then(table), target),)?
+                    _ => with_quantile_transform!($draws, $from_normal, recipe, target.out.dtype, |transform| {
+                        self.run(call, transform, target)
+                    }),
+                }
+            }
+
+            /// A host generator keeps no round of the old stream to give out first.
+            fn follow(&mut self, dialect: Dialect) {
+                if let Some(next) = self.state.next.filter(|_| dialect.of_host) {
+                    self.state = TwisterState::at_start(next);
+                }
             }
 
             fn change(&mut self, _: &mut Call, change: Change) -> Result<()> {

@@ -47,7 +47,7 @@ macro_rules! releases {
                     $($minor => $cuda,)+
                     _ => unreachable!("only these releases can be made"),
                 };
-                Toolkit::of(major, minor).expect("each wheel's toolkit is known")
+                toolkit_of_streams(major, minor).expect("each wheel's toolkit is known")
             }
         }
     };
@@ -231,7 +231,12 @@ fn major_and_minor(version: &str) -> Option<(u32, u32)> {
 fn toolkit_of(cuda: &str) -> Option<Toolkit> {
     let digits = cuda.split(['.', '-', '_']).next()?;
     let (major, minor) = digits.split_at_checked(2)?;
-    Toolkit::of(major.parse().ok()?, minor.parse().ok()?)
+    toolkit_of_streams(major.parse().ok()?, minor.parse().ok()?)
+}
+
+/// CUDA 13.2 changes only `erff`, which no stream uses, so its builds are one release with 13.0's.
+fn toolkit_of_streams(major: u32, minor: u32) -> Option<Toolkit> {
+    Toolkit::of(major, minor).map(|toolkit| toolkit.min(Toolkit::Cuda13))
 }
 
 impl TryFrom<String> for Release {

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use twinrand_core::plan::Each;
 use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
-use twinrand_core::plan::order::sample::{Sample, StandardGamma};
+use twinrand_core::plan::order::sample::Sample;
 use twinrand_core::plan::torch::dirichlet::Normalise;
 use twinrand_core::plan::torch::replacement::{GRID_ROWS, Picks, Shares};
 use twinrand_core::plan::torch::row_scan::RowScan;
@@ -12,7 +12,7 @@ use twinrand_core::plan::torch::row_sums::{Rows, SumOrder};
 use twinrand_core::plan::torch::tile_scan::TileScan;
 
 use super::multinomial::Checked;
-use super::samplers::GAMMA_WORDS;
+use super::samplers::{GAMMA_WORDS, with_gamma};
 use super::stream::Operation;
 use super::tensors::{like_output, row_len};
 use super::{Generator, Request};
@@ -84,14 +84,10 @@ impl<'a> Operation<'a> {
         let working = if is_double { DType::F64 } else { DType::F32 };
         let [sums] = self.float_scratch(working, [rows * u64::from(order.threads())])?;
         let values = require_floats("the output", out)?;
-        match is_double {
-            true => self.call.run(&Each(Sample::<StandardGamma<f64>>::of_one(
-                self.key, alpha, values,
-            ))),
-            false => self.call.run(&Each(Sample::<StandardGamma<f32>>::of_one(
-                self.key, alpha, values,
-            ))),
-        }?;
+        with_gamma!(out.dtype, self.release, |Gamma| {
+            self.call
+                .run(&Each(Sample::<Gamma>::of_one(self.key, alpha, values)))
+        })?;
         let gammas = Rows {
             values,
             columns,

@@ -2,6 +2,7 @@
 
 use std::f64::consts::SQRT_2;
 
+use twinrand_core::math::Toolkit;
 use twinrand_core::plan::Each;
 use twinrand_core::plan::Span;
 use twinrand_core::plan::any_span::AnySpan;
@@ -62,6 +63,11 @@ pub(super) trait Draws<'a> {
     fn draw_uniform(&mut self, out: Arranged, low: f64, high: f64) -> Result<()>;
     fn draw_normal(&mut self, out: Arranged, mean: f64, std: f64) -> Result<()>;
 
+    /// The toolkit that built the CUDA kernels.
+    fn toolkit(&self) -> Toolkit {
+        Toolkit::default()
+    }
+
     /// The form up to release 2.11: a uniform between the CDF's values at the bounds, through its inverse.
     fn invert(&mut self, out: AnyView<'a>, law: Truncated) -> Result<()> {
         let (is_dense, value) = (
@@ -73,11 +79,11 @@ pub(super) trait Draws<'a> {
         let out = arranged.target.out;
         let [low, high] = cdf_at_bounds(law).map(|cdf| 2.0 * cdf - 1.0);
         self.draw_uniform(arranged, low, high)?;
-        let call = self.call();
+        let (toolkit, call) = (self.toolkit(), self.call());
         with_dtype!("trunc_normal", out.dtype, [f16, bf16, f32, f64], |E| {
             match Self::CUDA {
-                true => call.run(&Each(InverseCdf::<E, true>::new(out.span(), law))),
-                false => call.run(&Each(InverseCdf::<E, false>::new(out.span(), law))),
+                true => call.run(&Each(InverseCdf::<E, true>::new(out.span(), law, toolkit))),
+                false => call.run(&Each(InverseCdf::<E, false>::new(out.span(), law, toolkit))),
             }
         })
     }
@@ -160,6 +166,10 @@ impl Reserving<'_, '_> {
 
 impl<'a> Draws<'a> for Reserving<'_, 'a> {
     const CUDA: bool = true;
+
+    fn toolkit(&self) -> Toolkit {
+        self.operation.release.toolkit()
+    }
 
     fn call(&mut self) -> &mut Call<'a> {
         &mut self.operation.call

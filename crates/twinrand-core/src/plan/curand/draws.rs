@@ -1,6 +1,7 @@
 //! The transforms of cuRAND's host API, named once for the kernels and the library.
 //!
-//! Each kind of generator has a module of *draws* with the same five names.
+//! Each kind of generator has a module of *draws* with the same names. Those of the host generators
+//! need the standard library.
 
 use crate::Float;
 use crate::math::Real;
@@ -15,6 +16,10 @@ pub mod word_draws {
     pub type UniformDouble = transform::Uniform<f64>;
     pub type Normal = transform::Normal<f32>;
     pub type NormalDouble = transform::Normal<f64>;
+    #[cfg(feature = "std")]
+    pub type HostNormal = crate::transform::host::Pair<Uniform>;
+    #[cfg(feature = "std")]
+    pub type HostNormalDouble = crate::transform::host::Pair<UniformDouble>;
 }
 
 pub mod mrg_draws {
@@ -25,6 +30,10 @@ pub mod mrg_draws {
     pub type UniformDouble = MrgUniform<f64>;
     pub type Normal = MrgNormal<f32>;
     pub type NormalDouble = MrgNormal<f64>;
+    #[cfg(feature = "std")]
+    pub type HostNormal = crate::transform::host::Pair<Uniform>;
+    #[cfg(feature = "std")]
+    pub type HostNormalDouble = crate::transform::host::Pair<UniformDouble>;
 }
 
 macro_rules! one_word_draws {
@@ -39,6 +48,11 @@ macro_rules! one_word_draws {
             pub type UniformDouble = Then<Bits, $uniform_double>;
             pub type Normal = Then<Bits, Quantile<f32>>;
             pub type NormalDouble = Then<Bits, Quantile<f64>>;
+            pub type NormalOfCuda12 = Then<Bits, QuantileOfCuda12>;
+            #[cfg(feature = "std")]
+            pub type HostNormal = Then<Bits, crate::transform::host::Quantile<f32>>;
+            #[cfg(feature = "std")]
+            pub type HostNormalDouble = Then<Bits, crate::transform::host::Quantile<f64>>;
         }
     )*};
 }

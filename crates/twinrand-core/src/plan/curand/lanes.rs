@@ -7,7 +7,7 @@
 use super::runs::{Place, Runs};
 use crate::engine::Linear;
 use crate::plan::{Elementwise, Footprint, Held, Span};
-use crate::transform::{Map, PoissonFromNormal, Transform};
+use crate::transform::{Map, Transform};
 
 /// The distance between the seeds of neighbouring lanes in the seeded ordering.
 const SEED_SPACING: u64 = 3_133_713;
@@ -163,22 +163,24 @@ impl<E, T: Transform> LaneFill<E, T> {
 /// Poisson counts at large rates. A unit is one value, so each pair of normals serves two rows.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct LanePoisson<E> {
+pub struct LanePoisson<E, N, M> {
     pub lanes: Lanes<E>,
     pub out: Span<u32>,
     /// As in [`LaneFill`].
     pub skip: u64,
     pub tail: u64,
-    pub rounding: PoissonFromNormal,
+    /// The draw of a pair of normals, and the map from one to a count.
+    pub normal: N,
+    pub rounding: M,
 }
 
-impl<E> Footprint for LanePoisson<E> {
+impl<E, N, M> Footprint for LanePoisson<E, N, M> {
     fn fits(&self, memory: &Held) -> bool {
         self.lanes.fits(memory) && memory.writes(self.out)
     }
 }
 
-impl<E: Linear> LanePoisson<E> {
+impl<E: Linear, N: Transform<Value = f32>, M: Map<f32, Out = u32>> LanePoisson<E, N, M> {
     #[inline(always)]
     pub fn units(&self) -> u64 {
         self.skip + self.out.len + self.tail
@@ -218,12 +220,12 @@ impl<E: Linear> LanePoisson<E> {
             lane.has_spare = 0;
         }
         while index + count < stop {
-            let [first, second] = lane.engine.draw(&E::Normal::default());
+            let [first, second] = lane.engine.draw(&self.normal);
             emit!(first, second);
         }
         if index < stop {
             let first;
-            [first, lane.spare] = lane.engine.draw(&E::Normal::default());
+            [first, lane.spare] = lane.engine.draw(&self.normal);
             emit!(first);
             lane.has_spare = 1;
         }

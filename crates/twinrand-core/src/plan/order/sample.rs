@@ -56,7 +56,7 @@ pub trait Sampler: Copy + Send + Sync {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Distribution {
-    Gamma,
+    Gamma { cuda_11: bool },
     Poisson,
 }
 
@@ -177,18 +177,18 @@ impl Sampler for ScaledGamma {
 
 /// [`sampler::standard_gamma`] in the working type `R`.
 #[derive(Clone, Copy, Debug)]
-pub struct StandardGamma<R>(PhantomData<R>);
+pub struct StandardGamma<R, const CUDA_11: bool = false>(PhantomData<R>);
 
-impl<R: Real> Sampler for StandardGamma<R> {
-    const IN_ROUNDS: Option<Distribution> = Some(Distribution::Gamma);
+impl<R: Real, const CUDA_11: bool> Sampler for StandardGamma<R, CUDA_11> {
+    const IN_ROUNDS: Option<Distribution> = Some(Distribution::Gamma { cuda_11: CUDA_11 });
 
     #[inline(always)]
     unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
         // SAFETY: the caller's promise.
         unsafe {
             let shape = plan.parameters[0].read::<R>(index);
-            plan.out
-                .write(index, sampler::standard_gamma(rng, shape, plan.out.float));
+            let gamma = sampler::standard_gamma::<R, CUDA_11>(rng, shape, plan.out.float);
+            plan.out.write(index, gamma);
         }
     }
 }

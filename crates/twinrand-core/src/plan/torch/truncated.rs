@@ -7,7 +7,7 @@ use core::f64::consts::SQRT_2;
 use core::hint::select_unpredictable as select;
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use crate::math::{self, Real};
+use crate::math::{self, Real, Toolkit};
 use crate::plan::any_span::{FloatSpan, rounded_to};
 use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::{DType, Float, FloatType};
@@ -37,10 +37,12 @@ pub struct InverseCdf<E: Float, const CUDA: bool> {
     mean: E::Real,
     a: E::Real,
     b: E::Real,
+    /// It counts only in the CUDA form.
+    toolkit: Toolkit,
 }
 
 impl<E: Float, const CUDA: bool> InverseCdf<E, CUDA> {
-    pub fn new(values: Span<E>, law: Truncated) -> Self {
+    pub fn new(values: Span<E>, law: Truncated, toolkit: Toolkit) -> Self {
         let mean = E::Real::from_f64(law.mean);
         Self {
             values,
@@ -49,14 +51,15 @@ impl<E: Float, const CUDA: bool> InverseCdf<E, CUDA> {
             mean: if CUDA { mean } else { E::narrow(mean).widen() },
             a: E::Real::from_f64(law.a),
             b: E::Real::from_f64(law.b),
+            toolkit,
         }
     }
 
     /// PyTorch's CPU form calls Intel's MKL, which nearly always rounds correctly.
     #[inline(always)]
-    fn erfinv(y: E::Real) -> E::Real {
+    fn erfinv(&self, y: E::Real) -> E::Real {
         match (CUDA, E::DTYPE == DType::F64) {
-            (true, false) => E::Real::from_f32(math::erfinvf(y.to_f32())),
+            (true, false) => E::Real::from_f32(self.toolkit.erfinvf(y.to_f32())),
             (true, true) | (false, false) => E::Real::from_f64(math::erfinv(y.to_f64())),
             (false, true) => E::Real::from_f64(math::rounded_erfinv(y.to_f64())),
         }
@@ -86,7 +89,7 @@ impl<E: Float, const CUDA: bool> Elementwise for InverseCdf<E, CUDA> {
     unsafe fn item(&self, index: u64) {
         // SAFETY: the caller's promise.
         let uniform = unsafe { self.values.read(index) }.widen();
-        let quantile = E::narrow(Self::erfinv(uniform)).widen();
+        let quantile = E::narrow(self.erfinv(uniform)).widen();
         let scaled = E::narrow(quantile * self.scale).widen();
         let shifted = E::narrow(scaled + self.mean).widen();
         let clamped = -Self::at_least(-Self::at_least(shifted, self.a), -self.b);

@@ -41,6 +41,29 @@ macro_rules! curand_kernels {
     };
 }
 
+/// The kernels of one layout for all that comes from an `f32` quantile, in a cuRAND that CUDA 11 or 12 built.
+macro_rules! cuda_12_kernels {
+    ($prefix:literal, $layout:ident, $draws:ident, $count:ident) => {
+        const _: () = {
+            use twinrand_core::plan::curand::draws::{LogScaled, Scaled};
+            use $draws::NormalOfCuda12 as Normal;
+
+            kernel!(
+                concat!($prefix, "_cuda12_normal"),
+                $layout<Scaled<Normal, f32, f32>>
+            );
+            kernel!(
+                concat!($prefix, "_cuda12_log_normal"),
+                $layout<LogScaled<Normal, f32, f32>>
+            );
+            kernel!(
+                concat!($prefix, "_cuda12_poisson_from_normal"),
+                $layout<Then<Normal, $count>>
+            );
+        };
+    };
+}
+
 mod choice;
 mod cutlass;
 mod mrg32k3a;

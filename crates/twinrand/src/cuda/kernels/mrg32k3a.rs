@@ -3,7 +3,7 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::curand::draws::mrg_draws;
 use twinrand_core::plan::curand::lanes::{Chunked, LaneFill, LanePoisson, LaneSetup};
 use twinrand_core::plan::curand::poisson::Alias;
-use twinrand_core::transform::Then;
+use twinrand_core::transform::{PoissonFromNormal, Then};
 
 type Narrow<T> = Chunked<Mrg32k3a, LaneFill<Mrg32k3a, T>>;
 
@@ -15,4 +15,4 @@ kernel!(
     "mrg32k3a_poisson_alias",
     Narrow<Then<mrg_draws::Bits, Alias>>
 );
-kernel!("mrg32k3a_poisson_from_normal", Chunked<Mrg32k3a, LanePoisson<Mrg32k3a>>);
+kernel!("mrg32k3a_poisson_from_normal", Chunked<Mrg32k3a, LanePoisson<Mrg32k3a, mrg_draws::Normal, PoissonFromNormal>>);

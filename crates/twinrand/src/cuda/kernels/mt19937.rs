@@ -13,3 +13,9 @@ kernel!(
     "mt19937_poisson_from_normal",
     Mt19937Fill<Then<Normal, CoarsePoissonFromNormal>>
 );
+cuda_12_kernels!(
+    "mt19937",
+    Mt19937Fill,
+    mt19937_draws,
+    CoarsePoissonFromNormal
+);

@@ -15,3 +15,4 @@ kernel!(
     "mtgp32_poisson_from_normal",
     Mtgp32Fill<Then<Normal, PoissonFromNormal>>
 );
+cuda_12_kernels!("mtgp32", Mtgp32Fill, one_word_draws, PoissonFromNormal);

@@ -24,3 +24,11 @@ kernel!(
     "sampler_walked_standard_gamma_f64",
     Each<Walked<Sample<StandardGamma<f64>>>>
 );
+kernel!(
+    "sampler_cuda11_standard_gamma",
+    Each<Sample<StandardGamma<f32, true>>>
+);
+kernel!(
+    "sampler_cuda11_walked_standard_gamma",
+    Each<Walked<Sample<StandardGamma<f32, true>>>>
+);

@@ -14,3 +14,4 @@ kernel!(
     "sobol32_poisson_from_normal",
     Sobol<Then<Normal, PoissonFromNormal>>
 );
+cuda_12_kernels!("sobol32", Sobol, one_word_draws, PoissonFromNormal);

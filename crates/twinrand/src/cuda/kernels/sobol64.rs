@@ -13,3 +13,4 @@ kernel!(
     "sobol64_poisson_from_normal",
     Sobol<Then<Normal, PoissonFromNormal>>
 );
+cuda_12_kernels!("sobol64", Sobol, wide_draws, PoissonFromNormal);
