@@ -29,6 +29,7 @@ mod small_stack;
 mod sobol;
 mod states;
 mod threads;
+mod toolkits;
 mod torch;
 mod torch_cpu;
 mod torch_init;
@@ -67,6 +68,7 @@ fn main() -> std::process::ExitCode {
     #[cfg(feature = "cuda")]
     cust_interop::register(&mut suite);
     threads::register(&mut suite);
+    toolkits::register(&mut suite);
     torch::register(&mut suite);
     torch_cpu::register(&mut suite);
     torch_init::register(&mut suite);

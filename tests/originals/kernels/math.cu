@@ -1,24 +1,53 @@
 // CUDA's own math routines, as judges of the results of twinrand's kernels.
 
-// Rust's NAN stands for every NaN.
-__device__ unsigned bits(float x) { return isnan(x) ? 0x7FC00000 : __float_as_uint(x); }
+typedef unsigned long long u64;
 
-// A thread takes `count` inputs, one for each of its rows of `ours`. It adds to its own two totals: how many
-// results agree, and the checksum of twinrand-core's tests/math/sweeps.txt.
-#define JUDGE(routine)                                                                                      \
-  extern "C" __global__ void judge_##routine(unsigned first, unsigned count, const float *ours,             \
-                                             unsigned long long *totals) {                                  \
-    unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;                                                \
-    for (unsigned row = 0; row < count; row++) {                                                            \
-      unsigned index = row * gridDim.x * blockDim.x + thread;                                               \
-      unsigned result = bits(routine(__uint_as_float(first + index)));                                      \
-      totals[2 * thread] += result == bits(ours[index]);                                                    \
-      totals[2 * thread + 1] += (2ull * (first + index) + 1) * result;                                      \
-    }                                                                                                       \
+// Rust's NAN stands for every NaN.
+__device__ u64 bits(float x) { return isnan(x) ? 0x7FC00000 : __float_as_uint(x); }
+__device__ u64 bits(double x) { return isnan(x) ? 0x7FF8000000000000 : __double_as_longlong(x); }
+__device__ float as_float(u64 bits) { return __uint_as_float(bits); }
+__device__ double as_double(u64 bits) { return __longlong_as_double(bits); }
+
+__device__ double2 sine_and_cosine(double t) {
+  double2 both;
+  sincospi(t, &both.x, &both.y);
+  return both;
+}
+
+// The arguments are those of the kernel that made `ours`, and `done` results came before them. It adds to two
+// totals: how many results agree, and the checksum of twinrand-core's tests/math/sweeps.txt.
+#define JUDGE(type, name, call)                                                                        \
+  extern "C" __global__ void judge_##name(u64 first_x, u64 x_step, u64 first_y, u64 y_step,            \
+                                          unsigned count, const u64 *ours, u64 done, u64 *totals) {    \
+    u64 agreeing = 0, checksum = 0;                                                                    \
+    for (u64 i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {      \
+      [[maybe_unused]] type x = as_##type(first_x + i * x_step), y = as_##type(first_y + i * y_step);  \
+      u64 result = bits(call);                                                                         \
+      agreeing += result == bits(as_##type(ours[i]));                                                  \
+      checksum += (2 * (done + i) + 1) * result;                                                       \
+    }                                                                                                  \
+    atomicAdd(totals, agreeing);                                                                       \
+    atomicAdd(totals + 1, checksum);                                                                   \
   }
 
-JUDGE(sinf)
-JUDGE(cosf)
-JUDGE(erff)
-JUDGE(erfcf)
-JUDGE(normcdff)
+JUDGE(float, logf, logf(x))
+JUDGE(float, expf, expf(x))
+JUDGE(float, sinf, sinf(x))
+JUDGE(float, cosf, cosf(x))
+JUDGE(float, erff, erff(x))
+JUDGE(float, erfcf, erfcf(x))
+JUDGE(float, normcdff, normcdff(x))
+JUDGE(float, erfinvf, erfinvf(x))
+JUDGE(float, erfcinvf, erfcinvf(x))
+JUDGE(float, fast_logf, __logf(x))
+JUDGE(float, fast_expf, __expf(x))
+JUDGE(float, fast_tanf, __tanf(x))
+JUDGE(float, powf, powf(x, y))
+JUDGE(double, log, log(x))
+JUDGE(double, log1p, log1p(x))
+JUDGE(double, exp, exp(x))
+JUDGE(double, tan, tan(x))
+JUDGE(double, erfcinv, erfcinv(x))
+JUDGE(double, sinpi, sine_and_cosine(x).x)
+JUDGE(double, cospi, sine_and_cosine(x).y)
+JUDGE(double, pow, pow(x, y))

@@ -7,9 +7,11 @@ mod device;
 mod math;
 mod megengine;
 mod nvcc;
+mod operators;
 mod porting;
 mod spread;
 mod tensors;
+mod toolkit;
 mod torch;
 
 use libtest_mimic::Arguments;
@@ -17,14 +19,16 @@ use libtest_mimic::Arguments;
 /// The least number of values in a comparison.
 const VALUES: usize = 100_000_000;
 
-fn main() -> std::process::ExitCode {
+fn main() -> anyhow::Result<std::process::ExitCode> {
+    let toolkits = toolkit::all()?;
     let trials = [
         torch::trials(),
         megengine::trials(),
         device::trials(),
-        math::trials(),
+        math::trials(&toolkits),
+        operators::trials(&toolkits),
         porting::trials(),
     ];
     let trials = trials.into_iter().flatten().collect();
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }

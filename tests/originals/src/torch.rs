@@ -2,10 +2,11 @@
 
 use std::io::{Read, Write};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
-use twinrand::torch::Generator;
+use twinrand::torch::{Generator, Release};
 use twinrand::{Backend, Card, Cpu, Cuda, Float, bf16, f16};
 
 use crate::spread::{RATES, Regime, SHAPES};
@@ -32,6 +33,16 @@ fn trial<T: Float>(sampler: Sampler, regime: Regime) -> Trial {
     Trial::test(name, move || Ok(compare::<T>(sampler, regime)?))
 }
 
+/// The release of the PyTorch that is installed.
+fn release() -> Result<Release> {
+    static VERSION: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let program = "import torch; print(torch.__version__)";
+        let output = Command::new("python3").args(["-c", program]).output();
+        output.map(|output| output.stdout).unwrap_or_default()
+    });
+    Ok(str::from_utf8(&VERSION)?.parse()?)
+}
+
 /// A function that gives the values of each call in turn.
 fn ours<B: Backend, T: Float>(
     backend: B,
@@ -40,7 +51,7 @@ fn ours<B: Backend, T: Float>(
 ) -> Result<impl FnMut() -> Result<Vec<T>>> {
     let (parameters, mut out) = (backend.upload(parameters)?, backend.zeros(LEN)?);
     // Neither sampler depends on the card.
-    let mut rng = Generator::new(backend.clone(), SEED, Card::A100);
+    let mut rng = Generator::new(backend.clone(), SEED, Card::A100).with_release(release()?);
     Ok(move || {
         match sampler {
             Sampler::Poisson => rng.poisson::<T>(&mut out, &parameters)?,
