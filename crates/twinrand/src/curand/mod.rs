@@ -47,7 +47,6 @@ mod philox;
 mod poisson;
 mod poisson_tables;
 mod positions;
-mod precise;
 mod request;
 mod settings;
 mod sobol;

@@ -1,13 +1,14 @@
 //! The tables behind `curandGeneratePoisson`, turned from probabilities into words.
+//!
+//! cuRAND builds them with the C library's `exp` and `log`, whose last bits are not those of CUDA's.
 
 use twinrand_core::engine::sobol::Word;
-use twinrand_core::math::{self, ceil};
+use twinrand_core::math::{self, ceil, glibc};
 use twinrand_core::plan::curand::poisson::{Cell, Inversion};
 use twinrand_core::transform::Map;
 use twinrand_core::transform::one_word::{OpenUnit, Unit};
 use twinrand_core::transform::search::PoissonSearch;
 
-use super::precise::{exp, ln};
 use crate::Cpu;
 
 /// The probabilities that are worked out together, in vectors.
@@ -26,7 +27,10 @@ pub(super) struct LnFactorials(Vec<f64>);
 impl LnFactorials {
     fn batch(&mut self, first: usize) -> &[f64] {
         for count in self.0.len()..first + BATCH {
-            let next = self.0.last().map_or(0.0, |last| last + ln(count as f64));
+            let next = self
+                .0
+                .last()
+                .map_or(0.0, |last| last + glibc::log(count as f64));
             self.0.push(next);
         }
         &self.0[first..][..BATCH]
@@ -35,7 +39,13 @@ impl LnFactorials {
 
 /// Every probability that does not underflow.
 fn probabilities(rate: f64, ln_factorials: &mut LnFactorials) -> Table<f64> {
-    let (cpu, ln_rate) = (Cpu::new(), ln(rate));
+    // The model of glibc's takes no subnormal, and with such a rate every count is 0.
+    let log = if rate.is_normal() {
+        glibc::log
+    } else {
+        math::log
+    };
+    let (cpu, ln_rate) = (Cpu::new(), log(rate));
     let mut table = Table {
         first: 0,
         entries: Vec::new(),
@@ -48,7 +58,7 @@ fn probabilities(rate: f64, ln_factorials: &mut LnFactorials) -> Table<f64> {
             |batch, _| {
                 for k in 0..BATCH {
                     let count = f64::from((first + k) as u32);
-                    batch[k] = exp(count * ln_rate - rate - ln_factorials[k]);
+                    batch[k] = glibc::exp(count * ln_rate - rate - ln_factorials[k]);
                 }
             },
         );
