@@ -35,7 +35,7 @@ pub fn log(x: f64) -> f64 {
     let low = fma(r2, A[0], fma(k, LN_2_PARTS[1], w - high + r));
     let series = fma(fma(r, A[4], A[3]), r2, fma(r, A[2], A[1]));
     let far = select(x == 0.0, f64::NEG_INFINITY, fma(r * r2, series, low) + high);
-    let is_near = (x >= 1.0 - 1.0 / 16.0) & (x < 1.0 + 265.0 / 4096.0);
+    let is_near = (1.0 - 1.0 / 16.0..1.0 + 265.0 / 4096.0).contains(&x);
     select(is_near, log_near_one(x - 1.0), far)
 }
 
