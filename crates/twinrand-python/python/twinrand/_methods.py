@@ -494,3 +494,16 @@ class TorchMethods(Draws):
         Fills and returns `out`, or else a new array of this `size` and `dtype` (by default i64).
         """
         return self._draw(TORCH["multinomial_no_wait"], (weights,), size, dtype, out)
+
+    @overload
+    def trunc_normal_inverting(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def trunc_normal_inverting(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def trunc_normal_inverting(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def trunc_normal_inverting(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Normal values from a to b, drawn as releases up to 2.11 draw them.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(TORCH["trunc_normal_inverting"], (mean, std, a, b), size, dtype, out)
