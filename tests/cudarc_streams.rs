@@ -153,3 +153,16 @@ fn another_context_and_the_cpu_are_refused() {
     let on_cpu = Generator::philox(Cpu::new(), 1).fill(Request::Bits, AnyView::new(&mut slice));
     assert!(matches!(on_cpu, Err(Error::WrongDevice { .. })));
 }
+
+#[test]
+#[allow(clippy::all, reason = "the example is frozen")]
+fn the_released_manuals_example_runs() -> anyhow::Result<()> {
+    use twinrand::curand;
+
+    let stream = CudaContext::new(0)?.default_stream();
+    let values = include!("release/cudarc.rs");
+    let mut expected = vec![0.0f32; 1 << 20];
+    Generator::philox(Cpu::new(), 1234).normal(&mut expected, 0.0, 1.0)?;
+    assert!(values == expected);
+    Ok(())
+}

@@ -97,4 +97,7 @@ mod manual {
 
     #[doc = include_str!("../../README.md")]
     mod readme {}
+
+    #[doc = include_str!("../release/manual.md")]
+    mod released {}
 }

@@ -25,10 +25,10 @@ pub fn run(sh: &Shell) -> Result<()> {
         "cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings"
     )
     .run()?;
-    // With no feature on, which the release's programs must not come to need.
+    // With no feature on.
     cmd!(
         sh,
-        "cargo clippy --locked --package twinrand --package twinrand-release -- --deny warnings"
+        "cargo clippy --locked --package twinrand -- --deny warnings"
     )
     .run()?;
     cmd!(

@@ -276,3 +276,12 @@ fn a_refused_call_names_its_cause_and_leaves_the_stream() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+#[allow(clippy::all, reason = "the example is frozen")]
+fn the_released_manuals_example_runs() -> Result<()> {
+    let latents = include!("../../../tests/release/candle.rs");
+    assert_eq!(latents.dims(), [1, 4, 64, 64]);
+    assert_eq!(latents.dtype(), F16);
+    Ok(())
+}

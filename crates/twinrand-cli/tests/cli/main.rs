@@ -6,6 +6,7 @@ mod case_files;
 mod destinations;
 mod devices;
 mod formats;
+mod released_manual;
 mod replay;
 mod values;
 

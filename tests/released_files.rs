@@ -1,25 +1,25 @@
-//! The files that `SHA256SUMS` lists: the last release's case files and states, and `api.rs`.
+//! The files that `release/SHA256SUMS` lists: the last release's case files, states and examples.
 //!
-//! The suite replays the case files, and goes on from each state. That shows that they still open
-//! only as long as nobody has edited them.
+//! Other tests replay the case files, go on from each state and run the examples. That shows that they
+//! still work only as long as nobody has edited them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 use twinrand_cli::cases::Recording;
 
 /// Each file, with its digest.
-fn listed() -> impl Iterator<Item = (PathBuf, &'static str)> {
-    include_str!("../SHA256SUMS").lines().map(|line| {
+fn listed() -> impl Iterator<Item = (&'static Path, &'static str)> {
+    include_str!("release/SHA256SUMS").lines().map(|line| {
         let (digest, path) = line.split_once("  ").unwrap();
-        (Path::new("..").join(path), digest)
+        (Path::new(path), digest)
     })
 }
 
 #[test]
 fn no_file_has_changed() {
     for (path, digest) in listed() {
-        let bytes = std::fs::read(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        let bytes = std::fs::read(path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
         let found = hex::encode(Sha256::digest(bytes));
         assert_eq!(
             found, digest,
@@ -32,17 +32,17 @@ fn no_file_has_changed() {
 #[test]
 fn every_case_file_opens() {
     let files: Vec<_> = listed()
-        .filter(|(path, _)| path.starts_with("../cases"))
+        .filter(|(path, _)| path.starts_with("cases"))
         .collect();
     assert!(!files.is_empty());
     for (path, _) in files {
-        Recording::read(&path).unwrap();
+        Recording::read(path).unwrap();
     }
 }
 
 #[test]
 fn every_state_is_listed() {
-    for entry in std::fs::read_dir("../states").unwrap() {
+    for entry in std::fs::read_dir("states").unwrap() {
         let path = entry.unwrap().path();
         assert!(listed().any(|(file, _)| file == path), "{path:?}");
     }
