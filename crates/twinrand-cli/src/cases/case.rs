@@ -1,10 +1,10 @@
 //! One line of a case file, and the rules that hold for every `api`.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use serde_json::value::RawValue;
 use twinrand::{DType, Device};
 
-use super::json::{List, Object};
+use super::json::{Object, elements};
 use super::{Outcome, apis};
 use crate::tensors;
 
@@ -12,7 +12,7 @@ pub struct Case<'a> {
     pub id: String,
     pub(super) api: String,
     pub(super) setup: Object<'a>,
-    calls: List<'a>,
+    calls: &'a RawValue,
 }
 
 pub(super) struct Call<'a> {
@@ -25,12 +25,13 @@ pub(super) struct Call<'a> {
 impl<'a> Case<'a> {
     /// Further fields, such as `origin`, are notes for people.
     pub(super) fn parse(line: &'a str) -> Result<Self> {
-        let mut fields = Object::from_line(line)?;
+        let value = serde_json::from_str(line).map_err(|error| syntax_error(line, &error))?;
+        let mut fields = Object::new(value)?;
         let case = Self {
             id: fields.take("id")?,
             api: fields.take("api")?,
             setup: Object::new(fields.take("setup")?).context("the setup")?,
-            calls: List::new(fields.take("calls")?).context("`calls`")?,
+            calls: fields.take("calls")?,
         };
         // The id is the first word of each line that `replay` prints.
         let id = &case.id;
@@ -41,12 +42,15 @@ impl<'a> Case<'a> {
         if let Some((name, _)) = case.setup.fields().find(|(_, value)| value.get() == "null") {
             bail!("the setup: `{name}` is null");
         }
-        ensure!(case.calls().next().is_some(), "the case has no calls");
+        ensure!(
+            case.calls().next().is_some(),
+            "the case has no calls: `calls` must be a list of one or more"
+        );
         Ok(case)
     }
 
     pub(super) fn calls(&self) -> impl Iterator<Item = Result<Call<'a>>> + use<'a> {
-        self.calls.elements().map(Call::parse)
+        elements(self.calls).map(Call::parse)
     }
 
     /// The first error in reading or checking a call, with that call's index.
@@ -85,4 +89,17 @@ impl<'a> Call<'a> {
             arguments,
         })
     }
+}
+
+/// The error's column, the text there, and the rule that the line has most likely broken.
+fn syntax_error(line: &str, error: &serde_json::Error) -> Error {
+    let cause = error.to_string().replace("line 1 column", "column");
+    let rest = line.get(error.column().saturating_sub(1)..);
+    let near: String = rest.unwrap_or_default().chars().take(12).collect();
+    let rule = if near.starts_with("Infinity") || near.starts_with("NaN") {
+        "JSON has only finite numbers: for a bound, write a large one such as 1e30"
+    } else {
+        "a case is one JSON object on one line, which ends with LF or CRLF"
+    };
+    anyhow!("{cause}, near {near:?} ({rule})")
 }

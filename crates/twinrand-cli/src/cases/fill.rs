@@ -3,12 +3,13 @@
 //! Each parameter is the field of its name. An `api` that spells or sizes one in another way gives that
 //! one itself, before [`Fill::read_rest`].
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Number;
 use twinrand::request::{Argument, Kind, Operator, dtype_named};
 use twinrand::{AnyView, DType, Device, Layout};
 
 use super::apis::NoSuchOp;
-use super::json::{List, Numbers, Object};
+use super::json::{Numbers, Object, elements};
 use super::outputs::{Guarded, Outcome};
 use crate::{Arguments, tensors};
 
@@ -36,7 +37,7 @@ const MOST_AXES: usize = 32;
 /// Takes out a list with a number for each axis.
 fn axes(fields: &mut Object, name: &str) -> Result<Option<Vec<usize>>> {
     if let Some(list) = fields.get(name) {
-        let is_short = List::new(list)?.elements().nth(MOST_AXES).is_none();
+        let is_short = elements(list).nth(MOST_AXES).is_none();
         ensure!(is_short, "`{name}` has more than {MOST_AXES} axes");
     }
     fields.optional(name)
@@ -61,6 +62,12 @@ struct Tensor {
 pub fn operator(operators: &'static [Operator], op: &str) -> Result<&'static Operator, NoSuchOp> {
     let mut operators = operators.iter();
     operators.find(|known| known.name == op).ok_or(NoSuchOp)
+}
+
+/// Takes out an integer of 64 bits, with or without a sign.
+fn take_integer(fields: &mut Object, name: &str) -> Result<i128> {
+    let integer = fields.take::<Number>(name)?.as_i128();
+    integer.with_context(|| format!("{name}: expected an integer of 64 bits"))
 }
 
 /// Takes out a field that names a type.
@@ -135,7 +142,7 @@ impl<'a> Fill<'a> {
             }
             match parameter.kind {
                 Kind::Real => self.give(name, Argument::Real(fields.take(name)?)),
-                Kind::Integer => self.give(name, Argument::Integer(fields.take_integer(name)?)),
+                Kind::Integer => self.give(name, Argument::Integer(take_integer(fields, name)?)),
                 Kind::Flag => self.give(name, Argument::Flag(fields.take(name)?)),
                 Kind::Input | Kind::Output => {
                     let dtype = dtype_of(fields, name)?.unwrap_or(self.dtype.clone());

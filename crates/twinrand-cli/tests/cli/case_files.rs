@@ -83,7 +83,7 @@ fn a_malformed_file_is_refused_with_its_line() {
         (CASE[..50].to_owned(), "column 50"),
         (format!("[{CASE}]"), "expected an object"),
         (format!("{CASE},"), "trailing"),
-        (CASE.replace("42", "4.5"), "`seed`: invalid type"),
+        (CASE.replace("42", "4.5"), "seed: invalid type"),
         (CASE.replace("42", "null"), "`seed` is null"),
         (CASE.replace("42", "18446744073709551616"), "expected u64"),
         (CASE.replace("\"n\": 8, ", ""), "call 1: missing field `n`"),
@@ -92,9 +92,9 @@ fn a_malformed_file_is_refused_with_its_line() {
             "past the limit",
         ),
         (CASE.replace("\"a\"", "\"a\\nb\""), "one word"),
-        (bernoulli("[0.5, \"1\"]"), "`p`: element 1 is not"),
-        (bernoulli("[1e999]"), "`p`: element 0 is not"),
-        (bernoulli("[[1,2]]"), "`p`: element 0 is not"),
+        (bernoulli("[0.5, \"1\"]"), "p: element 1 is not"),
+        (bernoulli("[1e999]"), "p: element 0 is not"),
+        (bernoulli("[[1,2]]"), "p: element 0 is not"),
         (
             CASE.replace("bits", "normal"),
             "call 1: missing field `mean`",
@@ -103,7 +103,7 @@ fn a_malformed_file_is_refused_with_its_line() {
             bernoulli("1")
                 .replace("bernoulli", "randint")
                 .replace("\"p\"", "\"low\": 0.5, \"high\""),
-            "`low`: invalid type",
+            "low: expected an integer",
         ),
         (bernoulli("None"), "near \"None"),
         (
@@ -112,6 +112,7 @@ fn a_malformed_file_is_refused_with_its_line() {
         ),
         (case("curand", r#""generator": "philox""#, ""), "no calls"),
         (case("other", "", " "), "no calls"),
+        (case("other", "", "").replace("[]", "{}"), "must be a list"),
     ] {
         assert_refused("replay", &bad, cause);
     }
@@ -120,12 +121,12 @@ fn a_malformed_file_is_refused_with_its_line() {
 #[test]
 fn a_key_that_would_be_ignored_is_refused() {
     for (before, added, cause) in [
-        ("\"seed\"", "sead", "the setup: unknown field `sead`"),
+        ("\"seed\"", "sead", "the setup: sead: unknown field `sead`"),
         ("\"n\"", "mean", "call 1: unknown field `mean`"),
         (
             "\"sha256\"",
             "ofset",
-            "call 1: `expect`: unknown field `ofset`",
+            "call 1: `expect`: ofset: unknown field `ofset`",
         ),
         ("\"id\"", "id", "`id` is repeated"),
         ("\"seed\"", "seed", "the setup: the key `seed` is repeated"),
@@ -187,7 +188,7 @@ fn memory_stays_near_the_files_size() {
                 &format!(r#""head":[{}0],"sha256""#, many("0,")),
             ),
             2,
-            "`head`",
+            "head: invalid type",
         ),
         // These are sound, and run.
         (bernoulli(&format!("[{}0]", many("0,"))), 1, ""),
@@ -217,11 +218,11 @@ fn numbers_are_taken_as_python_writes_them() {
         .1,
         REPLAYED
     );
-    assert_refused("replay", &CASE.replace(": 8", ": 8.5"), "`n`");
+    assert_refused("replay", &CASE.replace(": 8", ": 8.5"), "n: invalid type");
     assert_refused(
         "replay",
         &CASE.replace(": 42", ": 9007199254740993.0"),
-        "`seed`",
+        "seed: invalid type",
     );
     for number in ["Infinity", "-Infinity", "NaN", "[0.5, NaN]"] {
         assert_refused("replay", &bernoulli(number), "only finite numbers");

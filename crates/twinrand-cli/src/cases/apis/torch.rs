@@ -10,7 +10,7 @@ use twinrand::{Backend, Card, DType, Device};
 use super::{Api, Step, with_output};
 use crate::cases::Outcome;
 use crate::cases::fill::{Fill, dtype_of};
-use crate::cases::json::{List, Object};
+use crate::cases::json::Object;
 use crate::tensors;
 
 /// As `torch.manual_seed` takes it: a negative one stands for its 64 bits.
@@ -113,7 +113,7 @@ impl Api for MtGenerator<Device> {
 
 /// A call of either generator, and the elements by which a dropout's input started past an aligned address.
 fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<(Fill<'a>, Option<u8>)> {
-    let has_list = fields.get("p").is_some_and(|p| List::new(p).is_ok());
+    let has_list = fields.get("p").is_some_and(|p| p.get().starts_with('['));
     let op = match op {
         "bernoulli" if has_list => "bernoulli_each",
         op => op,
