@@ -30,7 +30,12 @@ enum Task {
         check: bool,
     },
     /// Run everything that CI checks.
-    Ci,
+    Ci(ci::Ci),
+    /// What `ci` starts for each step.
+    #[command(hide = true)]
+    CiStep {
+        step: ci::Step,
+    },
     /// Compare PyTorch's CPU generator with a PyTorch wheel, on new call sequences.
     TorchCpu {
         /// The wheel's version on PyPI.
@@ -88,7 +93,8 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Kernels { check: false } => kernels::write(&sh),
         Task::Kernels { check: true } => kernels::check(&sh),
-        Task::Ci => ci::run(&sh),
+        Task::Ci(ci) => ci.run(&sh),
+        Task::CiStep { step } => step.run(&sh),
         Task::TorchCpu { version, like } => wheel::compare(&sh, &version, like.as_deref()),
         Task::Python { write: false } => python::check(&sh),
         Task::Python { write: true } => python::write(&sh),

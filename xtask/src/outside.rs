@@ -1,6 +1,6 @@
 //! Installing every crate and the wheel outside the checkout, from packages and from a git URL.
 //!
-//! It is too slow for CI. Everything is built unoptimised, since only the main job of each is run.
+//! Only `cargo xtask ci --all` has the time for it. Everything is built unoptimised, since only the main job of each is run.
 
 use std::path::{Path, PathBuf};
 

@@ -28,8 +28,9 @@ pub fn write(sh: &Shell) -> Result<()> {
 
 pub fn check(sh: &Shell) -> Result<()> {
     let linters = tools::python(sh)?;
-    cmd!(sh, "{linters}/ruff check {CRATE}").run()?;
-    cmd!(sh, "{linters}/ruff format --check {CRATE}").run()?;
+    cmd!(sh, "{linters}/ruff check {CRATE} scripts").run()?;
+    cmd!(sh, "{linters}/ruff format --check {CRATE} scripts").run()?;
+    cmd!(sh, "{linters}/mypy scripts").run()?;
     install(sh)?;
     // Before transformers is there, which mypy would take minutes to read.
     let sources = [

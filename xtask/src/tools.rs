@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -20,8 +21,16 @@ pub fn folder(sh: &Shell, name: &str) -> PathBuf {
     root.join(name)
 }
 
+/// Waits until no other task is using this installer, and keeps the others out while the file is open.
+pub fn lock(sh: &Shell, installer: &str) -> Result<File> {
+    let file = File::create(sh.create_dir(folder(sh, "locks"))?.join(installer))?;
+    file.lock()?;
+    Ok(file)
+}
+
 /// A conda environment with these packages, installed on first use.
 fn conda(sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let _lock = lock(sh, "micromamba")?;
     let prefix = folder(sh, name);
     let done = prefix.join("installed");
     if sh.read_file(&done).ok() != Some(packages.join(" ")) {

@@ -10,6 +10,11 @@ use crate::tools;
 
 /// The release that the tests run.
 pub const TESTED: &str = "2.11.0";
+/// The last patch of each release.
+const RELEASES: &[&str] = &[
+    "2.1.2", "2.2.2", "2.3.1", "2.4.1", "2.5.1", "2.6.0", "2.7.1", "2.8.0", "2.9.1", "2.10.0",
+    "2.11.0", "2.12.1", "2.13.0", "2.14.1", "2.15.0", "2.16.0",
+];
 
 /// The wheel's files that say how either generator draws.
 const DEFINITIONS: [&str; 9] = [
@@ -29,7 +34,9 @@ const DEFINITIONS: [&str; 9] = [
 /// PyPI has only the CUDA build for Linux. It links gigabytes of GPU libraries, of which a run on the CPU calls
 /// only the runtime and the profiler's.
 pub fn install(sh: &Shell, version: &str) -> Result<PathBuf> {
-    let folder = tools::folder(sh, &format!("torch-{version}"));
+    let name = format!("torch-{version}");
+    let _lock = tools::lock(sh, &name)?;
+    let folder = tools::folder(sh, &name);
     if folder.join("installed").exists() {
         return Ok(folder);
     }
@@ -156,5 +163,15 @@ pub fn compare(sh: &Shell, version: &str, like: Option<&str>) -> Result<()> {
         verdict.is_ok(),
         "PyTorch {version} is not our {release}: see docs/torch-releases.md"
     );
+    Ok(())
+}
+
+/// Each wheel takes 2 GB, so it is removed once it has passed.
+pub fn compare_other_releases(sh: &Shell) -> Result<()> {
+    for version in RELEASES.iter().filter(|&&version| version != TESTED) {
+        let folder = install(sh, version)?;
+        compare(sh, version, None)?;
+        sh.remove_path(folder)?;
+    }
     Ok(())
 }
