@@ -12,7 +12,7 @@ const LEN: usize = 1 << 16;
 /// An order that holds only by luck would not hold this often.
 const ROUNDS: usize = 5;
 
-fn rng() -> Generator<Cuda> {
+fn rng() -> Generator {
     Generator::philox(Cuda::new(0).unwrap(), 1)
 }
 

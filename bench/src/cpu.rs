@@ -73,16 +73,17 @@ fn tiled(list: &[f32], n: usize) -> Vec<f32> {
     list.iter().copied().cycle().take(n).collect()
 }
 
-fn torch(cpu: Cpu) -> torch::Generator<Cpu> {
+fn torch(cpu: Cpu) -> torch::Generator {
     torch::Generator::new(cpu, 0, Card::H100_SXM)
 }
 
 /// Normals for the second shard of a matrix, by columns or by rows. A shard has `n` elements.
 fn shard(cpu: Cpu, by_columns: bool, n: usize) -> Result<Fill> {
     let (rows, mut rng) = (n as u64 * SHARDS / COLUMNS, torch(cpu));
-    let ranges = match by_columns {
-        true => [0..rows, COLUMNS / SHARDS..2 * COLUMNS / SHARDS],
-        false => [rows / SHARDS..2 * rows / SHARDS, 0..COLUMNS],
+    let ranges = if by_columns {
+        [0..rows, COLUMNS / SHARDS..2 * COLUMNS / SHARDS]
+    } else {
+        [rows / SHARDS..2 * rows / SHARDS, 0..COLUMNS]
     };
     let shard = Shard::new(&[rows, COLUMNS], &ranges)?;
     Ok(Box::new(move |out| {

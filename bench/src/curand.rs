@@ -50,7 +50,7 @@ impl Call {
 
 struct Pair {
     peer: Reference<Cuda>,
-    ours: Generator<Cuda>,
+    ours: Generator,
     device: Device,
 }
 
@@ -72,7 +72,7 @@ impl Pair {
     }
 
     /// Enqueues a call on our generator, or on cuRAND's.
-    fn call(&mut self, is_ours: bool, call: Call, out: &mut Buffer<Cuda, i32>) -> Result<()> {
+    fn call(&mut self, is_ours: bool, call: Call, out: &mut Buffer<i32>) -> Result<()> {
         assert!(call.words() <= out.len(), "the output has room");
         let (request, dtype, n) = match call {
             Call::Seed(seed) if is_ours => return Ok(self.ours.set_seed_without_rewind(seed)?),

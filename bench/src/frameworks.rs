@@ -6,7 +6,7 @@ use twinrand::dgl::{ParallelGenerator, Replacement};
 use twinrand::math::Real;
 use twinrand::torch::{self, VectorWidth};
 use twinrand::{
-    Backend, Buffer, Card, Cpu, Cuda, Element, Float, Shard, Window, bf16, curand, megengine,
+    Backend, Buffer, Card, Cpu, Device, Element, Float, Shard, Window, bf16, curand, megengine,
 };
 
 use crate::Times;
@@ -20,11 +20,11 @@ const PROBABILITIES: [f64; 5] = [0.01, 0.25, 0.5, 0.7, 0.95];
 /// The operators that wait for a verdict on their tensor.
 const WAITING: [&str; 3] = ["multinomial", "bernoulli_each", "weighted_choice"];
 
-pub fn tiled<B: Backend, T: Float>(
-    backend: &B,
+pub fn tiled<T: Float>(
+    backend: &impl Backend,
     list: &[f64],
     n: usize,
-) -> twinrand::Result<Buffer<B, T>> {
+) -> twinrand::Result<Buffer<T>> {
     let list: Vec<_> = list
         .iter()
         .map(|&value| T::narrow(Real::from_f64(value)))
@@ -56,7 +56,7 @@ impl Draws {
 }
 
 pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<Times> {
-    let (backend, card) = (&gpu.backend, Card::of(&gpu.backend)?);
+    let (backend, card) = (&Device::from(&gpu.backend), Card::of(&gpu.backend)?);
     match work {
         "torch/column_shard_normal/f32" => return column_shard(gpu, card, 8192, n),
         "torch/column_shard_of_16384_normal/f32" => return column_shard(gpu, card, 16_384, n),
@@ -79,25 +79,25 @@ pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<T
         // So many scores tie that PyTorch's order is not defined.
         Some(Draws { rows, .. }) if work.contains("quarter") => row.beside(
             "PyTorch",
-            multinomial::<_, f32>(backend, card, [rows, n], no_wait)?,
-            multinomial::<_, f32>(&Cpu::new(), card, [rows, n], no_wait)?,
+            multinomial::<f32>(backend, card, [rows, n], no_wait)?,
+            multinomial::<f32>(&Cpu::new().into(), card, [rows, n], no_wait)?,
         ),
         Some(Draws { rows, .. }) if work.ends_with("bf16") => row.same_bytes(
             "PyTorch",
-            multinomial::<_, bf16>(backend, card, [rows, n], no_wait)?,
+            multinomial::<bf16>(backend, card, [rows, n], no_wait)?,
         ),
         Some(Draws { rows, .. }) => row.same_bytes(
             "PyTorch",
-            multinomial::<_, f32>(backend, card, [rows, n], no_wait)?,
+            multinomial::<f32>(backend, card, [rows, n], no_wait)?,
         ),
         None => measure_fill(&row, card, work),
     }
 }
 
 fn measure_fill(row: &Row, card: Card, work: &str) -> Result<Times> {
-    let (backend, n) = (&row.gpu.backend, row.n);
+    let (backend, n) = (&Device::from(&row.gpu.backend), row.n);
     let mut rng = torch::Generator::new(backend.clone(), SEED, card);
-    let tensor = |list| tiled::<_, f32>(backend, list, n);
+    let tensor = |list| tiled::<f32>(backend, list, n);
     match work {
         "torch/uniform/f32" => row.same_bytes::<f32>("PyTorch", |out| rng.rand(out)),
         "torch/uniform/bf16" => row.same_bytes::<bf16>("PyTorch", |out| rng.rand(out)),
@@ -112,7 +112,7 @@ fn measure_fill(row: &Row, card: Card, work: &str) -> Result<Times> {
             row.same_bytes::<f32>("PyTorch", |out| rng.bernoulli_each(out, &p))
         }
         "torch/bernoulli_each/f64" => {
-            let p = tiled::<_, f64>(backend, &PROBABILITIES, n)?;
+            let p = tiled::<f64>(backend, &PROBABILITIES, n)?;
             row.same_bytes::<f64>("PyTorch", |out| rng.bernoulli_each(out, &p))
         }
         "torch/randperm/i64" => row.same_bytes::<i64>("PyTorch", |out| rng.randperm(out)),
@@ -147,12 +147,12 @@ fn measure_fill(row: &Row, card: Card, work: &str) -> Result<Times> {
         "megengine/beta/f32" => row.beside(
             "PyTorch Beta.sample",
             beta(backend, n)?,
-            beta(&Cpu::new(), n)?,
+            beta(&Cpu::new().into(), n)?,
         ),
         "cutlass/uniform/f32" => row.beside(
             "PyTorch uniform_",
             cutlass(backend, card, n)?,
-            cutlass(&Cpu::new(), card, n)?,
+            cutlass(&Cpu::new().into(), card, n)?,
         ),
         "dgl/weighted_choice/i64" | "dgl/weighted_choice_without_replacement/i64" => {
             let how = if work.contains("without") {
@@ -163,7 +163,7 @@ fn measure_fill(row: &Row, card: Card, work: &str) -> Result<Times> {
             row.beside(
                 "PyTorch multinomial",
                 choice(backend, how)?,
-                choice(&Cpu::new(), how)?,
+                choice(&Cpu::new().into(), how)?,
             )
         }
         _ => bail!("there is no such row"),
@@ -175,7 +175,7 @@ fn column_shard(gpu: &Gpu, card: Card, width: u64, n: usize) -> Result<Times> {
     let height = 8 * n as u64 / width;
     let by_rows = Shard::new(&[height, width], &[height / 8..height / 4, 0..width])?;
     let by_columns = Shard::new(&[height, width], &[0..height, width / 8..width / 4])?;
-    let mut rows = shard(&gpu.backend, card, &by_rows);
+    let mut rows = shard(&gpu.backend.clone().into(), card, &by_rows);
     let mut out = gpu.backend.zeros(n)?;
     let peer_us = gpu.time(Clock::Events, n, || Ok(rows(&mut out)?))?;
     let row = Row {
@@ -188,51 +188,50 @@ fn column_shard(gpu: &Gpu, card: Card, width: u64, n: usize) -> Result<Times> {
     };
     row.beside(
         "our row shard",
-        shard(&gpu.backend, card, &by_columns),
-        shard(&Cpu::new(), card, &by_columns),
+        shard(&gpu.backend.clone().into(), card, &by_columns),
+        shard(&Cpu::new().into(), card, &by_columns),
     )
 }
 
 /// An operator with its inputs, on either back end.
-trait Fill<B, T>: FnMut(&mut Buffer<B, T>) -> twinrand::Result<()> {}
+trait Fill<T>: FnMut(&mut Buffer<T>) -> twinrand::Result<()> {}
 
-impl<B, T, F: FnMut(&mut Buffer<B, T>) -> twinrand::Result<()>> Fill<B, T> for F {}
+impl<T, F: FnMut(&mut Buffer<T>) -> twinrand::Result<()>> Fill<T> for F {}
 
-fn shard<'a, B: Backend>(
-    backend: &B,
-    card: Card,
-    shard: &'a Shard,
-) -> impl Fill<B, f32> + use<'a, B> {
+fn shard<'a>(backend: &Device, card: Card, shard: &'a Shard) -> impl Fill<f32> + use<'a> {
     let mut rng = torch::Generator::new(backend.clone(), SEED, card);
-    move |out: &mut Buffer<B, f32>| rng.randn(&mut Window::of_shard(out, shard)?)
+    move |out: &mut Buffer<f32>| rng.randn(&mut Window::of_shard(out, shard)?)
 }
 
-fn multinomial<B: Backend, T: Float>(
-    backend: &B,
+fn multinomial<T: Float>(
+    backend: &Device,
     card: Card,
     [rows, n]: [usize; 2],
     no_wait: bool,
-) -> Result<impl Fill<B, i64> + use<B, T>> {
-    let weights = tiled::<B, T>(backend, &SHAPES, n)?;
+) -> Result<impl Fill<i64> + use<T>> {
+    let weights = tiled::<T>(backend, &SHAPES, n)?;
     let mut rng = torch::Generator::new(backend.clone(), SEED, card);
-    Ok(move |out: &mut Buffer<B, i64>| match no_wait {
-        true => rng.multinomial_no_wait(out, &weights),
-        false => rng.multinomial(out, &weights, rows),
+    Ok(move |out: &mut Buffer<i64>| {
+        if no_wait {
+            rng.multinomial_no_wait(out, &weights)
+        } else {
+            rng.multinomial(out, &weights, rows)
+        }
     })
 }
 
-fn beta<B: Backend>(backend: &B, n: usize) -> Result<impl Fill<B, f32> + use<B>> {
+fn beta(backend: &Device, n: usize) -> Result<impl Fill<f32> + use<>> {
     let (alpha, beta) = (
         tiled(backend, &SHAPES, n)?,
         tiled(backend, &SHAPES[..3], n)?,
     );
     let mut operator = megengine::Beta::new(backend.clone(), SEED);
-    Ok(move |out: &mut Buffer<B, f32>| operator.fill(out, &alpha, &beta))
+    Ok(move |out: &mut Buffer<f32>| operator.fill(out, &alpha, &beta))
 }
 
-fn cutlass<B: Backend>(backend: &B, card: Card, n: usize) -> Result<impl Fill<B, f32> + use<B>> {
+fn cutlass(backend: &Device, card: Card, n: usize) -> Result<impl Fill<f32> + use<>> {
     let (backend, side) = (backend.clone(), n.isqrt());
-    Ok(move |out: &mut Buffer<B, f32>| {
+    Ok(move |out: &mut Buffer<f32>| {
         TensorViewMut::new(&backend, out, Layout::matrix(side, side, side))?.uniform(
             Streams::new(SEED as i64, card),
             -4.0,
@@ -242,12 +241,12 @@ fn cutlass<B: Backend>(backend: &B, card: Card, n: usize) -> Result<impl Fill<B,
     })
 }
 
-fn choice<B: Backend>(backend: &B, how: Replacement) -> Result<impl Fill<B, i64> + use<B>> {
+fn choice(backend: &Device, how: Replacement) -> Result<impl Fill<i64> + use<>> {
     let (weights, mut rng) = (
-        tiled::<B, f32>(backend, &SHAPES, 1 << 22)?,
+        tiled::<f32>(backend, &SHAPES, 1 << 22)?,
         ParallelGenerator::new(backend.clone(), SEED),
     );
-    Ok(move |out: &mut Buffer<B, i64>| rng.weighted_choice(out, &weights, how))
+    Ok(move |out: &mut Buffer<i64>| rng.weighted_choice(out, &weights, how))
 }
 
 struct Row<'a> {
@@ -264,8 +263,8 @@ impl Row<'_> {
     fn times<T>(
         &self,
         peer: &'static str,
-        out: &mut Buffer<Cuda, T>,
-        mut fill: impl Fill<Cuda, T>,
+        out: &mut Buffer<T>,
+        mut fill: impl Fill<T>,
     ) -> Result<Times> {
         let limit_us = self.gpu.limit(out)?;
         Ok(Times {
@@ -280,7 +279,7 @@ impl Row<'_> {
     fn same_bytes<T: bytemuck::AnyBitPattern>(
         &self,
         peer: &'static str,
-        fill: impl FnMut(&mut Buffer<Cuda, T>) -> twinrand::Result<()>,
+        fill: impl FnMut(&mut Buffer<T>) -> twinrand::Result<()>,
     ) -> Result<Times> {
         let mut out = self.gpu.backend.zeros(self.len)?;
         let times = self.times(peer, &mut out, fill)?;
@@ -292,8 +291,8 @@ impl Row<'_> {
     fn beside<T: Element>(
         &self,
         peer: &'static str,
-        mut fill: impl Fill<Cuda, T>,
-        mut twin: impl Fill<Cpu, T>,
+        mut fill: impl Fill<T>,
+        mut twin: impl Fill<T>,
     ) -> Result<Times> {
         let (mut out, mut expected) = (
             self.gpu.backend.zeros(self.len)?,
@@ -302,7 +301,8 @@ impl Row<'_> {
         fill(&mut out)?;
         twin(&mut expected)?;
         ensure!(
-            self.gpu.digest(&out)? == digest_of(bytemuck::cast_slice(&expected[..])),
+            self.gpu.digest(&out)?
+                == digest_of(bytemuck::cast_slice(&Cpu::new().download(&expected)?)),
             "the back ends differ"
         );
         self.times(peer, &mut out, fill)

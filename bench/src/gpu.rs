@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use cust::event::{Event, EventFlags};
+use cust::memory::{CopyDestination, DevicePointer, DeviceSlice};
+use cust::stream::Stream;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use twinrand::cust::event::{Event, EventFlags};
-use twinrand::cust::memory::{CopyDestination, DevicePointer, DeviceSlice};
-use twinrand::cust::stream::Stream;
 use twinrand::{Backend, Buffer, Cuda};
 
 use crate::median;
@@ -34,7 +34,7 @@ pub struct Gpu {
 }
 
 /// A buffer's memory, as cust sees it.
-fn bytes<T>(buffer: &Buffer<Cuda, T>) -> DeviceSlice<u8> {
+fn bytes<T>(buffer: &Buffer<T>) -> DeviceSlice<u8> {
     // SAFETY: the slice covers the buffer, and callers use it while they borrow that.
     unsafe {
         DeviceSlice::from_raw_parts(
@@ -110,12 +110,12 @@ impl Gpu {
     }
 
     /// The time of a memset of the buffer.
-    pub fn limit<T>(&self, buffer: &mut Buffer<Cuda, T>) -> Result<f64> {
+    pub fn limit<T>(&self, buffer: &mut Buffer<T>) -> Result<f64> {
         self.between_events(buffer.len(), || Ok(bytes(buffer).set_8(0)?))
     }
 
     /// The SHA-256 of the SHA-256s of the buffer's pieces, which are hashed in parallel.
-    pub fn digest<T>(&self, buffer: &Buffer<Cuda, T>) -> Result<String> {
+    pub fn digest<T>(&self, buffer: &Buffer<T>) -> Result<String> {
         let (all, mut digest) = (bytes(buffer), Sha256::new());
         let mut host = vec![0; all.len().min(PIECE_BYTES * PIECES_AT_ONCE)];
         for start in (0..all.len()).step_by(host.len()) {

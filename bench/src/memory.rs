@@ -1,8 +1,8 @@
 //! The GPU memory that an operator needs, beyond its input and its output.
 
 use anyhow::Result;
+use cust::memory::mem_get_info;
 use serde::Serialize;
-use twinrand::cust::memory::mem_get_info;
 use twinrand::{Backend, Card, torch};
 
 use crate::frameworks::{Draws, SEED, SHAPES, tiled};
@@ -19,7 +19,7 @@ pub struct Peaks {
 pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<Peaks> {
     let (backend, draws) = (&gpu.backend, Draws::named(work, n));
     let peer_bytes = python.measure(work, n)?.0 as u64;
-    let weights = tiled::<_, f32>(backend, &SHAPES, if draws.is_some() { n } else { 1 })?;
+    let weights = tiled::<f32>(backend, &SHAPES, if draws.is_some() { n } else { 1 })?;
     let mut out = backend.zeros::<i64>(draws.map_or(n, Draws::len))?;
     let mut growth = || -> Result<usize> {
         let before = mem_get_info()?.0;

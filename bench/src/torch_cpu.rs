@@ -12,11 +12,7 @@ use crate::gpu::{Gpu, digest_of};
 use crate::python::Python;
 
 /// The time of a fill into an existing buffer, and that buffer.
-fn ours<B: Backend, T: Element>(
-    backend: &B,
-    operator: &str,
-    n: usize,
-) -> Result<(f64, Buffer<B, T>)> {
+fn ours<T: Element>(backend: &impl Backend, operator: &str, n: usize) -> Result<(f64, Buffer<T>)> {
     let mut out = backend.zeros(n)?;
     let mut rng = MtGenerator::new(backend.clone(), SEED, Platform::Linux);
     let time = wall_time(n, || {
@@ -31,7 +27,7 @@ fn ours<B: Backend, T: Element>(
 
 /// The time of a fill, the digest of its output, and the time of a memset.
 fn on_cpu<T: Element>(cpu: Cpu, operator: &str, n: usize) -> Result<(f64, String, f64)> {
-    let (time, out) = ours::<Cpu, T>(&cpu, operator, n)?;
+    let (time, out) = ours::<T>(&cpu, operator, n)?;
     let mut values = cpu.download(&out)?;
     let digest = digest_of(bytemuck::cast_slice(&values));
     let limit = wall_time(n, || {
@@ -54,7 +50,7 @@ pub fn measure(
         ("cpu", ["torch_cpu", operator, "bf16"]) => on_cpu::<bf16>(alone, operator, n)?,
         ("cpu", ["all_cores", _, "normal", "f32"]) => on_cpu::<f32>(Cpu::new(), "normal", n)?,
         ("cuda", ["torch_cpu", "normal", "f32"]) => {
-            let (time, mut out) = ours::<_, f32>(&gpu.backend, "normal", n)?;
+            let (time, mut out) = ours::<f32>(&gpu.backend, "normal", n)?;
             MtGenerator::new(gpu.backend.clone(), SEED, Platform::Linux).randn(&mut out)?;
             (time, gpu.digest(&out)?, gpu.limit(&mut out)?)
         }

@@ -34,7 +34,7 @@ pub mod thread {
     /// Every thread of the block reaches this same call.
     #[inline(always)]
     pub unsafe fn sync_threads() {
-        // SAFETY: the caller's promise.
+        // SAFETY: the whole block reaches the barrier, so none waits for ever.
         unsafe { nvptx::_syncthreads() }
     }
 }
@@ -49,7 +49,7 @@ pub mod warp {
     #[inline(always)]
     pub unsafe fn warp_shuffle_idx(value: u32, lane: u32) -> u32 {
         let other;
-        // SAFETY: the caller's promise.
+        // SAFETY: the mask names the whole warp, and all its threads are here.
         unsafe {
             core::arch::asm!("shfl.sync.idx.b32 {}, {}, {}, 31, -1;", out(reg32) other, in(reg32) value, in(reg32) lane, options(nostack));
         }
@@ -63,7 +63,7 @@ pub mod warp {
     #[inline(always)]
     pub unsafe fn warp_shuffle_up(value: u32, delta: u32) -> u32 {
         let other;
-        // SAFETY: the caller's promise.
+        // SAFETY: the mask names the whole warp, and all its threads are here.
         unsafe {
             core::arch::asm!("shfl.sync.up.b32 {}, {}, {}, 0, -1;", out(reg32) other, in(reg32) value, in(reg32) delta, options(nostack));
         }
@@ -77,7 +77,7 @@ pub mod warp {
     #[inline(always)]
     pub unsafe fn warp_shuffle_xor(value: u32, mask: u32) -> u32 {
         let other;
-        // SAFETY: the caller's promise.
+        // SAFETY: the mask names the whole warp, and all its threads are here.
         unsafe {
             core::arch::asm!("shfl.sync.bfly.b32 {}, {}, {}, 31, -1;", out(reg32) other, in(reg32) value, in(reg32) mask, options(nostack));
         }
@@ -90,7 +90,7 @@ pub mod warp {
     /// Every thread of the warp reaches this same call.
     #[inline(always)]
     pub unsafe fn warp_shuffle_xor_wide(value: u64, mask: u32) -> u64 {
-        // SAFETY: the caller's promise.
+        // SAFETY: no branch lies between the two, so the whole warp reaches both.
         let (high, low) = unsafe {
             (
                 warp_shuffle_xor((value >> 32) as u32, mask),
@@ -109,7 +109,7 @@ pub mod atomic {
     #[inline(always)]
     pub unsafe fn atomic_fetch_add(word: *mut u32, value: u32) -> u32 {
         let old;
-        // SAFETY: the caller's promise.
+        // SAFETY: it touches only that live word, atomically.
         unsafe {
             core::arch::asm!("atom.add.u32 {}, [{}], {};", out(reg32) old, in(reg64) word, in(reg32) value, options(nostack));
         }
@@ -122,7 +122,7 @@ pub mod atomic {
     /// As [`atomic_fetch_add`].
     #[inline(always)]
     pub unsafe fn atomic_max(words: *mut u64, value: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: it touches only those live words, atomically.
         unsafe {
             core::arch::asm!("{{ .reg .b64 to; cvta.to.global.u64 to, {}; red.global.max.u64 [to], {}; }}", in(reg64) words, in(reg64) value, options(nostack));
         }
@@ -158,7 +158,7 @@ pub mod shared {
         #[inline(always)]
         pub unsafe fn read(self) -> u32 {
             let value;
-            // SAFETY: the caller's promise.
+            // SAFETY: it loads only this word, which no thread is writing.
             unsafe {
                 core::arch::asm!("ld.shared.u32 {}, [{}];", out(reg32) value, in(reg32) self.0, options(readonly, nostack));
             }
@@ -169,7 +169,7 @@ pub mod shared {
         /// The word is inside the memory, and a barrier stands between this and other threads' accesses.
         #[inline(always)]
         pub unsafe fn write(self, value: u32) {
-            // SAFETY: the caller's promise.
+            // SAFETY: it stores only this word, which no other thread is using.
             unsafe {
                 core::arch::asm!("st.shared.u32 [{}], {};", in(reg32) self.0, in(reg32) value, options(nostack));
             }
@@ -182,7 +182,7 @@ pub mod shared {
         #[inline(always)]
         pub unsafe fn fetch_add(self, value: u32) -> u32 {
             let old;
-            // SAFETY: the caller's promise.
+            // SAFETY: it touches only this word, as atomically as the other threads do.
             unsafe {
                 core::arch::asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) old, in(reg32) self.0, in(reg32) value, options(nostack));
             }
@@ -196,7 +196,7 @@ pub mod shared {
         #[inline(always)]
         pub unsafe fn compare_and_swap(self, expected: u32, value: u32) -> u32 {
             let old;
-            // SAFETY: the caller's promise.
+            // SAFETY: it touches only this word, as atomically as the other threads do.
             unsafe {
                 core::arch::asm!("atom.shared.cas.b32 {}, [{}], {}, {};", out(reg32) old, in(reg32) self.0, in(reg32) expected, in(reg32) value, options(nostack));
             }
@@ -233,7 +233,7 @@ pub mod ptr {
                 )
             };
         }
-        // SAFETY: the caller's promise; each arm reads and writes the size that it matched.
+        // SAFETY: each arm reads and writes the size that it matched, for which `to` has room and is aligned.
         unsafe {
             match size_of_val(values) {
                 // Given the halves, the assembler rounds and packs two with one instruction.

@@ -22,7 +22,7 @@ macro_rules! kernel {
     };
 }
 
-#[path = "../../crates/twinrand/src/cuda/kernels/mod.rs"]
+#[path = "../../crates/twinrand/src/backend/cuda/kernels/mod.rs"]
 mod kernels;
 
 #[panic_handler]

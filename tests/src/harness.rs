@@ -82,27 +82,32 @@ impl Suite {
         self.trials.push(trial);
     }
 
-    pub fn on_every_cpu(
+    pub fn on_every_cpu<D: From<Cpu> + Send + 'static>(
         &mut self,
         name: &str,
         needs: Needs,
-        test: impl FnOnce(Cpu) + Clone + Send + 'static,
+        test: impl FnOnce(D) + Clone + Send + 'static,
     ) {
         for isa in [Isa::Scalar, Isa::Avx2, Isa::Avx512, Isa::Neon] {
             let trial = self.trial(
                 format!("{isa}::{name}"),
                 needs,
-                Cpu::with_isa(isa).ok(),
+                Cpu::with_isa(isa).ok().map(D::from),
                 test.clone(),
             );
             self.trials.push(trial);
         }
     }
 
-    pub fn on_gpu(&mut self, name: &str, needs: Needs, test: impl FnOnce(Cuda) + Send + 'static) {
+    pub fn on_gpu<D: From<Cuda>>(
+        &mut self,
+        name: &str,
+        needs: Needs,
+        test: impl FnOnce(D) + Send + 'static,
+    ) {
         let trial = self.trial(format!("gpu::{name}"), needs, self.gpu.clone(), |gpu| {
             let _shared = GPU_USERS.read();
-            test(gpu);
+            test(gpu.into());
         });
         self.trials.push(trial);
     }
@@ -138,7 +143,7 @@ macro_rules! test_name {
     };
 }
 
-/// Registers functions `fn test<B: Backend>(backend: B)` for every CPU level and the GPU.
+/// Registers functions `fn test(device: Device)` for every CPU level and the GPU.
 #[macro_export]
 macro_rules! on_every_backend {
     ($suite:expr, $needs:ident, [$($test:ident),+ $(,)?]) => {$(

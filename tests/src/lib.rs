@@ -34,11 +34,11 @@ pub fn check<S: Strategy>(cases: u32, inputs: S, test: impl Fn(S::Value)) {
 /// The values that `call` writes to `n` elements, which start `misalignment` elements past a 16-byte
 /// boundary. It must succeed, and leave the guard bytes around them alone.
 #[track_caller]
-pub fn filled<B: Backend, T: Element>(
-    backend: &B,
+pub fn filled<T: Element>(
+    backend: &impl Backend,
     n: usize,
     misalignment: usize,
-    call: impl FnOnce(&mut View<B, T>) -> twinrand::Result<()>,
+    call: impl FnOnce(&mut View<T>) -> twinrand::Result<()>,
 ) -> Vec<T> {
     const GUARD_BYTES: usize = 64;
     const UNWRITTEN: u8 = 0xA5;

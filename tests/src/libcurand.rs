@@ -187,7 +187,7 @@ impl<B: Place> Reference<B> {
                     out => *mut T, len => usize $(, $argument as $type => $type)*)
             };
         }
-        // SAFETY: the caller's promise, and each function writes the type that is matched.
+        // SAFETY: the caller gives room for the values, and each function writes the type that is matched.
         unsafe {
             match (distribution, T::DTYPE) {
                 (Bits, U32) => generate!(""),

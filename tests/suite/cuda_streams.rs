@@ -1,7 +1,7 @@
 //! Raw GPU memory, streams and CUDA graphs.
 
 use twinrand::curand::{Generator, Request};
-use twinrand::{Backend, Card, Cpu, Cuda, Error, View, torch};
+use twinrand::{Backend, Card, Cpu, Cuda, Device, Error, View, torch};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, graph, register};
 
@@ -95,7 +95,7 @@ fn a_fill_that_would_repeat_is_not_captured(gpu: Cuda) {
 
 fn a_capture_survives_another_threads_back_end(gpu: Cuda) {
     /// Loads kernels, allocates, clears, copies both ways, waits, and gives it all back.
-    fn whole_life<B: Backend>(backend: B) -> Vec<i64> {
+    fn whole_life(backend: Device) -> Vec<i64> {
         let weights: Vec<f32> = filled(&backend, 300_000, 0, |out| {
             Generator::xorwow(backend.clone(), 1).uniform(out)
         });
@@ -116,8 +116,12 @@ fn a_capture_survives_another_threads_back_end(gpu: Cuda) {
     );
     rng.make_capturable().unwrap();
     let graph = stream.capture(|| {
-        let other = std::thread::spawn(|| whole_life(Cuda::new(0).unwrap()));
-        assert_same_bits(&other.join().unwrap(), &whole_life(Cpu::new()), "theirs");
+        let other = std::thread::spawn(|| whole_life(Cuda::new(0).unwrap().into()));
+        assert_same_bits(
+            &other.join().unwrap(),
+            &whole_life(Cpu::new().into()),
+            "theirs",
+        );
         rng.uniform(&mut out).unwrap();
     });
     graph.launch();
@@ -225,7 +229,7 @@ fn a_generator_moves_into_a_capture_and_out(gpu: Cuda) {
     let (eager, captured) = (graph::Stream::new(&gpu).backend(), graph::Stream::new(&gpu));
     let mut rng = torch::Generator::new(eager.clone(), 42, Card::A100);
     let mut twin = torch::Generator::new(Cpu::new(), 42, Card::A100);
-    let mut expected = || filled::<_, f32>(&Cpu::new(), 1000, 0, |out| twin.randn(out));
+    let mut expected = || filled::<f32>(&Cpu::new(), 1000, 0, |out| twin.randn(out));
     let mut out = eager.zeros::<f32>(1000).unwrap();
     rng.make_capturable().unwrap();
     rng.randn(&mut out).unwrap();

@@ -1,8 +1,8 @@
 //! cust's memory, streams and contexts.
 
+use cust::context::legacy;
+use cust::prelude::*;
 use twinrand::curand::Generator;
-use twinrand::cust::context::legacy;
-use twinrand::cust::prelude::*;
 use twinrand::{Backend, Cpu, Cuda, Error, View, bf16, megengine};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, register};
@@ -91,7 +91,7 @@ fn a_back_end_may_be_dropped_right_after_a_fill(_: Cuda) {
 
 fn another_context_is_filled_only_on_its_own_stream(gpu: Cuda) {
     const LEN: usize = 300_001;
-    let device = Device::get_device(0).unwrap();
+    let device = cust::device::Device::get_device(0).unwrap();
     let _context = legacy::Context::create_and_push(legacy::ContextFlags::empty(), device).unwrap();
     let stream = Stream::new(StreamFlags::DEFAULT, None).unwrap();
     let mut out = DeviceBuffer::<f32>::zeroed(LEN).unwrap();
@@ -111,7 +111,7 @@ fn another_context_is_filled_only_on_its_own_stream(gpu: Cuda) {
 }
 
 fn threads_with_their_own_streams_give_their_solo_results(_: Cuda) {
-    fn run<B: Backend>(backend: &B) -> Vec<f32> {
+    fn run(backend: &impl Backend) -> Vec<f32> {
         let mut rngs = [Generator::philox, Generator::xorwow].map(|new| new(backend.clone(), 42));
         (0..8)
             .flat_map(|call| {
@@ -149,7 +149,7 @@ fn a_new_context_at_an_old_address_gets_its_own_kernels(gpu: Cuda) {
         Generator::xorwow(Cpu::new(), 1).uniform(out)
     });
     for round in 0..4 {
-        let device = Device::get_device(0).unwrap();
+        let device = cust::device::Device::get_device(0).unwrap();
         let _context =
             legacy::Context::create_and_push(legacy::ContextFlags::empty(), device).unwrap();
         // SAFETY: the context is dropped last.

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use twinrand::cutlass::{Layout, Scalar, Streams, TensorView, TensorViewMut};
 use twinrand::device::State;
-use twinrand::{Backend, Card, Error, f16, math};
+use twinrand::{Backend, Card, Device, Error, f16, math};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
 
@@ -63,12 +63,12 @@ models! {
 }
 
 macro_rules! for_every_type {
-    ($test:ident::<B $(, $other:ty)?>($($argument:expr),*)) => {
-        $test::<B, f16 $(, $other)?>($($argument),*);
-        $test::<B, f32 $(, $other)?>($($argument),*);
-        $test::<B, f64 $(, $other)?>($($argument),*);
-        $test::<B, i32 $(, $other)?>($($argument),*);
-        $test::<B, i8 $(, $other)?>($($argument),*);
+    ($test:ident$(::<$other:ty>)?($($argument:expr),*)) => {
+        $test::<f16 $(, $other)?>($($argument),*);
+        $test::<f32 $(, $other)?>($($argument),*);
+        $test::<f64 $(, $other)?>($($argument),*);
+        $test::<i32 $(, $other)?>($($argument),*);
+        $test::<i8 $(, $other)?>($($argument),*);
     };
 }
 
@@ -125,10 +125,10 @@ impl Grid {
     }
 
     #[track_caller]
-    fn expect<B: Backend, T: Model>(
+    fn expect<T: Model>(
         &self,
-        backend: &B,
-        call: impl FnOnce(&mut TensorViewMut<B, T>) -> twinrand::Result<()>,
+        backend: &impl Backend,
+        call: impl FnOnce(&mut TensorViewMut<T>) -> twinrand::Result<()>,
         value: impl FnMut(usize, &[usize]) -> Option<T>,
     ) {
         let found = filled(backend, self.len, self.len % 3, |out| {
@@ -137,9 +137,9 @@ impl Grid {
         assert_same_bits(&found, &self.memory(value), (T::DTYPE, &self.layout));
     }
 
-    fn expect_random<B: Backend, T: Model>(
+    fn expect_random<T: Model>(
         &self,
-        backend: &B,
+        backend: &impl Backend,
         streams: Streams,
         int_scale: Option<u32>,
     ) {
@@ -184,7 +184,7 @@ fn layouts() -> Vec<Layout> {
     ]
 }
 
-fn random_fills_at_tile_and_chunk_boundaries<B: Backend>(backend: B) {
+fn random_fills_at_tile_and_chunk_boundaries(backend: Device) {
     let sizes = [
         (1, 1),
         (1, 255),
@@ -204,14 +204,14 @@ fn random_fills_at_tile_and_chunk_boundaries<B: Backend>(backend: B) {
     ];
     for (count, n) in sizes {
         let streams = Streams::with_count(-7, count).unwrap();
-        Grid::new(Layout::packed(&[n])).expect_random::<B, f32>(&backend, streams, None);
-        Grid::new(Layout::matrix(n / 7, 7, 9)).expect_random::<B, f16>(&backend, streams, Some(3));
+        Grid::new(Layout::packed(&[n])).expect_random::<f32>(&backend, streams, None);
+        Grid::new(Layout::matrix(n / 7, 7, 9)).expect_random::<f16>(&backend, streams, Some(3));
     }
 }
 
-fn fills_of_any_layout_at_boundaries<B: Backend>(backend: B) {
-    fn fills<B: Backend, T: Model>(backend: &B, grid: &Grid) {
-        grid.expect_random::<B, T>(backend, Streams::with_count(5, 37).unwrap(), Some(1));
+fn fills_of_any_layout_at_boundaries(backend: Device) {
+    fn fills<T: Model>(backend: &impl Backend, grid: &Grid) {
+        grid.expect_random::<T>(backend, Streams::with_count(5, 37).unwrap(), Some(1));
         let linear = |_, at: &[usize]| {
             let from_last = |k| at.iter().rev().nth(k).map_or(0.0, |&c| c as f64);
             Some(T::of(
@@ -240,16 +240,16 @@ fn fills_of_any_layout_at_boundaries<B: Backend>(backend: B) {
         }
     }
     for grid in layouts().into_iter().map(Grid::new) {
-        for_every_type!(fills::<B>(&backend, &grid));
+        for_every_type!(fills(&backend, &grid));
     }
     // Sixteen dimensions that cannot be merged, and more of extent 1.
     let extents = [[2; 16], [1; 16]].concat();
     let strides: Vec<_> = (0..32).map(|dimension| 1 << (dimension % 16)).collect();
     let deepest = Grid::new(strided(&extents, &strides));
-    deepest.expect_random::<B, f32>(&backend, Streams::with_count(5, 100).unwrap(), None);
+    deepest.expect_random::<f32>(&backend, Streams::with_count(5, 100).unwrap(), None);
 }
 
-fn values_past_a_type_are_cast_as_nvcc_casts_them<B: Backend>(backend: B) {
+fn values_past_a_type_are_cast_as_nvcc_casts_them(backend: Device) {
     let values = [300.9, -1.9, 1e10, -1e10, f64::NAN, 2049.0 + 1e-9];
     let source = backend.upload(&values).unwrap();
     let source = TensorView::new(&backend, &source, Layout::packed(&[6])).unwrap();
@@ -283,8 +283,8 @@ fn values_past_a_type_are_cast_as_nvcc_casts_them<B: Backend>(backend: B) {
     );
 }
 
-fn copies_convert_and_clip_at_boundaries<B: Backend>(backend: B) {
-    fn copies<B: Backend, T: Model, S: Model>(backend: &B) {
+fn copies_convert_and_clip_at_boundaries(backend: Device) {
+    fn copies<T: Model, S: Model>(backend: &impl Backend) {
         let (from, to) = (
             Grid::new(strided(&[4, 6], &[1, 5])),
             Grid::new(Layout::matrix(5, 7, 8)),
@@ -307,14 +307,14 @@ fn copies_convert_and_clip_at_boundaries<B: Backend>(backend: B) {
             );
         }
     }
-    fn from<B: Backend, S: Model>(backend: &B) {
-        for_every_type!(copies::<B, S>(backend));
+    fn from<S: Model>(backend: &impl Backend) {
+        for_every_type!(copies::<S>(backend));
     }
-    for_every_type!(from::<B>(&backend));
+    for_every_type!(from(&backend));
 }
 
-fn arithmetic_matches_each_types_own<B: Backend>(backend: B) {
-    fn combines<B: Backend, T: Model>(backend: &B) {
+fn arithmetic_matches_each_types_own(backend: Device) {
+    fn combines<T: Model>(backend: &impl Backend) {
         let mut rng = State::philox(1, 0, 0);
         let edges = [
             -2147483648.0,
@@ -335,7 +335,7 @@ fn arithmetic_matches_each_types_own<B: Backend>(backend: B) {
         let by_column = TensorView::new(backend, &memory, strided(&[n, n], &[0, 1])).unwrap();
         let grid = Grid::new(Layout::matrix(n, n, n + 2));
         for operation in 0..4 {
-            let call = |view: &mut TensorViewMut<B, T>| {
+            let call = |view: &mut TensorViewMut<T>| {
                 view.copy_from(&by_row, &[0, 0])?;
                 match operation {
                     0 => view.add(&by_column),
@@ -349,7 +349,7 @@ fn arithmetic_matches_each_types_own<B: Backend>(backend: B) {
             });
         }
     }
-    for_every_type!(combines::<B>(&backend));
+    for_every_type!(combines(&backend));
 
     let (zeros, layout) = (backend.zeros::<f32>(3).unwrap(), Layout::packed(&[3]));
     let zeros = TensorView::new(&backend, &zeros, layout.clone()).unwrap();
@@ -368,8 +368,8 @@ fn arithmetic_matches_each_types_own<B: Backend>(backend: B) {
     );
 }
 
-fn equality_is_of_bits_and_skips_padding<B: Backend>(backend: B) {
-    fn compares<B: Backend, T: Model>(backend: &B) {
+fn equality_is_of_bits_and_skips_padding(backend: Device) {
+    fn compares<T: Model>(backend: &impl Backend) {
         let grids = [Layout::matrix(5, 7, 9), strided(&[5, 7], &[1, 6])].map(Grid::new);
         // The first element is a NaN, if the type has one.
         let value = |i: usize| {
@@ -406,10 +406,10 @@ fn equality_is_of_bits_and_skips_padding<B: Backend>(backend: B) {
             Ok(false)
         );
     }
-    for_every_type!(compares::<B>(&backend));
+    for_every_type!(compares(&backend));
 }
 
-fn bad_input_is_named_and_writes_nothing<B: Backend>(backend: B) {
+fn bad_input_is_named_and_writes_nothing(backend: Device) {
     let (streams, square) = (Streams::new(0, Card::A100), Layout::packed(&[2, 2]));
     let operand = backend.upload(&[1, 2, 3, 0]).unwrap();
     let view_of = |layout| TensorView::new(&backend, &operand, layout);
@@ -465,7 +465,7 @@ fn bad_input_is_named_and_writes_nothing<B: Backend>(backend: B) {
     assert_eq!(backend.download(&memory).unwrap(), [7; 4]);
 }
 
-fn hostile_arguments_never_panic<B: Backend>(backend: B) {
+fn hostile_arguments_never_panic(backend: Device) {
     let size = || prop_oneof![4 => 0..6usize, 1 => select(&[20, 1 << 32, 1 << 63, usize::MAX][..])];
     let real = || {
         select(

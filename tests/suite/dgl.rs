@@ -8,7 +8,7 @@ use proptest::sample::select;
 use twinrand::device::State;
 use twinrand::dgl::Replacement::{self, With, Without};
 use twinrand::dgl::{self, Engine, Generator, Index, ParallelGenerator, Weight};
-use twinrand::{Backend, Cpu, Error, View, curand, math};
+use twinrand::{Backend, Cpu, Device, Error, View, curand, math};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
 
@@ -49,17 +49,17 @@ const LIBSTDCXX_DRAWS: [(u64, [i64; 3]); 5] = [
 ];
 
 /// Either generator, with weights from the host.
-trait Chooser<B: Backend> {
+trait Chooser {
     fn uniform<I: Index>(
         &mut self,
-        out: &mut View<B, I>,
+        out: &mut View<I>,
         population: u64,
         mode: Replacement,
     ) -> twinrand::Result<()>;
     fn weighted<I: Index, W: Weight>(
         &mut self,
-        backend: &B,
-        out: &mut View<B, I>,
+        backend: &impl Backend,
+        out: &mut View<I>,
         weights: &[W],
         mode: Replacement,
     ) -> twinrand::Result<()>;
@@ -68,12 +68,12 @@ trait Chooser<B: Backend> {
 
 macro_rules! choosers {
     ($($type:ident),*) => {$(
-        impl<B: Backend> Chooser<B> for $type<B> {
-            fn uniform<I: Index>(&mut self, out: &mut View<B, I>, population: u64, mode: Replacement) -> twinrand::Result<()> {
+        impl Chooser for $type {
+            fn uniform<I: Index>(&mut self, out: &mut View<I>, population: u64, mode: Replacement) -> twinrand::Result<()> {
                 self.choice(out, population, mode)
             }
 
-            fn weighted<I: Index, W: Weight>(&mut self, backend: &B, out: &mut View<B, I>, weights: &[W], mode: Replacement) -> twinrand::Result<()> {
+            fn weighted<I: Index, W: Weight>(&mut self, backend: &impl Backend, out: &mut View<I>, weights: &[W], mode: Replacement) -> twinrand::Result<()> {
                 self.weighted_choice(out, &backend.upload(weights)?, mode)
             }
 
@@ -86,9 +86,9 @@ macro_rules! choosers {
 
 choosers!(Generator, ParallelGenerator);
 
-fn uniform<B: Backend>(
-    backend: &B,
-    rng: &mut impl Chooser<B>,
+fn uniform(
+    backend: &impl Backend,
+    rng: &mut impl Chooser,
     n: usize,
     population: u64,
     mode: Replacement,
@@ -96,9 +96,9 @@ fn uniform<B: Backend>(
     filled(backend, n, 1, |out| rng.uniform(out, population, mode))
 }
 
-fn weighted<B: Backend>(
-    backend: &B,
-    rng: &mut impl Chooser<B>,
+fn weighted(
+    backend: &impl Backend,
+    rng: &mut impl Chooser,
     n: usize,
     weights: &[impl Weight],
     mode: Replacement,
@@ -108,7 +108,7 @@ fn weighted<B: Backend>(
     })
 }
 
-fn engines_of_other_threads_and_huge_populations<B: Backend>(backend: B) {
+fn engines_of_other_threads_and_huge_populations(backend: Device) {
     let mut rng = Generator::for_thread(backend.clone(), Engine::Minstd, -5, 3);
     for (population, draws) in LIBSTDCXX_DRAWS {
         assert_eq!(uniform(&backend, &mut rng, 3, population, With), draws);
@@ -125,7 +125,7 @@ fn engines_of_other_threads_and_huge_populations<B: Backend>(backend: B) {
     );
 }
 
-fn exhausted_weights_give_dgls_filler<B: Backend>(backend: B) {
+fn exhausted_weights_give_dgls_filler(backend: Device) {
     for (engine, filler) in [(Engine::Minstd, 0), (Engine::Pcg32, -1)] {
         let mut rng = Generator::new(backend.clone(), engine, 1);
         let picks = weighted(&backend, &mut rng, 3, &[0.0f32, 0.0, 4.0], Without);
@@ -137,7 +137,7 @@ fn exhausted_weights_give_dgls_filler<B: Backend>(backend: B) {
     }
 }
 
-fn the_gpu_generator_is_xorwow<B: Backend>(backend: B) {
+fn the_gpu_generator_is_xorwow(backend: Device) {
     let found: Vec<u32> = filled(&backend, 9, 0, |out| {
         dgl::gpu_generator(backend.clone(), -2).bits(out)
     });
@@ -222,7 +222,7 @@ impl Model {
 
 const SEED: u64 = 0xFEDC_BA98_7654_3210;
 
-fn parallel_uniform_matches_the_model_at_boundaries<B: Backend>(backend: B) {
+fn parallel_uniform_matches_the_model_at_boundaries(backend: Device) {
     let sizes = [
         (0, 0),
         (1, 1),
@@ -260,7 +260,7 @@ fn parallel_uniform_matches_the_model_at_boundaries<B: Backend>(backend: B) {
     }
 }
 
-fn parallel_weighted_matches_the_model_at_boundaries<B: Backend>(backend: B) {
+fn parallel_weighted_matches_the_model_at_boundaries(backend: Device) {
     let (mut rng, mut calls) = (ParallelGenerator::new(backend.clone(), SEED), 0..);
     let mut source = State::philox(3, 0, 0);
     for (n, population) in [
@@ -333,7 +333,7 @@ fn assert_fits(samples: impl IntoIterator<Item = i64>, weights: &[f64]) {
     );
 }
 
-fn parallel_frequencies_fit<B: Backend>(backend: B) {
+fn parallel_frequencies_fit(backend: Device) {
     let rng = &mut ParallelGenerator::new(backend.clone(), 1);
     assert_fits(uniform(&backend, rng, 100_000, 97, With), &[1.0; 97]);
     for mode in [With, Without] {
@@ -380,8 +380,8 @@ fn parallel_orders_fit() {
     }
 }
 
-fn saved_states_go_on<B: Backend>(backend: B) {
-    fn go_on<B: Backend, C: Chooser<B>>(backend: &B, mut whole: C, mut resumed: C) {
+fn saved_states_go_on(backend: Device) {
+    fn go_on<C: Chooser>(backend: &impl Backend, mut whole: C, mut resumed: C) {
         uniform(backend, &mut whole, 10, 1000, With);
         assert_eq!(resumed.position(), whole.position());
         assert_eq!(
@@ -415,12 +415,12 @@ fn saved_states_go_on<B: Backend>(backend: B) {
     ));
 }
 
-fn bad_input_is_named_and_changes_nothing<B: Backend>(backend: B) {
-    fn refuses<B: Backend, C: Chooser<B>>(
-        backend: &B,
+fn bad_input_is_named_and_changes_nothing(backend: Device) {
+    fn refuses<C: Chooser>(
+        backend: &impl Backend,
         rng: &mut C,
         cause: &str,
-        call: impl FnOnce(&mut C, &mut View<B, i32>) -> twinrand::Result<()>,
+        call: impl FnOnce(&mut C, &mut View<i32>) -> twinrand::Result<()>,
     ) {
         let (before, mut out) = (rng.position(), backend.upload(&[7; 3]).unwrap());
         let message = call(rng, &mut View::new(&mut out))
@@ -435,7 +435,7 @@ fn bad_input_is_named_and_changes_nothing<B: Backend>(backend: B) {
             (before, vec![7; 3])
         );
     }
-    fn refuses_all<B: Backend>(backend: &B, rng: &mut impl Chooser<B>) {
+    fn refuses_all(backend: &impl Backend, rng: &mut impl Chooser) {
         refuses(backend, rng, "without replacement is 3", |rng, out| {
             rng.uniform(out, 2, Without)
         });
@@ -481,11 +481,11 @@ fn bad_input_is_named_and_changes_nothing<B: Backend>(backend: B) {
     });
 }
 
-fn hostile_arguments_never_panic<B: Backend>(backend: B) {
+fn hostile_arguments_never_panic(backend: Device) {
     /// Either every index is in its range, or the error is about an argument.
-    fn survives<B: Backend>(
-        backend: &B,
-        rng: &mut impl Chooser<B>,
+    fn survives(
+        backend: &impl Backend,
+        rng: &mut impl Chooser,
         n: usize,
         population: u64,
         weights: &[f64],

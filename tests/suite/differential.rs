@@ -6,7 +6,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use twinrand::curand::{Generator, Kind, Ordering};
-use twinrand::{Cpu, Element, Float, View};
+use twinrand::{Cpu, Cuda, Element, Float, View};
 use twinrand_tests::harness::{Needs, Suite};
 use twinrand_tests::libcurand::{Distribution, Place, Reference, Status};
 use twinrand_tests::{assert_same_bits, check, filled};
@@ -31,15 +31,17 @@ pub fn register(suite: &mut Suite) {
     suite.once("differential::offsets_that_wrap", Needs::Libcurand, || {
         offsets_that_wrap(Cpu::new(), false)
     });
-    suite.on_gpu("differential::offsets_that_wrap", Needs::Libcurand, |gpu| {
-        offsets_that_wrap(gpu, true)
-    });
+    suite.on_gpu(
+        "differential::offsets_that_wrap",
+        Needs::Libcurand,
+        |gpu: Cuda| offsets_that_wrap(gpu, true),
+    );
     for (kind, sequences) in KINDS {
         let name = format!("differential::{kind}");
         suite.once(&name, Needs::Libcurand, move || {
             compare(Cpu::new(), kind, sequences, false)
         });
-        suite.on_gpu(&name, Needs::Libcurand, move |gpu| {
+        suite.on_gpu(&name, Needs::Libcurand, move |gpu: Cuda| {
             compare(gpu, kind, GPU_SEQUENCES, true)
         });
     }
@@ -130,7 +132,7 @@ fn offsets_that_wrap<B: Place>(backend: B, on_gpu: bool) {
 }
 
 struct Pair<B> {
-    ours: Generator<B>,
+    ours: Generator,
     theirs: Reference<B>,
     backend: B,
     on_gpu: bool,
@@ -246,7 +248,7 @@ impl<B: Place> Pair<B> {
     fn both<T: Element>(
         &mut self,
         (distribution, len, misalignment): (Distribution, usize, usize),
-        call: impl FnOnce(&mut Generator<B>, &mut View<B, T>) -> twinrand::Result<()>,
+        call: impl FnOnce(&mut Generator, &mut View<T>) -> twinrand::Result<()>,
     ) {
         let undefined = self.undefined(distribution, len);
         let found = filled(&self.backend, len, misalignment, |out| {
@@ -265,9 +267,9 @@ impl<B: Place> Pair<B> {
     }
 }
 
-fn real<B: Place, T: Float>(
-    rng: &mut Generator<B>,
-    out: &mut View<B, T>,
+fn real<T: Float>(
+    rng: &mut Generator,
+    out: &mut View<T>,
     distribution: Distribution,
 ) -> twinrand::Result<()> {
     let real = <T::Real as twinrand::math::Real>::from_f64;

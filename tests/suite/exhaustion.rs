@@ -17,7 +17,7 @@ pub fn register(suite: &mut Suite) {
 }
 
 /// All the memory that is left.
-fn hoard(gpu: &Cuda) -> Vec<Buffer<Cuda, u8>> {
+fn hoard(gpu: &Cuda) -> Vec<Buffer<u8>> {
     let while_there_is_room =
         |bits: u32| std::iter::from_fn(move || gpu.zeros(1usize << bits).ok());
     (0..40).rev().flat_map(while_there_is_room).collect()

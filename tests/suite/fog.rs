@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use twinrand::fog::{Sampler, Source};
-use twinrand::{Backend, Cpu, Error};
+use twinrand::{Cpu, Device, Error};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, on_every_backend, register};
 
@@ -16,11 +16,11 @@ pub fn register(suite: &mut Suite) {
     register!(suite.once, Libcurand, [the_info_string_is_the_samples]);
 }
 
-fn take<B: Backend>(sampler: &mut Sampler<B>, len: usize) -> Vec<f32> {
+fn take(sampler: &mut Sampler, len: usize) -> Vec<f32> {
     sampler.take(len).collect()
 }
 
-fn a_saved_state_goes_on<B: Backend>(backend: B) {
+fn a_saved_state_goes_on(backend: Device) {
     let mut sampler = Sampler::new(backend.clone(), 12_345, 3, 20_000).unwrap();
     take(&mut sampler, 5);
     sampler.select(Source::Sobol).unwrap();
@@ -41,7 +41,7 @@ fn a_saved_state_goes_on<B: Backend>(backend: B) {
     ));
 }
 
-fn bad_arguments_are_refused<B: Backend>(backend: B) {
+fn bad_arguments_are_refused(backend: Device) {
     let new = |seed, dimensions, batch| Sampler::new(backend.clone(), seed, dimensions, batch);
     for (seed, dimensions, batch) in [
         (0, 1, 20_000),

@@ -1,7 +1,7 @@
 //! What users of the host API rely on besides the bytes: errors, rewinding, saved states, threads.
 
 use twinrand::curand::{self, Generator, Kind, Ordering, State};
-use twinrand::{Backend, Cpu, Cuda, Error, Isa, View, Window, device};
+use twinrand::{Backend, Cpu, Cuda, Device, Error, Isa, View, Window, device};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, on_every_backend, register};
 
@@ -33,16 +33,16 @@ pub fn register(suite: &mut Suite) {
     );
 }
 
-fn generators<B: Backend>(backend: &B, seed: u64) -> [Generator<B>; 3] {
+fn generators(backend: &impl Backend, seed: u64) -> [Generator; 3] {
     [Generator::philox, Generator::xorwow, Generator::mrg32k3a]
         .map(|new| new(backend.clone(), seed))
 }
 
-fn normals<B: Backend>(backend: &B, rng: &mut Generator<B>, n: usize) -> Vec<f32> {
+fn normals(backend: &impl Backend, rng: &mut Generator, n: usize) -> Vec<f32> {
     filled(backend, n, 1, |out| rng.normal(out, 0.0, 1.0))
 }
 
-fn seeding_again_rewinds<B: Backend>(backend: B) {
+fn seeding_again_rewinds(backend: Device) {
     for mut rng in generators(&backend, 42) {
         let first = normals(&backend, &mut rng, 5);
         rng.set_seed_without_rewind(42).unwrap();
@@ -52,7 +52,7 @@ fn seeding_again_rewinds<B: Backend>(backend: B) {
     }
 }
 
-fn every_element_is_written<B: Backend>(backend: B) {
+fn every_element_is_written(backend: Device) {
     for mut rng in generators(&backend, 7) {
         let mut previous = vec![0.0];
         for n in 1..=1025 {
@@ -69,7 +69,7 @@ fn every_element_is_written<B: Backend>(backend: B) {
     }
 }
 
-fn odd_normals_are_the_front_of_the_padded_call<B: Backend>(backend: B) {
+fn odd_normals_are_the_front_of_the_padded_call(backend: Device) {
     let pairs = generators(&backend, 299_792_458)
         .into_iter()
         .zip(generators(&Cpu::new(), 299_792_458));
@@ -85,7 +85,7 @@ fn odd_normals_are_the_front_of_the_padded_call<B: Backend>(backend: B) {
     }
 }
 
-fn a_refused_call_writes_nothing_and_keeps_the_stream<B: Backend>(backend: B) {
+fn a_refused_call_writes_nothing_and_keeps_the_stream(backend: Device) {
     for mut rng in generators(&backend, 3) {
         normals(&backend, &mut rng, 7);
         let (before, generator) = (rng.state().unwrap(), rng.kind());
@@ -116,12 +116,10 @@ fn a_refused_call_writes_nothing_and_keeps_the_stream<B: Backend>(backend: B) {
         );
         if generator != Kind::Xorwow {
             let ordering = Ordering::Seeded;
-            assert_eq!(
-                rng.set_ordering(ordering),
-                Err(Error::Ordering {
-                    generator,
-                    ordering
-                })
+            let refusal = rng.set_ordering(ordering).unwrap_err().to_string();
+            assert!(
+                refusal.ends_with(&format!("{ordering}, which {generator} lacks")),
+                "{refusal}"
             );
         }
         assert_eq!(backend.download(&floats).unwrap(), [0.0; 8]);
@@ -130,7 +128,7 @@ fn a_refused_call_writes_nothing_and_keeps_the_stream<B: Backend>(backend: B) {
     }
 }
 
-fn running_out_of_memory_is_an_error_that_passes<B: Backend>(backend: B) {
+fn running_out_of_memory_is_an_error_that_passes(backend: Device) {
     let [mut rng, mut twin] = [(); 2].map(|()| Generator::xorwow(backend.clone(), 5));
     assert_eq!(
         backend.zeros::<u8>(1 << 60).unwrap_err(),
@@ -147,8 +145,8 @@ fn running_out_of_memory_is_an_error_that_passes<B: Backend>(backend: B) {
     );
 }
 
-fn threads_give_their_solo_results<B: Backend>(backend: B) {
-    fn run<B: Backend>(backend: &B, seed: u64) -> Vec<f32> {
+fn threads_give_their_solo_results(backend: Device) {
+    fn run(backend: &impl Backend, seed: u64) -> Vec<f32> {
         let mut rngs = generators(backend, seed);
         (0..20)
             .flat_map(|call| normals(backend, &mut rngs[call % 2], 1000 + call))
@@ -165,12 +163,12 @@ fn threads_give_their_solo_results<B: Backend>(backend: B) {
 }
 
 /// The calls that the states in `states/` were saved after.
-fn first_half<B: Backend>(backend: &B, rng: &mut Generator<B>) {
+fn first_half(backend: &impl Backend, rng: &mut Generator) {
     normals(backend, rng, 5001);
-    filled::<B, f64>(backend, 70_003, 0, |out| rng.uniform(out));
+    filled::<f64>(backend, 70_003, 0, |out| rng.uniform(out));
 }
 
-fn saved_files_resume<B: Backend>(backend: B) {
+fn saved_files_resume(backend: Device) {
     for mut whole in generators(&Cpu::new(), 2026) {
         first_half(&Cpu::new(), &mut whole);
         let text = std::fs::read_to_string(format!("states/{}.json", whole.kind())).unwrap();
@@ -184,7 +182,7 @@ fn saved_files_resume<B: Backend>(backend: B) {
     }
 }
 
-fn a_state_moves_between_back_ends<B: Backend>(backend: B) {
+fn a_state_moves_between_back_ends(backend: Device) {
     for mut rng in generators(&backend, 9) {
         first_half(&backend, &mut rng);
         let mut twin = Generator::resume(Cpu::new(), &rng.state().unwrap()).unwrap();
@@ -196,7 +194,7 @@ fn a_state_moves_between_back_ends<B: Backend>(backend: B) {
     }
 }
 
-fn bulk_states_around_batch_boundaries<B: Backend>(backend: B) {
+fn bulk_states_around_batch_boundaries(backend: Device) {
     for (n, first, offset) in [
         (0, 0, 0),
         (7, 0, 0),
@@ -244,20 +242,13 @@ fn damaged_states_are_refused() {
 
 fn views_and_windows_check_their_ranges() {
     let mut values = [0u32; 4];
-    assert_eq!(
-        View::<Cpu, _>::new(&mut values).slice(1..=3).unwrap().len(),
-        3
-    );
-    assert!(View::<Cpu, _>::new(&mut values).slice(..5).is_err());
-    assert!(
-        View::<Cpu, _>::new(&mut values)
-            .slice(..=usize::MAX)
-            .is_err()
-    );
-    assert!(View::<Cpu, _>::new(&mut values).slice(5..).is_err());
+    assert_eq!(View::<_>::new(&mut values).slice(1..=3).unwrap().len(), 3);
+    assert!(View::<_>::new(&mut values).slice(..5).is_err());
+    assert!(View::<_>::new(&mut values).slice(..=usize::MAX).is_err());
+    assert!(View::<_>::new(&mut values).slice(5..).is_err());
     for (start, total) in [(1, 4), (u64::MAX, 8), (0, u64::MAX)] {
         assert!(matches!(
-            Window::<Cpu, _>::new(&mut values, start, total),
+            Window::new(&mut values, start, total),
             Err(Error::TooLarge { .. })
         ));
     }
@@ -266,13 +257,7 @@ fn views_and_windows_check_their_ranges() {
 fn a_missing_back_end_is_an_error() {
     let error = Cuda::new(u32::MAX).unwrap_err();
     assert!(
-        matches!(
-            error,
-            Error::CudaNotBuilt
-                | Error::NoDriver { .. }
-                | Error::NoGpu { .. }
-                | Error::NoSuchGpu { .. }
-        ),
+        matches!(error, Error::NoGpu { .. } | Error::NoSuchGpu { .. }),
         "{error}"
     );
     let foreign = if cfg!(target_arch = "aarch64") {
@@ -280,13 +265,14 @@ fn a_missing_back_end_is_an_error() {
     } else {
         Isa::Neon
     };
-    assert_eq!(Cpu::with_isa(foreign), Err(Error::IsaUnavailable(foreign)));
+    let refusal = Cpu::with_isa(foreign).unwrap_err().to_string();
+    assert!(refusal.contains("one that this CPU has"), "{refusal}");
 }
 
 fn a_uniform_can_be_one() {
     let rng = || Generator::philox(Cpu::new(), 16_390_493);
     assert_eq!(
-        filled::<_, f32>(&Cpu::new(), 1, 0, |out| rng().uniform(out)),
+        filled::<f32>(&Cpu::new(), 1, 0, |out| rng().uniform(out)),
         [1.0]
     );
     assert_eq!(normals(&Cpu::new(), &mut rng(), 2), [0.0, 0.0]);

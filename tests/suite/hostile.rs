@@ -9,7 +9,7 @@ use twinrand::curand::{Generator, Kind, Ordering};
 use twinrand::device::{Sobol, State};
 use twinrand::engine::Engine;
 use twinrand::math::{self, sfu};
-use twinrand::{Backend, Card, Cpu, Element, Error, Isa, Result, Window, bf16};
+use twinrand::{Backend, Card, Cpu, Device, Element, Error, Isa, Result, View, Window, bf16};
 use twinrand::{dgl, fog, megengine, paddle, torch};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{check, filled, on_every_backend, register};
@@ -57,7 +57,7 @@ struct Call {
 
 impl Call {
     /// The call's bytes or its refusal, which must leave all as it was.
-    fn run<B: Backend>(self, backend: &B, rng: &mut Generator<B>) -> Result<Vec<u8>> {
+    fn run(self, backend: &impl Backend, rng: &mut Generator) -> Result<Vec<u8>> {
         let (before, [a, b]) = (rng.state().unwrap(), self.reals);
         // A Twister needs seconds to reach a far window, which has a slow test of its own.
         let is_twister = matches!(rng.kind(), Kind::Mtgp32 | Kind::Mt19937);
@@ -74,22 +74,22 @@ impl Call {
             3 => rng.set_ordering(self.ordering).map(nothing),
             4 => rng.set_dimensions(self.integer as u32).map(nothing),
             5 => rng.generate_seeds().map(nothing),
-            6 => self.fill::<B, u32>(backend, start, |out| rng.bits(out)),
-            7 => self.fill::<B, u64>(backend, start, |out| rng.bits(out)),
-            8 => self.fill::<B, bf16>(backend, start, |out| rng.uniform(out)),
-            9 => self.fill::<B, f32>(backend, start, |out| rng.normal(out, a as f32, b as f32)),
-            10 => self.fill::<B, f64>(backend, start, |out| rng.log_normal(out, a, b)),
+            6 => self.fill::<u32>(backend, start, |out| rng.bits(out)),
+            7 => self.fill::<u64>(backend, start, |out| rng.bits(out)),
+            8 => self.fill::<bf16>(backend, start, |out| rng.uniform(out)),
+            9 => self.fill::<f32>(backend, start, |out| rng.normal(out, a as f32, b as f32)),
+            10 => self.fill::<f64>(backend, start, |out| rng.log_normal(out, a, b)),
             _ => self.fill(backend, start, |out| rng.poisson(out, a)),
         };
         assert!(result.is_ok() || rng.state().unwrap() == before);
         result
     }
 
-    fn fill<B: Backend, T: Element>(
+    fn fill<T: Element>(
         self,
-        backend: &B,
+        backend: &impl Backend,
         start: u64,
-        fill: impl FnOnce(&mut Window<B, T>) -> Result<()>,
+        fill: impl FnOnce(&mut View<T>) -> Result<()>,
     ) -> Result<Vec<u8>> {
         let mut result = Ok(());
         let values = filled(backend, self.len, 1, |out| {
@@ -103,7 +103,7 @@ impl Call {
     }
 }
 
-fn host_calls_give_the_cpus_bytes_or_an_error<B: Backend>(backend: B) {
+fn host_calls_give_the_cpus_bytes_or_an_error(backend: Device) {
     let call = (
         0..12u8,
         integer(),

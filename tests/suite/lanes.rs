@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use twinrand::curand::{Generator, Kind, Ordering};
-use twinrand::{Backend, Cpu, Element, Float, Output, Window, bf16, f16};
+use twinrand::{Backend, Cpu, Device, Element, Float, Memory, View, Window, bf16, f16};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
 
@@ -67,7 +67,7 @@ impl Setup {
         }
     }
 
-    fn generator<B: Backend>(self, backend: &B) -> Generator<B> {
+    fn generator(self, backend: &impl Backend) -> Generator {
         let mut rng = Generator::new(backend.clone(), self.kind).unwrap();
         rng.seed(self.seed).unwrap();
         rng.set_ordering(self.ordering).unwrap();
@@ -127,10 +127,10 @@ fn whole(len: usize, misalignment: usize) -> Part {
     }
 }
 
-fn real<B: Backend, T: Float>(
-    rng: &mut Generator<B>,
+fn real<T: Float>(
+    rng: &mut Generator,
     draw: Draw,
-    out: &mut impl Output<B, T>,
+    out: &mut impl Memory<T>,
 ) -> twinrand::Result<()> {
     use twinrand::math::Real;
     let (mean, std) = (T::Real::from_f64(MEAN), T::Real::from_f64(STD));
@@ -141,10 +141,10 @@ fn real<B: Backend, T: Float>(
     }
 }
 
-fn widened<B: Backend, T: Element + Into<f64>>(
-    backend: &B,
+fn widened<T: Element + Into<f64>>(
+    backend: &impl Backend,
     part: Part,
-    call: impl FnOnce(&mut Window<B, T>) -> twinrand::Result<()>,
+    call: impl FnOnce(&mut View<T>) -> twinrand::Result<()>,
 ) -> Vec<f64> {
     let values = filled(backend, part.len, part.misalignment, |out| {
         call(&mut Window::new(out, part.start, part.total)?)
@@ -152,13 +152,13 @@ fn widened<B: Backend, T: Element + Into<f64>>(
     values.into_iter().map(Into::into).collect()
 }
 
-fn drawn<B: Backend>(backend: &B, rng: &mut Generator<B>, draw: Draw, part: Part) -> Vec<f64> {
+fn drawn(backend: &impl Backend, rng: &mut Generator, draw: Draw, part: Part) -> Vec<f64> {
     match draw {
-        Draw::Bits => widened::<B, u32>(backend, part, |out| rng.bits(out)),
+        Draw::Bits => widened::<u32>(backend, part, |out| rng.bits(out)),
         Draw::Uniform | Draw::Normal | Draw::LogNormal => {
-            widened::<B, f32>(backend, part, |out| real(rng, draw, out))
+            widened::<f32>(backend, part, |out| real(rng, draw, out))
         }
-        _ => widened::<B, f64>(backend, part, |out| real(rng, draw, out)),
+        _ => widened::<f64>(backend, part, |out| real(rng, draw, out)),
     }
 }
 
@@ -171,7 +171,7 @@ enum Step {
     Resume,
 }
 
-fn mixed_calls_follow_the_model<B: Backend>(backend: B) {
+fn mixed_calls_follow_the_model(backend: Device) {
     let step = prop_oneof![
         8 => (select(&DRAWS), lengths(), 0..4usize).prop_map(|(draw, n, shift)| Step::Draw(draw, n, shift)),
         1 => (0..3u64).prop_map(Step::Seed),
@@ -214,7 +214,7 @@ fn mixed_calls_follow_the_model<B: Backend>(backend: B) {
     );
 }
 
-fn any_split_gives_the_same_bytes<B: Backend>(backend: B) {
+fn any_split_gives_the_same_bytes(backend: Device) {
     let pieces = prop::collection::vec((lengths(), 0..4usize), 1..5);
     check(
         12,
@@ -242,7 +242,7 @@ fn any_split_gives_the_same_bytes<B: Backend>(backend: B) {
 }
 
 /// Leaves the lanes at hundreds of different places, more than a plan holds by value.
-fn many_small_mixed_calls_then_a_long_one<B: Backend>(backend: B) {
+fn many_small_mixed_calls_then_a_long_one(backend: Device) {
     for setup in KINDS.map(Setup::plain) {
         let (mut rng, mut model) = (setup.generator(&backend), setup.model());
         let short = (0..300).map(|i| (DRAWS[i * 5 % 7], i % 23));
@@ -260,7 +260,7 @@ fn many_small_mixed_calls_then_a_long_one<B: Backend>(backend: B) {
 }
 
 /// Enough calls that the lanes' places are taken into a table several times.
-fn thousands_of_mixed_calls_follow_the_model<B: Backend>(backend: B) {
+fn thousands_of_mixed_calls_follow_the_model(backend: Device) {
     for kind in KINDS {
         let setup = Setup {
             // Some of Philox's lanes are about to carry into the counter's high word.
@@ -293,7 +293,7 @@ fn thousands_of_mixed_calls_follow_the_model<B: Backend>(backend: B) {
 
 /// One generator keeps its engines, which hold their own spares. The other takes windows, and sets its
 /// engines up from the host's record.
-fn spare_normals_outlast_mixed_calls_and_windows<B: Backend>(backend: B) {
+fn spare_normals_outlast_mixed_calls_and_windows(backend: Device) {
     for setup in [Kind::Xorwow, Kind::Mrg32k3a].map(Setup::plain) {
         let [mut kept, mut other] = [(); 2].map(|()| setup.generator(&backend));
         for round in 0..6 {
@@ -321,7 +321,7 @@ fn spare_normals_outlast_mixed_calls_and_windows<B: Backend>(backend: B) {
 }
 
 /// Short fills, whose rest the lanes step over, between ones that are too long for that.
-fn windows_in_a_loop_follow_the_model<B: Backend>(backend: B) {
+fn windows_in_a_loop_follow_the_model(backend: Device) {
     let parts = [
         (3001, 2, 60_000),
         (3001, 1000, 8000),
@@ -353,7 +353,7 @@ fn windows_in_a_loop_follow_the_model<B: Backend>(backend: B) {
     }
 }
 
-fn windows_are_parts_of_the_whole<B: Backend>(backend: B) {
+fn windows_are_parts_of_the_whole(backend: Device) {
     let parts = (lengths(), lengths(), lengths(), 0..4usize);
     check(
         16,
@@ -386,7 +386,7 @@ fn windows_are_parts_of_the_whole<B: Backend>(backend: B) {
     );
 }
 
-fn a_window_deep_in_a_huge_fill_is_an_offset<B: Backend>(backend: B) {
+fn a_window_deep_in_a_huge_fill_is_an_offset(backend: Device) {
     let start = (1 << 47) + 12_345;
     for setup in KINDS.map(Setup::plain) {
         let part = Part {
@@ -415,7 +415,7 @@ fn a_window_deep_in_a_huge_fill_is_an_offset<B: Backend>(backend: B) {
 }
 
 /// The edges of a vector, a block, a row, and of each way of cutting a fill into chunks.
-fn sizes_around_boundaries<B: Backend>(backend: B) {
+fn sizes_around_boundaries(backend: Device) {
     for (setup, draw) in [
         (Kind::Philox, Draw::Normal),
         (Kind::Philox, Draw::UniformDouble),
@@ -454,7 +454,7 @@ fn sizes_around_boundaries<B: Backend>(backend: B) {
     }
 }
 
-fn halves_are_the_singles_rounded<B: Backend>(backend: B) {
+fn halves_are_the_singles_rounded(backend: Device) {
     for (kind, n, shift) in KINDS
         .into_iter()
         .flat_map(|kind| [(kind, 4097, 0), (kind, 4097, 1), (kind, (1 << 22) + 3, 0)])
@@ -478,7 +478,7 @@ fn halves_are_the_singles_rounded<B: Backend>(backend: B) {
     }
 }
 
-fn the_counter_carries_into_its_high_word<B: Backend>(backend: B) {
+fn the_counter_carries_into_its_high_word(backend: Device) {
     let setup = Setup {
         offset: (u64::from(u32::MAX) - 2) << 18,
         ..Setup::plain(Kind::Philox)

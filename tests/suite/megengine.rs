@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use twinrand::megengine::{Beta, Gamma, Gaussian, Permutation, Poisson, Shuffle, State, Uniform};
-use twinrand::{Backend, Cpu, Element, Error, Result, bf16, curand, device, f16};
+use twinrand::{Backend, Cpu, Device, Element, Error, Result, bf16, curand, device, f16};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::permutation::{key_bits, shuffle, sorted_with_ties};
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
@@ -71,7 +71,7 @@ fn model(seed: u64, offset: u64, n: usize) -> (Vec<i32>, Vec<&'static str>) {
     (order.into_iter().map(|index| index as i32).collect(), kinds)
 }
 
-fn permutations_match<B: Backend>(backend: B, lengths: &[usize]) {
+fn permutations_match(backend: Device, lengths: &[usize]) {
     let mut operator = Permutation::new(backend.clone(), 5);
     for (call, &n) in lengths.iter().enumerate() {
         let found = filled(&backend, n, call % 4, |out| operator.fill::<i32>(out));
@@ -79,7 +79,7 @@ fn permutations_match<B: Backend>(backend: B, lengths: &[usize]) {
     }
 }
 
-fn permutations_match_the_model_at_boundaries<B: Backend>(backend: B) {
+fn permutations_match_the_model_at_boundaries(backend: Device) {
     permutations_match(
         backend,
         &[
@@ -90,11 +90,11 @@ fn permutations_match_the_model_at_boundaries<B: Backend>(backend: B) {
 
 /// Keys have 32 bits from 21,273 to 30,083 elements. A GPU's sort has its most buckets without groups at 787,968,
 /// and they are more than a block has threads.
-fn long_permutations_match_the_model<B: Backend>(backend: B) {
+fn long_permutations_match_the_model(backend: Device) {
     permutations_match(backend, &[21_272, 21_273, 30_083, 30_084, 787_968, 787_969]);
 }
 
-fn every_kind_of_tie_matches_the_model<B: Backend>(backend: B) {
+fn every_kind_of_tie_matches_the_model(backend: Device) {
     let mut seen = BTreeSet::new();
     for (n, seeds) in [(5, 0..3000), (33, 0..6000)] {
         for seed in seeds {
@@ -112,8 +112,8 @@ fn every_kind_of_tie_matches_the_model<B: Backend>(backend: B) {
     assert_eq!(seen.len(), 5, "{seen:?}");
 }
 
-fn shuffles_move_whole_rows_and_back_at_boundaries<B: Backend>(backend: B) {
-    fn run<B: Backend, T: Element>(backend: &B, value: fn(usize) -> T) {
+fn shuffles_move_whole_rows_and_back_at_boundaries(backend: Device) {
+    fn run<T: Element>(backend: &impl Backend, value: fn(usize) -> T) {
         for (rows, columns, misalignment) in [
             (0, 0, 0),
             (4, 0, 0),
@@ -154,7 +154,7 @@ fn shuffles_move_whole_rows_and_back_at_boundaries<B: Backend>(backend: B) {
     run(&backend, |index| index as i64);
 }
 
-fn the_callers_scratch_serves_at_its_boundaries<B: Backend>(backend: B) {
+fn the_callers_scratch_serves_at_its_boundaries(backend: Device) {
     for (n, misalignment) in [(1, 1), (100, 15), (5000, 0), (9000, 3)] {
         let expected = model(9, 0, n).0;
         let (mut out, mut indices) = (backend.zeros::<i32>(n).unwrap(), backend.zeros(n).unwrap());
@@ -186,7 +186,7 @@ fn the_callers_scratch_serves_at_its_boundaries<B: Backend>(backend: B) {
     }
 }
 
-fn backward_refuses_what_is_no_permutation<B: Backend>(backend: B) {
+fn backward_refuses_what_is_no_permutation(backend: Device) {
     let input = backend.upload(&[1, 2, 3]).unwrap();
     for (indices, cause) in [
         ([0, 1, 3], "out of range"),
@@ -202,7 +202,7 @@ fn backward_refuses_what_is_no_permutation<B: Backend>(backend: B) {
     }
 }
 
-fn odd_gaussians_draw_the_last_value_first<B: Backend>(backend: B) {
+fn odd_gaussians_draw_the_last_value_first(backend: Device) {
     let mut operator = Gaussian::new(backend.clone(), 11);
     let mut host = curand::Generator::xorwow(Cpu::new(), 11);
     for n in [1, 2, 3, 8191, 8192, 8193] {
@@ -218,7 +218,7 @@ fn odd_gaussians_draw_the_last_value_first<B: Backend>(backend: B) {
     }
 }
 
-fn a_seed_that_is_taken_back_changes_nothing<B: Backend>(backend: B) {
+fn a_seed_that_is_taken_back_changes_nothing(backend: Device) {
     let run = |detour: u64| {
         let mut operator = Gaussian::new(backend.clone(), 1);
         filled(&backend, 5001, 0, |out| operator.fill(out, 0.0, 1.0));
@@ -235,8 +235,8 @@ fn a_seed_that_is_taken_back_changes_nothing<B: Backend>(backend: B) {
 }
 
 /// An element depends on its index alone, so a short fill is the front of a long one.
-fn samplers_fill_every_element_at_boundaries<B: Backend>(backend: B) {
-    fn all<B: Backend>(backend: &B, n: usize) -> [Vec<bf16>; 3] {
+fn samplers_fill_every_element_at_boundaries(backend: Device) {
+    fn all(backend: &impl Backend, n: usize) -> [Vec<bf16>; 3] {
         let tiled = |list: &[f32]| {
             let values: Vec<_> = list
                 .iter()
@@ -267,7 +267,7 @@ fn samplers_fill_every_element_at_boundaries<B: Backend>(backend: B) {
     }
 }
 
-fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
+fn extreme_parameters_give_the_documented_values(backend: Device) {
     const N: usize = 200;
     let (inf, nan) = (f32::INFINITY, f32::from_bits(0x7FFF_FFFF));
     let tensor = |value: f32| backend.upload(&[value; N]).unwrap();
@@ -305,18 +305,18 @@ fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
 }
 
 /// One operator of each kind.
-struct Operators<B>(
-    Uniform<B>,
-    Gaussian<B>,
-    Gamma<B>,
-    Beta<B>,
-    Poisson<B>,
-    Permutation<B>,
-    Shuffle<B>,
+struct Operators(
+    Uniform,
+    Gaussian,
+    Gamma,
+    Beta,
+    Poisson,
+    Permutation,
+    Shuffle,
 );
 
-impl<B: Backend> Operators<B> {
-    fn new(backend: &B, seed: u64) -> Self {
+impl Operators {
+    fn new(backend: &impl Backend, seed: u64) -> Self {
         let b = || backend.clone();
         Self(
             Uniform::new(b(), seed),
@@ -329,7 +329,7 @@ impl<B: Backend> Operators<B> {
         )
     }
 
-    fn resume(backend: &B, states: &[State; 7]) -> Result<Self> {
+    fn resume(backend: &impl Backend, states: &[State; 7]) -> Result<Self> {
         let b = || backend.clone();
         Ok(Self(
             Uniform::resume(b(), &states[0])?,
@@ -357,7 +357,7 @@ impl<B: Backend> Operators<B> {
     /// The bits that each operator writes to `n` elements. A refusal must leave all as it was.
     fn run(
         &mut self,
-        backend: &B,
+        backend: &impl Backend,
         n: usize,
         first: &[f32],
         second: &[f32],
@@ -390,7 +390,7 @@ impl<B: Backend> Operators<B> {
     }
 }
 
-fn refused_calls_change_nothing<B: Backend>(backend: B) {
+fn refused_calls_change_nothing(backend: Device) {
     let mut operators = Operators::new(&backend, 2);
     let mut verdicts = |n: usize, first: &[f32], second: &[f32]| -> String {
         let letter = |result| match result {
@@ -420,7 +420,7 @@ fn refused_calls_change_nothing<B: Backend>(backend: B) {
     assert!(longest.into_iter().map(i32::from).eq(model(2, 0, 32_765).0));
 }
 
-fn hostile_arguments_give_the_cpus_bytes_or_an_error<B: Backend>(backend: B) {
+fn hostile_arguments_give_the_cpus_bytes_or_an_error(backend: Device) {
     let value = prop_oneof![
         prop::num::f32::ANY,
         prop::sample::select(vec![
@@ -471,7 +471,7 @@ fn hostile_arguments_give_the_cpus_bytes_or_an_error<B: Backend>(backend: B) {
 
 const SAVED: &str = include_str!("../states/megengine.json");
 
-fn saved_states_go_on<B: Backend>(backend: B) {
+fn saved_states_go_on(backend: Device) {
     let parameters = [1.5; 101];
     let mut uninterrupted = Operators::new(&backend, 2021);
     uninterrupted.run(&backend, 101, &parameters, &parameters);

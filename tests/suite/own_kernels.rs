@@ -3,7 +3,7 @@
 #[path = "../kernels/src/shared.rs"]
 mod shared;
 
-use twinrand::cust::prelude::*;
+use cust::prelude::*;
 use twinrand::{Backend, Cuda};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::register;
@@ -31,8 +31,7 @@ fn run(gpu: &Cuda, kernel: &str, threads: u32, argument: u32) -> Vec<u32> {
     let stream = Stream::new(StreamFlags::DEFAULT, None).unwrap();
     // SAFETY: every test kernel takes these arguments, and writes one word a thread.
     unsafe {
-        twinrand::cust::launch!(function<<<threads / 64, 64, 0, stream>>>(argument, out.address()))
-            .unwrap()
+        cust::launch!(function<<<threads / 64, 64, 0, stream>>>(argument, out.address())).unwrap()
     };
     stream.synchronize().unwrap();
     gpu.download(&out).unwrap()

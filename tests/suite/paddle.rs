@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use twinrand::math::{fast_logf, log, logf};
 use twinrand::paddle::{Generator, HostExponential, Interval};
 use twinrand::transform::{Map, Transform, Uniform};
-use twinrand::{Backend, Card, Cpu, Error, Window, bf16, f16};
+use twinrand::{Backend, Card, Cpu, Device, Error, Window, bf16, f16};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
 
@@ -31,7 +31,7 @@ pub fn register(suite: &mut Suite) {
     register!(suite.once, Nothing, [a_reserved_launch_gives_the_fill]);
 }
 
-fn boundaries_match_the_model_at_any_offset<B: Backend>(backend: B) {
+fn boundaries_match_the_model_at_any_offset(backend: Device) {
     let card = small_card();
     for (turn, n) in LENGTHS.into_iter().enumerate() {
         // The block counter carries into its second word during the longer fills.
@@ -53,7 +53,7 @@ fn boundaries_match_the_model_at_any_offset<B: Backend>(backend: B) {
     }
 }
 
-fn a_uniform_of_one_is_the_lower_bound<B: Backend>(backend: B) {
+fn a_uniform_of_one_is_the_lower_bound(backend: Device) {
     let mut rng = Generator::new(backend.clone(), 16_390_493, Card::V100);
     assert_same_bits(
         &filled(&backend, 1, 0, |out| rng.uniform(out, 2.0, 3.0)),
@@ -68,7 +68,7 @@ fn a_uniform_of_one_is_the_lower_bound<B: Backend>(backend: B) {
     );
 }
 
-fn windows_are_parts_of_the_whole<B: Backend>(backend: B) {
+fn windows_are_parts_of_the_whole(backend: Device) {
     let new = |offset| {
         let mut rng = Generator::new(backend.clone(), 3, small_card());
         rng.set_offset(offset);
@@ -79,7 +79,7 @@ fn windows_are_parts_of_the_whole<B: Backend>(backend: B) {
         (0..9000usize, 0..4000usize, 0..4000usize, 0..4usize, 0..4u64),
         |(start, len, rest, shift, offset)| {
             let (mut all, mut part, total) = (new(offset), new(offset), start + len + rest);
-            let whole = filled::<_, f16>(&backend, total, 0, |out| all.normal(out, 0.5, 2.0));
+            let whole = filled::<f16>(&backend, total, 0, |out| all.normal(out, 0.5, 2.0));
             let found = filled(&backend, len, shift, |out| {
                 part.normal(&mut Window::new(out, start as u64, total as u64)?, 0.5, 2.0)
             });
@@ -152,10 +152,9 @@ fn a_reserved_launch_gives_the_fill() {
     }
 }
 
-fn a_saved_state_goes_on<B: Backend>(backend: B) {
-    let next = |rng: &mut Generator<B>| {
-        filled::<_, f32>(&backend, 50_000, 0, |out| rng.normal(out, 0.0, 1.0))
-    };
+fn a_saved_state_goes_on(backend: Device) {
+    let next =
+        |rng: &mut Generator| filled::<f32>(&backend, 50_000, 0, |out| rng.normal(out, 0.0, 1.0));
     let mut rng = Generator::new(backend.clone(), 42, Card::T4);
     rng.set_offset(3);
     next(&mut rng);
@@ -165,7 +164,7 @@ fn a_saved_state_goes_on<B: Backend>(backend: B) {
     assert_same_bits(&next(&mut resumed), &next(&mut rng), "resumed");
 }
 
-fn bad_arguments_are_refused<B: Backend>(backend: B) {
+fn bad_arguments_are_refused(backend: Device) {
     let mut rng = Generator::new(backend.clone(), 1, Card::V100);
     let mut out = backend.upload(&[7.0f32; 9]).unwrap();
     for result in [
@@ -187,7 +186,7 @@ fn bad_arguments_are_refused<B: Backend>(backend: B) {
     );
 }
 
-fn hostile_arguments_give_a_value_or_an_error<B: Backend>(backend: B) {
+fn hostile_arguments_give_a_value_or_an_error(backend: Device) {
     let real = || prop::num::f32::ANY;
     let offset = prop_oneof![any::<u64>(), u64::MAX - 9..];
     let card = prop::sample::select(vec![small_card(), Card::T4, Card::NV]);
@@ -203,7 +202,7 @@ fn hostile_arguments_give_a_value_or_an_error<B: Backend>(backend: B) {
     check(150, inputs, |(op, a, b, offset, card, start, len)| {
         let mut rng = Generator::new(backend.clone(), u64::MAX, card);
         rng.set_offset(offset);
-        filled::<_, f64>(&backend, len, 1, |out| {
+        filled::<f64>(&backend, len, 1, |out| {
             let out = &mut Window::new(out, start, 1 << 48)?;
             let result = match op {
                 0 => rng.uniform(out, a, b),

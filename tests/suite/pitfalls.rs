@@ -56,7 +56,7 @@ fn xorwows_neighbouring_seeds_are_related() {
     assert_eq!((by_seed, by_subsequence), (750, 490));
 }
 
-fn words(mut generator: Generator<Cpu>) -> Vec<u32> {
+fn words(mut generator: Generator) -> Vec<u32> {
     filled(&Cpu::new(), 8, 0, |out| generator.bits(out))
 }
 

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use twinrand::curand::{Generator, Kind};
-use twinrand::{Backend, Cpu, Cuda, Error, Window};
+use twinrand::{Backend, Cpu, Cuda, Device, Error, Window};
 use twinrand_tests::graph::Stream;
 use twinrand_tests::harness::Suite;
 use twinrand_tests::libcurand::{Distribution, Reference};
@@ -47,7 +47,7 @@ pub fn register(suite: &mut Suite) {
 }
 
 /// Windows against whole fills on a CPU. There are more rates than a generator keeps tables for.
-fn boundaries_of_every_method<B: Backend>(backend: B) {
+fn boundaries_of_every_method(backend: Device) {
     let rates = [
         0.1, 1.5, 2.5, 9.0, 11.0, 31.0, 33.0, 100.0, 1999.0, 3000.0, 9000.0, 0.1, 9000.0, 100.0,
     ];
@@ -67,7 +67,7 @@ fn boundaries_of_every_method<B: Backend>(backend: B) {
     }
 }
 
-fn a_bad_rate_changes_nothing<B: Backend>(backend: B) {
+fn a_bad_rate_changes_nothing(backend: Device) {
     for kind in KINDS {
         let (mut rng, mut out) = (
             Generator::new(backend.clone(), kind).unwrap(),
@@ -144,7 +144,7 @@ fn index_of(word: u64) -> u64 {
     (0..64).fold(0, |index, shift| index ^ word.reverse_bits() >> shift)
 }
 
-fn count_at(rng: &mut Generator<Cpu>, word: u64, rate: f64) -> u32 {
+fn count_at(rng: &mut Generator, word: u64, rate: f64) -> u32 {
     let mut count = [0];
     rng.set_offset(index_of(word)).unwrap();
     rng.poisson(&mut count, rate).unwrap();

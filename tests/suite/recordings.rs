@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use twinrand::Backend;
+use twinrand::Device;
 use twinrand_cli::cases::Recording;
 use twinrand_tests::harness::{Needs, Suite};
 
@@ -26,8 +26,8 @@ pub fn register(suite: &mut Suite) {
     }
 }
 
-fn matches<B: Backend>(path: &Path, backend: B) {
-    let tally = Recording::read(path).unwrap().verify(&backend.into());
+fn matches(path: &Path, backend: Device) {
+    let tally = Recording::read(path).unwrap().verify(&backend);
     let first: Vec<_> = tally
         .findings
         .iter()

@@ -54,53 +54,51 @@ pub fn next_values(saved: &Saved) -> String {
     }
     match &*saved.generator {
         "curand" => {
-            let mut rng = resumed!(curand::Generator<_>);
+            let mut rng = resumed!(curand::Generator);
             drawn!(f32, |out| rng.uniform(out))
                 + &drawn!(f64, |out| rng.normal(out, 0.0, 1.0))
                 + &drawn!(u32, |out| rng.poisson(out, 9000.0))
         }
         "torch" => {
-            let mut rng = resumed!(torch::Generator<_>);
+            let mut rng = resumed!(torch::Generator);
             drawn!(i64, |out| rng.randint(out, 0, 1 << 30))
                 + &drawn!(f32, |out| rng.exponential(out, 1.0))
         }
         "torch-cpu" => {
-            let mut rng = resumed!(torch::MtGenerator<_>);
+            let mut rng = resumed!(torch::MtGenerator);
             drawn!(f32, |out| rng.log_normal(out, 0.0, 1.0))
                 + &drawn!(f16, |out| rng.randn(out))
                 + &drawn!(f32, |out| rng.uniform(out, -0.1, 0.7))
                 + &drawn!(u8, |out| rng.bernoulli(out, 0.5))
         }
-        "paddle" => drawn!(f32, |out| resumed!(paddle::Generator<_>)
-            .normal(out, 0.0, 1.0)),
-        "dgl" => drawn!(i64, |out| resumed!(dgl::Generator<_>).choice(
+        "paddle" => drawn!(f32, |out| resumed!(paddle::Generator).normal(out, 0.0, 1.0)),
+        "dgl" => drawn!(i64, |out| resumed!(dgl::Generator).choice(
             out,
             1000,
             dgl::Replacement::With
         )),
-        "dgl-parallel" => drawn!(i64, |out| resumed!(dgl::ParallelGenerator<_>).choice(
+        "dgl-parallel" => drawn!(i64, |out| resumed!(dgl::ParallelGenerator).choice(
             out,
             1000,
             dgl::Replacement::With
         )),
-        "fog" => digits(&resumed!(fog::Sampler<_>).take(18).collect::<Vec<_>>()),
-        "uniform" => drawn!(f32, |out| resumed!(megengine::Uniform<_>).fill(out)),
-        "gaussian" => drawn!(f32, |out| resumed!(megengine::Gaussian<_>)
-            .fill(out, 0.0, 1.0)),
-        "gamma" => drawn!(f32, |out| resumed!(megengine::Gamma<_>).fill(
+        "fog" => digits(&resumed!(fog::Sampler).take(18).collect::<Vec<_>>()),
+        "uniform" => drawn!(f32, |out| resumed!(megengine::Uniform).fill(out)),
+        "gaussian" => drawn!(f32, |out| resumed!(megengine::Gaussian).fill(out, 0.0, 1.0)),
+        "gamma" => drawn!(f32, |out| resumed!(megengine::Gamma).fill(
             out,
             &parameters,
             &parameters
         )),
-        "beta" => drawn!(f32, |out| resumed!(megengine::Beta<_>).fill(
+        "beta" => drawn!(f32, |out| resumed!(megengine::Beta).fill(
             out,
             &parameters,
             &parameters
         )),
-        "poisson" => drawn!(f32, |out| resumed!(megengine::Poisson<_>)
+        "poisson" => drawn!(f32, |out| resumed!(megengine::Poisson)
             .fill(out, &parameters)),
-        "permutation" => drawn!(i32, |out| resumed!(megengine::Permutation<_>).fill(out)),
-        "shuffle" => drawn!(i32, |out| resumed!(megengine::Shuffle<_>).forward(
+        "permutation" => drawn!(i32, |out| resumed!(megengine::Permutation).fill(out)),
+        "shuffle" => drawn!(i32, |out| resumed!(megengine::Shuffle).forward(
             &mut [0f32; 18],
             out,
             &parameters

@@ -134,9 +134,9 @@ fn described_call(
     Ok([out.to_bytes()?, second.to_bytes()?].concat())
 }
 
-fn every_request_on_every_type_gives_the_cpus_bytes_or_an_error<B: Backend>(backend: B) {
+fn every_request_on_every_type_gives_the_cpus_bytes_or_an_error(backend: Device) {
     let (device, cpu) = (
-        backend.into(),
+        backend,
         Cpu::with_isa(twinrand::Isa::Scalar).unwrap().into(),
     );
     for (operators, run) in FAMILIES {
@@ -161,9 +161,9 @@ fn every_request_on_every_type_gives_the_cpus_bytes_or_an_error<B: Backend>(back
     }
 }
 
-fn new_memory_holds_what_a_typed_fill_writes<B: Backend>(backend: B) {
+fn new_memory_holds_what_a_typed_fill_writes(backend: Device) {
     let mut typed = curand::Generator::philox(Cpu::new(), 3);
-    let mut expected = || filled::<_, f32>(&Cpu::new(), 1001, 0, |out| typed.normal(out, 0.1, 0.3));
+    let mut expected = || filled::<f32>(&Cpu::new(), 1001, 0, |out| typed.normal(out, 0.1, 0.3));
     let (mut rng, request) = (
         curand::Generator::philox(backend.clone(), 3),
         curand::Request::Normal {
@@ -186,19 +186,19 @@ fn new_memory_holds_what_a_typed_fill_writes<B: Backend>(backend: B) {
     );
 }
 
-fn bools_are_the_bytes_of_u8<B: Backend>(backend: B) {
+fn bools_are_the_bytes_of_u8(backend: Device) {
     let new = || torch::Generator::new(backend.clone(), 5, Card::A100);
     let bytes = |bools: Vec<bool>| bools.into_iter().map(u8::from).collect::<Vec<_>>();
     let mut coins = backend.zeros::<bool>(1001).unwrap();
     new().bernoulli(&mut coins, 0.3).unwrap();
     assert_eq!(
         bytes(backend.download(&coins).unwrap()),
-        filled::<_, u8>(&backend, 1001, 0, |out| new().bernoulli(out, 0.3))
+        filled::<u8>(&backend, 1001, 0, |out| new().bernoulli(out, 0.3))
     );
     new().randint(&mut coins, 0, 2).unwrap();
     assert_eq!(
         bytes(backend.download(&coins).unwrap()),
-        filled::<_, u8>(&backend, 1001, 0, |out| new().randint(out, 0, 2))
+        filled::<u8>(&backend, 1001, 0, |out| new().randint(out, 0, 2))
     );
     assert!(matches!(
         new().randint(&mut coins, 0, 3),
@@ -265,8 +265,8 @@ const IN_PLACE: [fn(AnyInput) -> torch::Request; 4] = [
     |alpha| torch::Request::Gamma { alpha },
 ];
 
-fn an_operator_that_works_in_place_takes_its_output_as_input<B: Backend>(backend: B) {
-    let (device, len) = (backend.into(), 400 * PERIOD);
+fn an_operator_that_works_in_place_takes_its_output_as_input(backend: Device) {
+    let (device, len) = (backend, 400 * PERIOD);
     for request in IN_PLACE {
         let [in_place, apart] = [0, len].map(|gap| {
             let mut rng = torch::Generator::new(device.clone(), 9, Card::A100);
@@ -279,8 +279,8 @@ fn an_operator_that_works_in_place_takes_its_output_as_input<B: Backend>(backend
     }
 }
 
-fn other_overlaps_are_refused<B: Backend>(backend: B) {
-    let device: Device = backend.into();
+fn other_overlaps_are_refused(backend: Device) {
+    let device: Device = backend;
     let mut rng = torch::Generator::new(device.clone(), 9, Card::A100);
     for request in IN_PLACE {
         let refusal = on_one_buffer(&device, 100, 99, |out, input| rng.fill(request(input), out));
@@ -301,8 +301,8 @@ fn other_overlaps_are_refused<B: Backend>(backend: B) {
     assert_eq!(shuffle.offset(), 0);
 }
 
-fn tensors_of_the_wrong_type_and_windows_are_refused<B: Backend>(backend: B) {
-    let device: Device = backend.into();
+fn tensors_of_the_wrong_type_and_windows_are_refused(backend: Device) {
+    let device: Device = backend;
     let mut rng = torch::Generator::new(device.clone(), 9, Card::A100);
     let (mut out, doubles) = (tensor(&device, DType::F32), tensor(&device, DType::F64));
     let rate = doubles.as_input();
@@ -387,7 +387,7 @@ fn bad_bytes_and_addresses_are_refused() {
 
 fn gpu_memory_is_refused_on_a_cpu() {
     // SAFETY: the view is refused before it is written.
-    let mut out = unsafe { View::<Cuda, f32>::from_raw_parts(4096, 8) }.for_device();
+    let mut out = unsafe { View::<f32>::from_raw_parts(4096, 8) }.for_device();
     let refusal = curand::Generator::philox(Device::from(Cpu::new()), 1).uniform(&mut out);
     assert_eq!(
         refusal.unwrap_err().to_string(),
@@ -399,8 +399,8 @@ fn host_memory_is_refused_on_a_gpu(gpu: Cuda) {
     let (cpu, gpu) = (Device::from(Cpu::new()), Device::from(gpu));
     let mut out = cpu.zeros::<f32>(8).unwrap();
     let wrong = Error::WrongDevice {
-        buffer: "CPU",
-        generator: "GPU",
+        buffer: "the CPU".into(),
+        generator: "the GPU".into(),
     };
     let mut rng = curand::Generator::philox(gpu.clone(), 1);
     assert_eq!(rng.uniform(&mut out), Err(wrong.clone()));

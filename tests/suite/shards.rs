@@ -174,8 +174,8 @@ fn boxes() -> impl Strategy<Value = (Vec<u64>, Vec<Range<u64>>)> {
     })
 }
 
-fn a_box_with_any_strides_is_that_part_of_the_whole<B: Backend>(backend: B) {
-    let (device, cpu): (Device, Device) = (backend.into(), Cpu::new().into());
+fn a_box_with_any_strides_is_that_part_of_the_whole(backend: Device) {
+    let (device, cpu): (Device, Device) = (backend, Cpu::new().into());
     let twists = [(); 3].map(|()| prop_oneof![Just(0), 0..12usize]);
     for (operator, dtypes) in OPERATORS {
         check(
@@ -262,7 +262,7 @@ fn a_box_with_any_strides_is_that_part_of_the_whole<B: Backend>(backend: B) {
     }
 }
 
-fn the_cpu_generator_serves_boxes_and_strides<B: Backend>(backend: B) {
+fn the_cpu_generator_serves_boxes_and_strides(backend: Device) {
     let new = || MtGenerator::new(backend.clone(), 3, Platform::Linux);
     // The first is longer than one stretch. Each box reaches the normals that are drawn again at the end.
     for (whole @ [rows, columns], ranges) in [
@@ -297,7 +297,7 @@ fn the_cpu_generator_serves_boxes_and_strides<B: Backend>(backend: B) {
     assert_same_bits(&backend.download(&memory).unwrap(), &expected, "strides");
 }
 
-fn a_box_spans_pytorchs_pieces_and_a_vast_whole<B: Backend>(backend: B) {
+fn a_box_spans_pytorchs_pieces_and_a_vast_whole(backend: Device) {
     // The first has four pieces, whose ends cut rows. In the last, every row is in another piece.
     let cases = [
         ([262_147, 8192], [131_000..131_200, 1000..1040]),
@@ -328,7 +328,7 @@ fn a_box_spans_pytorchs_pieces_and_a_vast_whole<B: Backend>(backend: B) {
     }
 }
 
-fn a_strided_fill_goes_in_the_order_of_memory<B: Backend>(backend: B) {
+fn a_strided_fill_goes_in_the_order_of_memory(backend: Device) {
     let card = Card::new(1, 1024).unwrap();
     check(
         40,
@@ -354,7 +354,7 @@ fn a_strided_fill_goes_in_the_order_of_memory<B: Backend>(backend: B) {
     );
 }
 
-fn only_a_tensors_own_probabilities_are_checked<B: Backend>(backend: B) {
+fn only_a_tensors_own_probabilities_are_checked(backend: Device) {
     let memory = backend.upload(&[1.0f32, f32::NAN, 0.0, 7.0]).unwrap();
     let mut rng = Generator::new(backend.clone(), 1, Card::A100);
     let mut coins = |strides: [usize; 2]| {

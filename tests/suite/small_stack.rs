@@ -60,7 +60,7 @@ fn an_mtgp32_jump_fits() {
     fits(|| far_values(Generator::mtgp32(Cpu::new(), 7), 1 << 40));
 }
 
-fn far_values(mut rng: Generator<Cpu>, start: u64) -> Result<Vec<f64>> {
+fn far_values(mut rng: Generator, start: u64) -> Result<Vec<f64>> {
     let mut out = vec![0.0; 200];
     rng.uniform(&mut Window::new(&mut out, start, start + 200)?)?;
     Ok(out)
@@ -93,7 +93,7 @@ fn the_frameworks_fit(cpu: Cpu) {
     });
     fits(|| {
         let mut out = vec![0.0; LEN];
-        let mut view = TensorViewMut::new(&cpu, &mut out, Layout::packed(&[LEN]))?;
+        let mut view = TensorViewMut::new(cpu, &mut out, Layout::packed(&[LEN]))?;
         view.gaussian(Streams::new(7, Card::T4), 0.0, 1.0, None)?;
         Ok(out)
     });

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use twinrand::curand::{Generator, Kind, Ordering, State};
 use twinrand::device::Sobol;
 use twinrand::engine::SobolWord;
-use twinrand::{Backend, Cpu, Element, Error, Float, View, Window, bf16};
+use twinrand::{Backend, Cpu, Device, Element, Error, Float, View, Window, bf16};
 use twinrand_cli::cases::Outcome;
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
@@ -35,12 +35,7 @@ pub fn register(suite: &mut Suite) {
     );
 }
 
-fn generator<B: Backend>(
-    backend: &B,
-    kind: Kind,
-    dimensions: u32,
-    ordering: Ordering,
-) -> Generator<B> {
+fn generator(backend: &impl Backend, kind: Kind, dimensions: u32, ordering: Ordering) -> Generator {
     let mut rng = Generator::new(backend.clone(), kind).unwrap();
     rng.set_dimensions(dimensions).unwrap();
     rng.set_ordering(ordering).unwrap();
@@ -57,11 +52,11 @@ struct Fill {
 }
 
 impl Fill {
-    fn matches<B: Backend, W: SobolWord, T: Element>(
+    fn matches<W: SobolWord, T: Element>(
         &self,
-        backend: &B,
-        rng: &mut Generator<B>,
-        host: impl FnOnce(&mut Generator<B>, &mut Window<B, T>) -> twinrand::Result<()>,
+        backend: &impl Backend,
+        rng: &mut Generator,
+        host: impl FnOnce(&mut Generator, &mut View<T>) -> twinrand::Result<()>,
         device: impl Fn(&mut Sobol<W>) -> T,
     ) {
         let mut states = rng.sobol_states::<W>().unwrap();
@@ -83,7 +78,7 @@ impl Fill {
             backend,
             end - start,
             self.misalignment,
-            |out: &mut View<B, T>| host(rng, &mut Window::new(out, start as u64, total as u64)?),
+            |out: &mut View<T>| host(rng, &mut Window::new(out, start as u64, total as u64)?),
         );
         assert_same_bits(
             &found,
@@ -94,7 +89,7 @@ impl Fill {
     }
 }
 
-fn words_match<B: Backend>(backend: B, cases: u32, shapes: impl Strategy<Value = (u32, usize)>) {
+fn words_match(backend: Device, cases: u32, shapes: impl Strategy<Value = (u32, usize)>) {
     let near = |end: u64| end - 300..=end;
     let offset = prop_oneof![0..9u64, near(1 << 32), near(u64::MAX), any::<u64>()];
     let part = prop_oneof![Just([0, 1000]), [0..=1000usize, 0..=1000]];
@@ -140,7 +135,7 @@ fn words_match<B: Backend>(backend: B, cases: u32, shapes: impl Strategy<Value =
     );
 }
 
-fn boundaries_of_both_layouts<B: Backend>(backend: B) {
+fn boundaries_of_both_layouts(backend: Device) {
     words_match(
         backend,
         200,
@@ -148,7 +143,7 @@ fn boundaries_of_both_layouts<B: Backend>(backend: B) {
     );
 }
 
-fn long_fills_and_their_windows<B: Backend>(backend: B) {
+fn long_fills_and_their_windows(backend: Device) {
     words_match(
         backend,
         10,
@@ -159,8 +154,8 @@ fn long_fills_and_their_windows<B: Backend>(backend: B) {
     );
 }
 
-fn fills_equal_the_device_functions<B: Backend>(backend: B) {
-    fn at_width<B: Backend, W: SobolWord>(backend: &B, kind: Kind, ordering: Ordering) {
+fn fills_equal_the_device_functions(backend: Device) {
+    fn at_width<W: SobolWord>(backend: &impl Backend, kind: Kind, ordering: Ordering) {
         let (rng, fill) = (
             &mut generator(backend, kind, 3, ordering),
             Fill {
@@ -213,11 +208,11 @@ fn fills_equal_the_device_functions<B: Backend>(backend: B) {
             |state: &mut Sobol<W>| state.log_normal_double(0.5, 2.0),
         );
     }
-    at_width::<B, u32>(&backend, Kind::Sobol32, Ordering::Default);
-    at_width::<B, u64>(&backend, Kind::Sobol64, Ordering::Interleaved);
+    at_width::<u32>(&backend, Kind::Sobol32, Ordering::Default);
+    at_width::<u64>(&backend, Kind::Sobol64, Ordering::Interleaved);
 }
 
-fn bad_input_changes_nothing<B: Backend>(backend: B) {
+fn bad_input_changes_nothing(backend: Device) {
     let mut rng = generator(&backend, Kind::Sobol32, 3, Ordering::Default);
     let (before, mut out) = (rng.state().unwrap(), backend.upload(&[7u32; 4]).unwrap());
     assert_eq!(
@@ -247,7 +242,7 @@ fn bad_input_changes_nothing<B: Backend>(backend: B) {
     ));
     assert!(matches!(
         rng.set_ordering(Ordering::Legacy),
-        Err(Error::Ordering { .. })
+        Err(Error::Parameter { .. })
     ));
     assert_eq!(
         (rng.state().unwrap(), backend.download(&out).unwrap()),
@@ -261,7 +256,7 @@ fn bad_input_changes_nothing<B: Backend>(backend: B) {
     ));
     assert!(matches!(
         philox.set_ordering(Ordering::Interleaved),
-        Err(Error::Ordering { .. })
+        Err(Error::Parameter { .. })
     ));
     assert!(matches!(
         philox.sobol_states::<u32>(),
@@ -269,8 +264,8 @@ fn bad_input_changes_nothing<B: Backend>(backend: B) {
     ));
 }
 
-fn a_saved_state_goes_on<B: Backend>(backend: B) {
-    let next = |rng: &mut Generator<B>| filled::<B, u64>(&backend, 500, 0, |out| rng.bits(out));
+fn a_saved_state_goes_on(backend: Device) {
+    let next = |rng: &mut Generator| filled::<u64>(&backend, 500, 0, |out| rng.bits(out));
     let resume = |text: &str| {
         Generator::resume(
             backend.clone(),
@@ -369,7 +364,7 @@ fn the_seeded_scramble_is_the_documented_one() {
 /// The product of 3x^2 over five coordinates, each shrunk halfway to 1, has the integral 1.
 fn the_seeded_scramble_beats_monte_carlo() {
     let mut points = vec![[0.0f64; 5]; 4096];
-    let mut errors = |mut rng: Generator<Cpu>| {
+    let mut errors = |mut rng: Generator| {
         let error = |seed| {
             rng.seed(seed).unwrap();
             rng.uniform(points.as_flattened_mut()).unwrap();

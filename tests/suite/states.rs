@@ -65,7 +65,7 @@ where
     }
 }
 
-fn after_mixed_calls(mut rng: Generator<Cpu>, pairs: usize) -> curand::State {
+fn after_mixed_calls(mut rng: Generator, pairs: usize) -> curand::State {
     for _ in 0..pairs {
         rng.uniform(&mut [0f32; 4]).unwrap();
         rng.normal(&mut [0f64; 4], 0.0, 1.0).unwrap();

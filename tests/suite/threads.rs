@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use twinrand::curand::{Generator, Request};
-use twinrand::{Card, Cpu, torch};
+use twinrand::{Card, Cpu, Device, torch};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::register;
 
@@ -54,7 +54,7 @@ fn without_hanging<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static)
         .expect("it ends")
 }
 
-fn words(rng: &mut Generator<Cpu>, len: usize) -> Vec<u32> {
+fn words(rng: &mut Generator, len: usize) -> Vec<u32> {
     rng.sample_vec(Request::Bits, len).unwrap()
 }
 
@@ -81,7 +81,7 @@ fn a_locked_generator_fills_inside_a_parallel_loop() {
 
 fn a_thread_local_generator_fills_inside_a_parallel_loop() {
     thread_local! {
-        static RNG: RefCell<torch::Generator<Cpu>> = RefCell::new(torch::Generator::new(Cpu::new(), 0, Card::A100));
+        static RNG: RefCell<torch::Generator> = RefCell::new(torch::Generator::new(Cpu::new(), 0, Card::A100));
     }
     // A permutation sorts in parallel too.
     let permutation = |seed| {
@@ -236,7 +236,7 @@ mod float_mode {
     }
 
     /// Fills whose parameters and results are subnormal.
-    fn tiny_values<B: Backend>(backend: &B) -> Vec<Vec<f32>> {
+    fn tiny_values(backend: &impl Backend) -> Vec<Vec<f32>> {
         const TINY: f32 = 1e-40;
         let new = || backend.clone();
         let tensor = backend.upload(&vec![TINY; LONG]).unwrap();
@@ -276,7 +276,7 @@ mod float_mode {
         ]
     }
 
-    pub fn flushing_to_zero_changes_no_byte<B: Backend>(backend: B) {
+    pub fn flushing_to_zero_changes_no_byte(backend: Device) {
         let expected = tiny_values(&backend);
         let flushing = rayon::ThreadPoolBuilder::new()
             .num_threads(3)

@@ -6,7 +6,7 @@
 
 use sha2::{Digest, Sha256};
 use twinrand::torch::Generator;
-use twinrand::{Backend, Card, Window};
+use twinrand::{Backend, Card, Device, Window};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, on_every_backend};
 
@@ -24,7 +24,7 @@ pub fn register(suite: &mut Suite) {
     );
 }
 
-fn generator<B: Backend>(backend: &B, release: &str) -> Generator<B> {
+fn generator(backend: &impl Backend, release: &str) -> Generator {
     Generator::new(backend.clone(), 2024, Card::A100).with_release(release.parse().unwrap())
 }
 
@@ -36,14 +36,14 @@ fn shapes() -> Vec<f32> {
     (0..LEN).map(|i| (i % 97 + 1) as f32 / 100.0).collect()
 }
 
-fn gammas<B: Backend>(backend: &B, release: &str) -> Vec<f32> {
+fn gammas(backend: &impl Backend, release: &str) -> Vec<f32> {
     let shapes = backend.upload(&shapes()).unwrap();
     filled(backend, LEN, 0, |out| {
         generator(backend, release).standard_gamma(out, &shapes)
     })
 }
 
-fn gamma_has_its_builds_power<B: Backend>(backend: B) {
+fn gamma_has_its_builds_power(backend: Device) {
     const OLD: &str = "836520e1db1e75c6a248a6dd9bf6967e86a81f8dc826bdaa730e3db70d381514";
     const NEW: &str = "7f0e0ee35b3d43c3b2b1ef736d878edd5d91e6b6c6504e6f9d79215b49c20a59";
     let later_shapes = backend.upload(&shapes()[1000..]).unwrap();
@@ -63,7 +63,7 @@ fn gamma_has_its_builds_power<B: Backend>(backend: B) {
     }
 }
 
-fn dirichlet_divides_its_builds_gammas<B: Backend>(backend: B) {
+fn dirichlet_divides_its_builds_gammas(backend: Device) {
     let alpha = backend.upload(&shapes()).unwrap();
     for release in ["2.5.1+cu118", "2.5.1"] {
         let found = filled(&backend, LEN, 0, |out| {
@@ -76,7 +76,7 @@ fn dirichlet_divides_its_builds_gammas<B: Backend>(backend: B) {
     }
 }
 
-fn trunc_normal_has_its_builds_tail<B: Backend>(backend: B) {
+fn trunc_normal_has_its_builds_tail(backend: Device) {
     const OLD: &str = "be37fb99015f9fd71d64b3ccccc7379dcaaa4b063f81b5f96d3e052bc94e99db";
     const NEW: &str = "ecd7bdba1ce7b57175298505476d91c1a077b5f0367d6f6b30b2bdb521752711";
     for (release, expected) in [

@@ -6,7 +6,8 @@ use proptest::prelude::*;
 use twinrand::device::State;
 use twinrand::torch::{Generator, VectorWidth};
 use twinrand::{
-    Backend, Card, Cpu, Cuda, Element, Error, Float, Output, View, Window, bf16, curand, f16,
+    Backend, Card, Cpu, Cuda, Device, Element, Error, Float, Memory, View, Window, bf16, curand,
+    f16,
 };
 use twinrand_tests::graph::Stream;
 use twinrand_tests::harness::Suite;
@@ -42,26 +43,26 @@ pub fn register(suite: &mut Suite) {
 }
 
 /// Values that users have published are given to a few decimals, so these tests compare the text.
-fn published_values<B: Backend>(backend: B) {
+fn published_values(backend: Device) {
     let new = |seed, card| Generator::new(backend.clone(), seed, card);
-    let randn = filled::<_, f32>(&backend, 3, 0, |out| new(10, Card::T4).randn(out));
+    let randn = filled::<f32>(&backend, 3, 0, |out| new(10, Card::T4).randn(out));
     assert_eq!(format!("{randn:.4?}"), "[-0.1029, 1.6810, -0.2708]");
-    let rand = filled::<_, f32>(&backend, 5, 0, |out| new(0, Card::T4).rand(out));
+    let rand = filled::<f32>(&backend, 5, 0, |out| new(0, Card::T4).rand(out));
     assert_eq!(format!("{:.4?}", &rand[..3]), "[0.3990, 0.5167, 0.0249]");
     for (card, end) in [
         (Card::A100, "[0.1549, -0.6797, -0.1656]"),
         (Card::H100_SXM, "[-0.6970, -0.7780, 0.3267]"),
     ] {
-        let last = filled::<_, f32>(&backend, 3, 0, |out| {
+        let last = filled::<f32>(&backend, 3, 0, |out| {
             new(1, card).randn(&mut Window::new(out, 9_483_261, 9_483_264)?)
         });
         assert_eq!(format!("{last:.4?}"), end);
     }
-    let nv = filled::<_, f32>(&backend, 3, 0, |out| new(0, Card::NV).randn(out));
+    let nv = filled::<f32>(&backend, 3, 0, |out| new(0, Card::NV).randn(out));
     assert_eq!(format!("{nv:.5?}"), "[-0.92466, -0.42534, -2.64385]");
 }
 
-fn the_nv_layout_has_a_subsequence_for_each_element<B: Backend>(backend: B) {
+fn the_nv_layout_has_a_subsequence_for_each_element(backend: Device) {
     let (mut rng, total) = (Generator::new(backend.clone(), 7, Card::NV), 1 << 29);
     for (call, start) in [0, 303_000, total - 500].into_iter().enumerate() {
         let found = filled(&backend, 500, 0, |out| {
@@ -76,11 +77,11 @@ fn the_nv_layout_has_a_subsequence_for_each_element<B: Backend>(backend: B) {
     }
 }
 
-fn a_uniform_of_one_is_never_returned<B: Backend>(backend: B) {
+fn a_uniform_of_one_is_never_returned(backend: Device) {
     const SEED: u64 = 16_390_493;
     let new = || Generator::new(backend.clone(), SEED, Card::A100);
     let first =
-        |fill: &dyn Fn(&mut View<B, f32>) -> twinrand::Result<()>| filled(&backend, 1, 0, fill)[0];
+        |fill: &dyn Fn(&mut View<f32>) -> twinrand::Result<()>| filled(&backend, 1, 0, fill)[0];
     assert_eq!(
         first(&|out| curand::Generator::philox(backend.clone(), SEED).uniform(out)),
         1.0
@@ -92,20 +93,20 @@ fn a_uniform_of_one_is_never_returned<B: Backend>(backend: B) {
         f32::EPSILON / 2.0
     );
 
-    fn stays_below_one<B: Backend, T: Float<Real = f32>>(backend: &B, mut rng: Generator<B>) {
-        let values = filled::<_, T>(backend, 100_000, 0, |out| rng.rand(out));
+    fn stays_below_one<T: Float<Real = f32>>(backend: &impl Backend, mut rng: Generator) {
+        let values = filled::<T>(backend, 100_000, 0, |out| rng.rand(out));
         assert!(values.iter().all(|x| (0.0..1.0).contains(&x.widen())));
         assert!(
             values.iter().filter(|x| x.widen() == 0.0).count() > 9,
             "those that round to 1 become 0"
         );
     }
-    stays_below_one::<B, f16>(&backend, new());
-    stays_below_one::<B, bf16>(&backend, new());
+    stays_below_one::<f16>(&backend, new());
+    stays_below_one::<bf16>(&backend, new());
 }
 
 /// One fill of each element size, since the size decides the vector.
-fn boundaries_of_fills_match_the_model<B: Backend>(backend: B) {
+fn boundaries_of_fills_match_the_model(backend: Device) {
     let card = small_card();
     let mut rng = Generator::new(backend.clone(), 9, card);
     rng.set_offset((1 << 34) - 600).unwrap();
@@ -146,7 +147,7 @@ fn dropout_uniform(width: VectorWidth, n: u64, i: u64) -> f32 {
     State::philox(9, thread, 4 * draw).uniform4()[lane as usize]
 }
 
-fn boundaries_of_dropout_match_the_model<B: Backend>(backend: B) {
+fn boundaries_of_dropout_match_the_model(backend: Device) {
     use VectorWidth::{Eight, Four, One, Two};
     for (turn, vectors) in LENGTHS[..18].iter().enumerate() {
         for width in [One, Two, Four, Eight] {
@@ -184,7 +185,7 @@ fn boundaries_of_dropout_match_the_model<B: Backend>(backend: B) {
     }
 }
 
-fn boundaries_of_tensor_bernoulli_match_the_model<B: Backend>(backend: B) {
+fn boundaries_of_tensor_bernoulli_match_the_model(backend: Device) {
     let mut rng = Generator::new(backend.clone(), 9, small_card());
     for (turn, n) in LENGTHS.into_iter().enumerate() {
         for start in [0, 1021, u64::from(u32::MAX) - n] {
@@ -208,7 +209,7 @@ fn boundaries_of_tensor_bernoulli_match_the_model<B: Backend>(backend: B) {
     }
 }
 
-fn randint_is_the_remainder<B: Backend>(backend: B) {
+fn randint_is_the_remainder(backend: Device) {
     let near_a_power = (0..64u32, -1..2i64)
         .prop_map(|(bits, step)| 2u64.pow(bits).wrapping_add_signed(step).max(1));
     let ranges = prop_oneof![near_a_power, 1..1u64 << 28, 1u64.., Just(u64::MAX)];
@@ -236,9 +237,9 @@ fn randint_is_the_remainder<B: Backend>(backend: B) {
 const FILLS: usize = 8;
 
 /// Fill number `which`, with parameters made from `a` and `b`.
-fn any_fill<B: Backend, T: Float>(
-    rng: &mut Generator<B>,
-    out: &mut impl Output<B, T>,
+fn any_fill<T: Float>(
+    rng: &mut Generator,
+    out: &mut impl Memory<T>,
     which: usize,
     (a, b): (f64, f64),
 ) -> twinrand::Result<()> {
@@ -254,16 +255,16 @@ fn any_fill<B: Backend, T: Float>(
     }
 }
 
-fn windows_are_parts_of_the_whole<B: Backend>(backend: B) {
-    fn compare<B: Backend, T: Float>(
-        backend: &B,
+fn windows_are_parts_of_the_whole(backend: Device) {
+    fn compare<T: Float>(
+        backend: &impl Backend,
         which: usize,
         part: Range<usize>,
         total: usize,
         shift: usize,
     ) {
         let [mut all, mut rng] = [(); 2].map(|()| Generator::new(backend.clone(), 3, small_card()));
-        let whole = filled::<_, T>(backend, total, 0, |out| {
+        let whole = filled::<T>(backend, total, 0, |out| {
             any_fill(&mut all, out, which, (0.3, 5.0))
         });
         let found = filled(backend, part.len(), shift, |out| {
@@ -282,14 +283,14 @@ fn windows_are_parts_of_the_whole<B: Backend>(backend: B) {
         120,
         (0..FILLS, start, len, 0..4000usize, 0..4usize),
         |(which, start, len, rest, shift)| {
-            compare::<B, bf16>(
+            compare::<bf16>(
                 &backend,
                 which,
                 start..start + len,
                 start + len + rest,
                 shift,
             );
-            compare::<B, f64>(
+            compare::<f64>(
                 &backend,
                 which,
                 start..start + len,
@@ -309,7 +310,7 @@ fn pieces(whole: Range<u64>) -> Vec<Range<u64>> {
     [pieces(whole.start..middle), pieces(middle..whole.end)].concat()
 }
 
-fn windows_of_split_tensors_match_the_model<B: Backend>(backend: B) {
+fn windows_of_split_tensors_match_the_model(backend: Device) {
     // A round of this card divides 2^28, so pieces that differ by one element reserve differently.
     let card = Card::new(2, 512).unwrap();
     let words = |n: u64| 4 * n.div_ceil(4 * threads(card, n));
@@ -354,8 +355,8 @@ fn windows_of_split_tensors_match_the_model<B: Backend>(backend: B) {
     }
 }
 
-fn a_saved_state_goes_on<B: Backend>(backend: B) {
-    let next = |rng: &mut Generator<B>| filled::<_, f32>(&backend, 50_000, 0, |out| rng.randn(out));
+fn a_saved_state_goes_on(backend: Device) {
+    let next = |rng: &mut Generator| filled::<f32>(&backend, 50_000, 0, |out| rng.randn(out));
     let mut rng = Generator::new(backend.clone(), 42, Card::T4);
     let first = next(&mut rng);
     let saved = include_str!("../states/torch.json");
@@ -396,8 +397,8 @@ fn the_rng_state_is_pytorchs() {
     assert_eq!((other.initial_seed(), other.offset()), (Ok(4), Ok(0)));
 }
 
-fn bad_arguments_are_refused<B: Backend>(backend: B) {
-    fn sevens<B: Backend, T: Element>(backend: &B, seven: T) -> twinrand::Buffer<B, T> {
+fn bad_arguments_are_refused(backend: Device) {
+    fn sevens<T: Element>(backend: &impl Backend, seven: T) -> twinrand::Buffer<T> {
         backend.upload(&[seven; 10]).unwrap()
     }
     let mut rng = Generator::new(backend.clone(), 1, Card::A100);
@@ -476,7 +477,7 @@ fn bad_arguments_are_refused<B: Backend>(backend: B) {
 }
 
 /// Whatever the arguments, each back end does what the best CPU path does.
-fn hostile_arguments_give_a_value_or_an_error<B: Backend>(backend: B) {
+fn hostile_arguments_give_a_value_or_an_error(backend: Device) {
     #[derive(Clone, Copy, Debug)]
     struct Call {
         which: usize,
@@ -486,8 +487,8 @@ fn hostile_arguments_give_a_value_or_an_error<B: Backend>(backend: B) {
         offset: u64,
         start: u64,
     }
-    fn outcome<B: Backend, T: Float>(
-        backend: &B,
+    fn outcome<T: Float>(
+        backend: &impl Backend,
         call: Call,
     ) -> (Vec<T>, twinrand::Result<()>, u64) {
         let (mut rng, mut result) = (Generator::new(backend.clone(), u64::MAX, call.card), Ok(()));
@@ -509,11 +510,8 @@ fn hostile_arguments_give_a_value_or_an_error<B: Backend>(backend: B) {
         assert!(result.is_ok() || rng.offset() == Ok(call.offset));
         (values, result, rng.offset().unwrap())
     }
-    fn agrees<B: Backend, T: Float>(backend: &B, call: Call) {
-        let (found, expected) = (
-            outcome::<B, T>(backend, call),
-            outcome::<Cpu, T>(&Cpu::new(), call),
-        );
+    fn agrees<T: Float>(backend: &impl Backend, call: Call) {
+        let (found, expected) = (outcome::<T>(backend, call), outcome::<T>(&Cpu::new(), call));
         assert_same_bits(&found.0, &expected.0, T::DTYPE);
         assert_eq!((found.1, found.2), (expected.1, expected.2));
     }
@@ -556,10 +554,10 @@ fn hostile_arguments_give_a_value_or_an_error<B: Backend>(backend: B) {
                 offset,
                 start,
             };
-            agrees::<B, f16>(&backend, call);
-            agrees::<B, bf16>(&backend, call);
-            agrees::<B, f32>(&backend, call);
-            agrees::<B, f64>(&backend, call);
+            agrees::<f16>(&backend, call);
+            agrees::<bf16>(&backend, call);
+            agrees::<f32>(&backend, call);
+            agrees::<f64>(&backend, call);
         },
     );
 }
@@ -567,11 +565,7 @@ fn hostile_arguments_give_a_value_or_an_error<B: Backend>(backend: B) {
 fn a_replayed_graph_goes_on_and_takes_a_new_seed(gpu: Cuda) {
     const N: usize = 5000;
     /// Every kind of plan, and a fill that is split.
-    fn step<B: Backend>(
-        rng: &mut Generator<B>,
-        out: &mut twinrand::Buffer<B, f32>,
-        halves: &twinrand::Buffer<B, f32>,
-    ) {
+    fn step(rng: &mut Generator, out: &mut twinrand::Buffer<f32>, halves: &twinrand::Buffer<f32>) {
         rng.randn(&mut out.view(..N).unwrap()).unwrap();
         rng.dropout(
             &mut out.view(N..2 * N).unwrap(),
@@ -615,7 +609,11 @@ fn a_replayed_graph_goes_on_and_takes_a_new_seed(gpu: Cuda) {
             _ => graph.launch(),
         }
         step(&mut eager, &mut expected, &host_halves);
-        assert_same_bits(&gpu.download(&out).unwrap(), &expected, replay);
+        assert_same_bits(
+            &gpu.download(&out).unwrap(),
+            expected.as_slice().unwrap(),
+            replay,
+        );
         assert_eq!(rng.state(), eager.state());
     }
 }

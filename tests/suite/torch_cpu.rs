@@ -42,11 +42,11 @@ pub fn register(suite: &mut Suite) {
     register!(suite.alone_on_gpu, Nothing, [a_capture_is_refused]);
 }
 
-fn seeded<B: Backend>(backend: &B, seed: u64) -> MtGenerator<B> {
+fn seeded(backend: &impl Backend, seed: u64) -> MtGenerator {
     MtGenerator::new(backend.clone(), seed, Platform::Linux)
 }
 
-fn gives_pytorchs_check_values<B: Backend>(backend: B) {
+fn gives_pytorchs_check_values(backend: Device) {
     let rng = || seeded(&backend, 42);
     let bits = |values: Vec<f32>| values.into_iter().map(f32::to_bits).collect::<Vec<_>>();
     let rand = filled(&backend, 3, 1, |out| rng().rand(out));
@@ -75,10 +75,10 @@ fn gives_pytorchs_check_values<B: Backend>(backend: B) {
 }
 
 /// The main loop of the Windows wheel, run alone, differs in 0.98% of the values, by less than 5e-7.
-fn windows_normals_differ_from_linuxs_in_one_in_a_hundred<B: Backend>(backend: B) {
+fn windows_normals_differ_from_linuxs_in_one_in_a_hundred(backend: Device) {
     let [linux, windows] = [Platform::Linux, Platform::Windows].map(|platform| {
         let mut rng = MtGenerator::new(backend.clone(), 1, platform);
-        filled::<B, f32>(&backend, 1 << 20, 0, |out| rng.randn(out))
+        filled::<f32>(&backend, 1 << 20, 0, |out| rng.randn(out))
     });
     let gaps = linux.iter().zip(&windows).map(|(a, b)| (a - b).abs());
     let gaps: Vec<_> = gaps.filter(|&gap| gap > 0.0).collect();
@@ -107,7 +107,7 @@ fn ramp(device: &Device, dtype: DType, elements: Range<u64>) -> AnyBuffer {
 
 /// The bytes of `elements` of a call of `total`, and those of its mask.
 fn run(
-    rng: &mut MtGenerator<Device>,
+    rng: &mut MtGenerator,
     device: &Device,
     (operator, dtype): (usize, DType),
     elements: Range<u64>,
@@ -175,8 +175,8 @@ fn run(
     ]
 }
 
-fn a_window_is_a_part_of_the_whole_and_leaves_the_same_state<B: Backend>(backend: B) {
-    let device: Device = backend.into();
+fn a_window_is_a_part_of_the_whole_and_leaves_the_same_state(backend: Device) {
+    let device: Device = backend;
     let totals = prop_oneof![4 => 0..50u64, 2 => 50..3000u64, 1 => 70_000..150_000u64];
     // Distances from the two ends of the fill, which are often within a block.
     let margin = || prop_oneof![0..20u64, any::<u64>()];
@@ -230,7 +230,7 @@ fn a_window_is_a_part_of_the_whole_and_leaves_the_same_state<B: Backend>(backend
 }
 
 /// Each length is reached by another mix of lanes, walks and jumps.
-fn a_long_fill_is_the_plain_engines_words<B: Backend>(backend: B) {
+fn a_long_fill_is_the_plain_engines_words(backend: Device) {
     let (mut rng, mut engine) = (seeded(&backend, 5), Mt19937::new(5));
     for (len, shown) in [
         (624, 624),
@@ -252,9 +252,9 @@ fn a_long_fill_is_the_plain_engines_words<B: Backend>(backend: B) {
     }
 }
 
-fn far_jumps_add_up<B: Backend>(backend: B) {
-    let window = |rng: &mut MtGenerator<B>, len, start, total| {
-        filled::<B, f32>(&backend, len, 0, |out| {
+fn far_jumps_add_up(backend: Device) {
+    let window = |rng: &mut MtGenerator, len, start, total| {
+        filled::<f32>(&backend, len, 0, |out| {
             rng.rand(&mut Window::new(out, start, total)?)
         })
     };
@@ -271,12 +271,12 @@ fn far_jumps_add_up<B: Backend>(backend: B) {
 }
 
 /// The values that PyTorch's issue tracker shows for releases up to 2.6.
-fn gives_mkls_published_values<B: Backend>(backend: B) {
+fn gives_mkls_published_values(backend: Device) {
     let old = |seed| seeded(&backend, seed).with_release(Release::V2_4);
     let coins: Vec<u8> = filled(&backend, 5, 1, |out| old(0).bernoulli(out, 0.5));
     assert_eq!(coins, [1, 0, 0, 1, 1]);
     let mut rng = old(42);
-    filled::<B, f32>(&backend, 5, 1, |out| rng.rand(out));
+    filled::<f32>(&backend, 5, 1, |out| rng.rand(out));
     let times: Vec<f32> = filled(&backend, 5, 1, |out| rng.exponential(out, 1.0));
     assert_eq!(
         format!("{times:.4?}"),
@@ -339,8 +339,8 @@ fn the_number_of_threads_changes_nothing(cpu: Cpu) {
     }
 }
 
-fn a_refused_call_changes_nothing<B: Backend>(backend: B) {
-    let device: Device = backend.into();
+fn a_refused_call_changes_nothing(backend: Device) {
+    let device: Device = backend;
     let tensor = |values: [f32; 4]| {
         AnyBuffer::from_bytes(&device, DType::F32, bytemuck::cast_slice(&values)).unwrap()
     };
@@ -514,7 +514,7 @@ fn a_refused_call_changes_nothing<B: Backend>(backend: B) {
 }
 
 fn a_state_goes_on_in_either_form() {
-    let next = |rng: &mut MtGenerator<Cpu>| {
+    let next = |rng: &mut MtGenerator| {
         let request = Request::LogNormal {
             mean: 0.3,
             std: 1.7,

@@ -2,7 +2,7 @@
 
 use twinrand::torch::init::{self, Mode, Nonlinearity};
 use twinrand::torch::{Generator, MtGenerator, Platform, Request};
-use twinrand::{AnyView, Backend, Cpu, Error, Float, Window, bf16};
+use twinrand::{AnyView, Backend, Cpu, Device, Error, Float, Window, bf16};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, on_every_backend, register};
 
@@ -95,7 +95,7 @@ fn odd_shapes_give_a_request_or_an_error() {
 type Serve = Box<dyn FnMut(Request, AnyView) -> (twinrand::Result<()>, Vec<u8>)>;
 
 /// A new generator: the CUDA one, or the CPU one.
-fn generator<B: Backend>(backend: &B, is_cuda: bool) -> Serve {
+fn generator(backend: &impl Backend, is_cuda: bool) -> Serve {
     if is_cuda {
         let mut rng = Generator::new(backend.clone(), 5, small_card());
         Box::new(move |request, out| (rng.fill(request, out), rng.rng_state().unwrap().into()))
@@ -106,8 +106,8 @@ fn generator<B: Backend>(backend: &B, is_cuda: bool) -> Serve {
 }
 
 /// The elements from `start` on of `total`, and the state afterwards.
-fn drawn<B: Backend, T: Float>(
-    backend: &B,
+fn drawn<T: Float>(
+    backend: &impl Backend,
     serve: &mut Serve,
     request: Request,
     (start, total): (usize, usize),
@@ -122,25 +122,25 @@ fn drawn<B: Backend, T: Float>(
     (values, state)
 }
 
-fn a_window_of_an_inverted_normal_is_part_of_the_whole<B: Backend>(backend: B) {
+fn a_window_of_an_inverted_normal_is_part_of_the_whole(backend: Device) {
     let (mean, std, a, b) = (0.5, 3.0, f64::NEG_INFINITY, 1.0);
     for is_cuda in [true, false] {
         let [(whole, end), (part, after)] = [0, 3001].map(|start| {
             let request = Request::TruncNormalInverting { mean, std, a, b };
             let serve = &mut generator(&backend, is_cuda);
-            drawn::<B, f32>(&backend, serve, request, (start, 4000))
+            drawn::<f32>(&backend, serve, request, (start, 4000))
         });
         assert_same_bits(&part, &whole[3001..], is_cuda);
         assert_eq!(after, end);
     }
 }
 
-fn rejection_keeps_each_elements_first_normal_inside<B: Backend>(backend: B) {
+fn rejection_keeps_each_elements_first_normal_inside(backend: Device) {
     let (mean, std, a, b) = (0.5, 3.0, -1.0, 4.0);
     for (is_cuda, n) in [(true, 0), (true, 4001), (false, 7), (false, 4001)] {
         let serve = &mut generator(&backend, is_cuda);
         let normal = || Request::Normal { mean, std };
-        let (mut expected, mut end) = drawn::<B, bf16>(&backend, serve, normal(), (0, n));
+        let (mut expected, mut end) = drawn::<bf16>(&backend, serve, normal(), (0, n));
         let is_outside = |value: &bf16| !(a..=b).contains(&value.to_f64());
         while expected.iter().any(is_outside) {
             let fresh;
@@ -156,18 +156,18 @@ fn rejection_keeps_each_elements_first_normal_inside<B: Backend>(backend: B) {
     }
 }
 
-fn rejection_serves_a_window_if_no_normal_can_miss<B: Backend>(backend: B) {
+fn rejection_serves_a_window_if_no_normal_can_miss(backend: Device) {
     let (mean, std, a, b) = (0.5, 0.02, -2.0, 2.0);
     let [(whole, end), (part, after)] = [0, 3001].map(|start| {
         let request = Request::TruncNormalRejecting { mean, std, a, b };
         let serve = &mut generator(&backend, true);
-        drawn::<B, f32>(&backend, serve, request, (start, 4000))
+        drawn::<f32>(&backend, serve, request, (start, 4000))
     });
     assert_same_bits(&part, &whole[3001..], "the window");
     assert_eq!(after, end);
 }
 
-fn bad_truncations_write_and_move_nothing<B: Backend>(backend: B) {
+fn bad_truncations_write_and_move_nothing(backend: Device) {
     let (nan, infinity) = (f64::NAN, f64::INFINITY);
     // What is below this rounds down to 1, and what is above it rounds up. PyTorch would never finish.
     let edge = 1.0 + 0.5f64.powi(8) + 0.5f64.powi(24);
@@ -177,7 +177,7 @@ fn bad_truncations_write_and_move_nothing<B: Backend>(backend: B) {
             mean: 0.0,
             std: 1.0,
         };
-        let (_, state) = drawn::<B, bf16>(&backend, &mut serve, normal, (0, 20));
+        let (_, state) = drawn::<bf16>(&backend, &mut serve, normal, (0, 20));
         let mut out = backend.upload(&[bf16::PI; 20]).unwrap();
         let mut refuses = |request, total, cause| {
             let mut window = Window::new(&mut out, 0, total).unwrap();

@@ -3,7 +3,7 @@
 use twinrand::device::State;
 use twinrand::math::Toolkit;
 use twinrand::torch::{Generator, Release, Request, VectorWidth};
-use twinrand::{AnyInput, Backend, Cpu, DType, Error, Float, Window, f16};
+use twinrand::{AnyInput, Backend, Cpu, DType, Device, Error, Float, Window, f16};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, on_every_backend, register};
 
@@ -31,7 +31,7 @@ pub fn register(suite: &mut Suite) {
     );
 }
 
-fn generator<B: Backend>(backend: &B, release: Release) -> Generator<B> {
+fn generator(backend: &impl Backend, release: Release) -> Generator {
     Generator::new(backend.clone(), 9, small_card()).with_release(release)
 }
 
@@ -80,9 +80,7 @@ fn releases_parse_as_people_have_them() {
 
 fn each_stream_changes_at_its_own_release() {
     /// The releases whose values or offset are not those of the one before.
-    fn changes<T: PartialEq>(
-        call: impl Fn(&mut Generator<Cpu>) -> twinrand::Result<T>,
-    ) -> Vec<Release> {
+    fn changes<T: PartialEq>(call: impl Fn(&mut Generator) -> twinrand::Result<T>) -> Vec<Release> {
         let outcome = |release| {
             let mut rng = generator(&Cpu::new(), release);
             (call(&mut rng).unwrap(), rng.offset().unwrap())
@@ -100,7 +98,7 @@ fn each_stream_changes_at_its_own_release() {
     fn of_dropout<T: Float>(one: T) -> Vec<Release> {
         let ones = vec![one; N];
         changes(|rng| {
-            let (input, p, width) = (AnyInput::new::<Cpu, T>(&ones), 0.5, None);
+            let (input, p, width) = (AnyInput::new::<T>(&ones), 0.5, None);
             rng.sample_vec::<T>(Request::Dropout { input, p, width }, N)
         })
     }
@@ -149,11 +147,11 @@ fn a_width_that_the_release_lacks_is_refused() {
     assert_eq!([32, 16, 8].map(width), [4, 2, 1]);
 }
 
-fn dropout_of_each_release_matches_the_model<B: Backend>(backend: B) {
+fn dropout_of_each_release_matches_the_model(backend: Device) {
     use VectorWidth::{Eight, Four, Two};
 
     /// Each thread takes the next words of its subsequence for its next vector.
-    fn compare<B: Backend, T: Float>(backend: &B, release: Release, width: VectorWidth, one: T) {
+    fn compare<T: Float>(backend: &impl Backend, release: Release, width: VectorWidth, one: T) {
         let lanes = width as u64;
         for (turn, vectors) in LENGTHS[..18].iter().enumerate() {
             let (n, round) = (vectors * lanes, lanes.max(4));
@@ -165,7 +163,7 @@ fn dropout_of_each_release_matches_the_model<B: Backend>(backend: B) {
             for part in [0..n, n / 3..n - n / 5] {
                 let input = backend.upload(&vec![one; part.clone().count()]).unwrap();
                 let (mut rng, mut mask) = (generator(backend, release), Vec::new());
-                let found = filled::<_, T>(backend, input.len(), turn % 2, |out| {
+                let found = filled::<T>(backend, input.len(), turn % 2, |out| {
                     let out = &mut Window::new(out, part.start, n)?;
                     mask = filled(backend, input.len(), turn % 3, |mask| {
                         rng.native_dropout(out, mask, &input, 0.75, width)
@@ -186,7 +184,7 @@ fn dropout_of_each_release_matches_the_model<B: Backend>(backend: B) {
     compare(&backend, Release::V2_16, Eight, f16::ONE);
 }
 
-fn a_short_permutation_sorts_single_words_before_2_7<B: Backend>(backend: B) {
+fn a_short_permutation_sorts_single_words_before_2_7(backend: Device) {
     // So many elements are sorted by the low 27 bits of their keys.
     let (n, mask) = (5000, (1 << 27) - 1);
     let keys = elements(small_card(), (9, 0), n, 0..n, |state| {
@@ -201,7 +199,7 @@ fn a_short_permutation_sorts_single_words_before_2_7<B: Backend>(backend: B) {
     assert_eq!(rng.offset(), Ok(8 + n));
 }
 
-fn multinomial_divides_by_its_releases_noise<B: Backend>(backend: B) {
+fn multinomial_divides_by_its_releases_noise(backend: Device) {
     let (rows, classes) = (40, 100);
     let new = || generator(&backend, Release::V2_16);
     let noise: Vec<f32> = filled(&backend, rows * classes, 0, |out| {

@@ -6,8 +6,8 @@ use proptest::prelude::*;
 use twinrand::math::Real;
 use twinrand::torch::{Generator, Release, Request};
 use twinrand::{
-    AnyInput, AnyView, Backend, Card, Cpu, Cuda, Element, Error, Float, Isa, Layout, Result,
-    Window, bf16, f16,
+    AnyInput, AnyView, Backend, Card, Cpu, Cuda, Device, Element, Error, Float, Isa, Layout,
+    Result, Window, bf16, f16,
 };
 use twinrand_tests::graph::Stream;
 use twinrand_tests::harness::Suite;
@@ -49,13 +49,13 @@ pub fn register(suite: &mut Suite) {
     register!(suite.once, Nothing, [permutations_of_four_are_unbiased]);
 }
 
-fn generator<B: Backend>(backend: &B, seed: u64) -> Generator<B> {
+fn generator(backend: &impl Backend, seed: u64) -> Generator {
     // So small a card that short fills already take several rounds.
     Generator::new(backend.clone(), seed, Card::new(2, 1024).unwrap())
 }
 
 /// `randperm` by way of `randint`, and whether any keys tied.
-fn randperm_model(rng: &mut Generator<Cpu>, n: usize) -> (Vec<i64>, bool) {
+fn randperm_model(rng: &mut Generator, n: usize) -> (Vec<i64>, bool) {
     let bits = key_bits(n);
     let keys: Vec<u64> = if bits <= 32 {
         let mut keys = vec![0i32; n];
@@ -83,7 +83,7 @@ fn randperm_model(rng: &mut Generator<Cpu>, n: usize) -> (Vec<i64>, bool) {
     )
 }
 
-fn randperm_matches_the_model_at_boundaries<B: Backend>(backend: B) {
+fn randperm_matches_the_model_at_boundaries(backend: Device) {
     let (mut rng, mut model) = (generator(&backend, 3), generator(&Cpu::new(), 3));
     for n in [0, 1, 2, 2047, 2049, 8192, 8193] {
         let found = filled(&backend, n, 1, |out| rng.randperm::<i64>(out));
@@ -93,7 +93,7 @@ fn randperm_matches_the_model_at_boundaries<B: Backend>(backend: B) {
 }
 
 /// Keys have 32 bits from 21,273 to 30,083 elements.
-fn randperm_breaks_ties_at_every_key_width<B: Backend>(backend: B) {
+fn randperm_breaks_ties_at_every_key_width(backend: Device) {
     for n in [3, 100, 21_272, 21_273, 30_083, 30_084] {
         let modelled = |seed| (seed, randperm_model(&mut generator(&Cpu::new(), seed), n));
         let (seed, (expected, _)) = (0..1000)
@@ -107,8 +107,8 @@ fn randperm_breaks_ties_at_every_key_width<B: Backend>(backend: B) {
     }
 }
 
-fn randperm_fills_each_type_to_its_limit<B: Backend>(backend: B) {
-    fn run<B: Backend, T: Element + Into<f64>>(backend: &B, n: usize, is_limit: bool) {
+fn randperm_fills_each_type_to_its_limit(backend: Device) {
+    fn run<T: Element + Into<f64>>(backend: &impl Backend, n: usize, is_limit: bool) {
         let mut rng = generator(backend, 8);
         if is_limit {
             let refusal = rng.randperm::<T>(&mut backend.zeros(n + 1).unwrap());
@@ -129,12 +129,12 @@ fn randperm_fills_each_type_to_its_limit<B: Backend>(backend: B) {
             T::DTYPE
         );
     }
-    run::<B, i8>(&backend, 128, true);
-    run::<B, u8>(&backend, 256, true);
-    run::<B, i16>(&backend, 32_768, true);
-    run::<B, f16>(&backend, 2049, true);
-    run::<B, f32>(&backend, 100, false);
-    run::<B, f64>(&backend, 100, false);
+    run::<i8>(&backend, 128, true);
+    run::<u8>(&backend, 256, true);
+    run::<i16>(&backend, 32_768, true);
+    run::<f16>(&backend, 2049, true);
+    run::<f32>(&backend, 100, false);
+    run::<f64>(&backend, 100, false);
     let refusal = generator(&backend, 8).randperm::<bf16>(&mut backend.zeros(1).unwrap());
     assert!(matches!(refusal, Err(Error::ElementType { .. })));
 }
@@ -189,8 +189,8 @@ fn top_k(scores: &[f64], k: usize) -> Vec<usize> {
 }
 
 /// Compares with `exponential_`, a division and `topk`.
-fn multinomial_matches<B: Backend, T: Float>(
-    backend: &B,
+fn multinomial_matches<T: Float>(
+    backend: &impl Backend,
     [rows, classes, samples]: [usize; 3],
     weight: fn(usize) -> f64,
 ) {
@@ -229,22 +229,22 @@ fn multinomial_matches<B: Backend, T: Float>(
     }
 }
 
-fn ties_fall_as_in_cudas_topk<B: Backend>(backend: B) {
+fn ties_fall_as_in_cudas_topk(backend: Device) {
     for samples in [2, 3, 7, 16, 17, 31, 32, 33] {
-        multinomial_matches::<B, bf16>(&backend, [50, 3000, samples], |_| 1.0);
-        multinomial_matches::<B, f16>(&backend, [9, 40, samples], |_| 60_000.0);
-        multinomial_matches::<B, f64>(&backend, [9, 33, samples], |class| {
+        multinomial_matches::<bf16>(&backend, [50, 3000, samples], |_| 1.0);
+        multinomial_matches::<f16>(&backend, [9, 40, samples], |_| 60_000.0);
+        multinomial_matches::<f64>(&backend, [9, 33, samples], |class| {
             f64::from(class % 9 == 4)
         });
-        multinomial_matches::<B, f32>(&backend, [9, 40, samples], |class| {
+        multinomial_matches::<f32>(&backend, [9, 40, samples], |class| {
             [-0.0, 1.0, 0.0, -0.0][class % 4]
         });
     }
 }
 
-fn release_2_16_races_narrow_weights_in_f32<B: Backend>(backend: B) {
-    fn classes<B: Backend, T: Float<Real = f32>>(
-        backend: &B,
+fn release_2_16_races_narrow_weights_in_f32(backend: Device) {
+    fn classes<T: Float<Real = f32>>(
+        backend: &impl Backend,
         release: Release,
         samples: usize,
     ) -> Vec<i64> {
@@ -258,40 +258,40 @@ fn release_2_16_races_narrow_weights_in_f32<B: Backend>(backend: B) {
         })
     }
     for samples in [1, 5, 100] {
-        let expected = classes::<B, f32>(&backend, Release::V2_16, samples);
-        assert!(classes::<B, f16>(&backend, Release::V2_16, samples) == expected);
-        assert!(classes::<B, bf16>(&backend, Release::V2_16, samples) == expected);
-        let earlier = classes::<B, f32>(&backend, Release::V2_15, samples);
-        assert!(classes::<B, bf16>(&backend, Release::V2_15, samples) != earlier);
+        let expected = classes::<f32>(&backend, Release::V2_16, samples);
+        assert!(classes::<f16>(&backend, Release::V2_16, samples) == expected);
+        assert!(classes::<bf16>(&backend, Release::V2_16, samples) == expected);
+        let earlier = classes::<f32>(&backend, Release::V2_15, samples);
+        assert!(classes::<bf16>(&backend, Release::V2_15, samples) != earlier);
     }
 }
 
 /// Rows end inside a warp's stretch, at its end, and rounds after they began.
-fn one_sample_matches_the_model_at_boundaries<B: Backend>(backend: B) {
-    fn run<B: Backend, T: Float>(backend: &B, weight: fn(usize) -> f64) {
+fn one_sample_matches_the_model_at_boundaries(backend: Device) {
+    fn run<T: Float>(backend: &impl Backend, weight: fn(usize) -> f64) {
         for [rows, classes] in [[1, 255], [700, 13], [40, 256], [33, 257], [3, 20_001]] {
-            multinomial_matches::<B, T>(backend, [rows, classes, 1], weight);
+            multinomial_matches::<T>(backend, [rows, classes, 1], weight);
         }
     }
     let weight = |class: usize| ((class + 1) % 7) as f64;
-    run::<B, f16>(&backend, weight);
-    run::<B, bf16>(&backend, weight);
-    run::<B, f32>(&backend, weight);
-    run::<B, f64>(&backend, weight);
+    run::<f16>(&backend, weight);
+    run::<bf16>(&backend, weight);
+    run::<f32>(&backend, weight);
+    run::<f64>(&backend, weight);
     // Scores so small that they are coarsely rounded.
-    run::<B, f16>(&backend, |_| 1e-7);
-    run::<B, f32>(&backend, |_| 1e-44);
+    run::<f16>(&backend, |_| 1e-7);
+    run::<f32>(&backend, |_| 1e-44);
     // Scores that overflow tie at the top. Those that underflow tie with the classes of weight 0.
-    run::<B, f16>(&backend, |_| 60_000.0);
-    run::<B, f64>(&backend, |_| f64::MAX);
-    run::<B, f32>(&backend, |class| if class == 9 { 1e-45 } else { -0.0 });
-    run::<B, f64>(&backend, |class| if class == 9 { 5e-324 } else { 0.0 });
+    run::<f16>(&backend, |_| 60_000.0);
+    run::<f64>(&backend, |_| f64::MAX);
+    run::<f32>(&backend, |class| if class == 9 { 1e-45 } else { -0.0 });
+    run::<f64>(&backend, |class| if class == 9 { 5e-324 } else { 0.0 });
 }
 
 /// Several samples come from stored noise and a sort, which the recordings hold to PyTorch with strides. Of 33,
 /// the lowest class comes first in a tie, as it does of one.
-fn one_sample_is_the_first_of_several_with_any_strides<B: Backend>(backend: B) {
-    fn run<B: Backend, T: Float>(backend: &B, release: Release, strides: [usize; 2]) {
+fn one_sample_is_the_first_of_several_with_any_strides(backend: Device) {
+    fn run<T: Float>(backend: &impl Backend, release: Release, strides: [usize; 2]) {
         const SHAPE: [usize; 2] = [37, 300];
         let layout = Layout::strided(&SHAPE, &strides).unwrap();
         let weights =
@@ -315,16 +315,16 @@ fn one_sample_is_the_first_of_several_with_any_strides<B: Backend>(backend: B) {
     }
     for release in [Release::V2_4, Release::V2_11, Release::V2_16] {
         for strides in [[300, 1], [310, 1], [1, 37], [0, 2]] {
-            run::<B, f16>(&backend, release, strides);
-            run::<B, bf16>(&backend, release, strides);
-            run::<B, f32>(&backend, release, strides);
-            run::<B, f64>(&backend, release, strides);
+            run::<f16>(&backend, release, strides);
+            run::<bf16>(&backend, release, strides);
+            run::<f32>(&backend, release, strides);
+            run::<f64>(&backend, release, strides);
         }
     }
 }
 
 /// A GPU selects up to 32 from each tile, and from one long row it drops the levels that cannot be wanted.
-fn selection_matches_the_model_at_boundaries<B: Backend>(backend: B) {
+fn selection_matches_the_model_at_boundaries(backend: Device) {
     let weight = |class: usize| ((class + 1) % 7) as f64;
     let few_positive = |class: usize| f64::from(class % 1500 == 3);
     for shape in [
@@ -334,15 +334,15 @@ fn selection_matches_the_model_at_boundaries<B: Backend>(backend: B) {
         [1, 30_000, 2],
         [1, 30_000, 2049],
     ] {
-        multinomial_matches::<B, f32>(&backend, shape, weight);
-        multinomial_matches::<B, f32>(&backend, shape, few_positive);
+        multinomial_matches::<f32>(&backend, shape, weight);
+        multinomial_matches::<f32>(&backend, shape, few_positive);
     }
-    multinomial_matches::<B, f32>(&backend, [1, 30_000, 25_000], weight);
-    multinomial_matches::<B, f64>(&backend, [1, 30_000, 7000], weight);
+    multinomial_matches::<f32>(&backend, [1, 30_000, 25_000], weight);
+    multinomial_matches::<f64>(&backend, [1, 30_000, 7000], weight);
 }
 
-fn without_a_wait_a_bad_row_gives_minus_one<B: Backend>(backend: B) {
-    fn run<B: Backend, T: Float>(backend: &B) {
+fn without_a_wait_a_bad_row_gives_minus_one(backend: Device) {
+    fn run<T: Float>(backend: &impl Backend) {
         let (nan, inf) = (f64::NAN, f64::INFINITY);
         let rows = [
             [0.0, 2.0],
@@ -363,9 +363,9 @@ fn without_a_wait_a_bad_row_gives_minus_one<B: Backend>(backend: B) {
         });
         assert_eq!((found, rng.offset()), (vec![1, -1, -1, -1, -1, 0], Ok(4)));
     }
-    run::<B, f16>(&backend);
-    run::<B, f32>(&backend);
-    run::<B, f64>(&backend);
+    run::<f16>(&backend);
+    run::<f32>(&backend);
+    run::<f64>(&backend);
 }
 
 /// A GPU changes its ways for these: a warp takes longer stretches, and probabilities are read only once.
@@ -373,7 +373,7 @@ fn long_tensors_give_the_cpus_draws(gpu: Cuda) {
     const ROWS: usize = 61;
     const LEN: usize = ROWS * 100_003;
 
-    fn draws<B: Backend, T: Float>(backend: &B) -> (Vec<i64>, Vec<u8>, Vec<T>) {
+    fn draws<T: Float>(backend: &impl Backend) -> (Vec<i64>, Vec<u8>, Vec<T>) {
         let mut rng = Generator::new(backend.clone(), 9, Card::A100);
         let mut tensor = backend.zeros::<T>(LEN).unwrap();
         rng.rand(&mut tensor).unwrap();
@@ -395,7 +395,7 @@ fn long_tensors_give_the_cpus_draws(gpu: Cuda) {
         (classes, coins, part)
     }
     fn compare<T: Float>(gpu: &Cuda) {
-        let (found, expected) = (draws::<_, T>(gpu), draws::<_, T>(&Cpu::new()));
+        let (found, expected) = (draws::<T>(gpu), draws::<T>(&Cpu::new()));
         assert_same_bits(&found.0, &expected.0, ("classes", T::DTYPE));
         assert_same_bits(&found.1, &expected.1, ("coins", T::DTYPE));
         assert_same_bits(&found.2, &expected.2, ("a window of coins", T::DTYPE));
@@ -428,7 +428,7 @@ fn a_graph_draws_new_tokens_at_each_replay(gpu: Cuda) {
     assert_eq!(rng.offset(), eager.offset());
 }
 
-fn multinomial_matches_the_model_at_boundaries<B: Backend>(backend: B) {
+fn multinomial_matches_the_model_at_boundaries(backend: Device) {
     let weight = |class: usize| ((class + 1) % 7) as f64;
     for shape in [
         [1, 1, 1],
@@ -440,15 +440,15 @@ fn multinomial_matches_the_model_at_boundaries<B: Backend>(backend: B) {
         [2, 6145, 5],
         [2, 9000, 4097],
     ] {
-        multinomial_matches::<B, f32>(&backend, shape, weight);
+        multinomial_matches::<f32>(&backend, shape, weight);
     }
-    multinomial_matches::<B, f16>(&backend, [3, 700, 650], weight);
-    multinomial_matches::<B, bf16>(&backend, [3, 700, 650], weight);
-    multinomial_matches::<B, f64>(&backend, [3, 700, 650], weight);
+    multinomial_matches::<f16>(&backend, [3, 700, 650], weight);
+    multinomial_matches::<bf16>(&backend, [3, 700, 650], weight);
+    multinomial_matches::<f64>(&backend, [3, 700, 650], weight);
 }
 
 /// One long row is dealt into buckets first, which these scores overflow, or in the last case fit.
-fn multinomial_sorts_crowded_scores_at_boundaries<B: Backend>(backend: B) {
+fn multinomial_sorts_crowded_scores_at_boundaries(backend: Device) {
     let all_but_one_tie = |class| {
         if class == 5000 {
             1.0
@@ -456,17 +456,17 @@ fn multinomial_sorts_crowded_scores_at_boundaries<B: Backend>(backend: B) {
             [0.0, -0.0][class % 2]
         }
     };
-    multinomial_matches::<B, f32>(&backend, [1, 8193, 8193], all_but_one_tie);
-    multinomial_matches::<B, bf16>(&backend, [1, 14_337, 2049], |_| 1.0);
+    multinomial_matches::<f32>(&backend, [1, 8193, 8193], all_but_one_tie);
+    multinomial_matches::<bf16>(&backend, [1, 14_337, 2049], |_| 1.0);
     let spread = |class: usize| f64::from_bits((class as u64 % 2000 + 20) << 52);
-    multinomial_matches::<B, f64>(&backend, [1, 9000, 9000], spread);
+    multinomial_matches::<f64>(&backend, [1, 9000, 9000], spread);
     // So many classes that a GPU deals them into groups first: one overflows, and then most keys are dropped.
-    multinomial_matches::<B, f32>(&backend, [1, 790_001, 790_001], all_but_one_tie);
-    multinomial_matches::<B, bf16>(&backend, [1, 790_001, 2049], |_| 1.0);
-    multinomial_matches::<B, f32>(&backend, [1, 790_001, 200_000], |class| class as f64);
+    multinomial_matches::<f32>(&backend, [1, 790_001, 790_001], all_but_one_tie);
+    multinomial_matches::<bf16>(&backend, [1, 790_001, 2049], |_| 1.0);
+    multinomial_matches::<f32>(&backend, [1, 790_001, 200_000], |class| class as f64);
 }
 
-fn multinomial_names_what_it_refuses<B: Backend>(backend: B) {
+fn multinomial_names_what_it_refuses(backend: Device) {
     let cases: [(&[f32], usize, usize, &str); 12] = [
         (&[1.0, -1.0, 1.0], 1, 2, "but is -1 at index 1"),
         (&[1.0, 1.0, 0.0, 0.0], 2, 4, "0 in row 1"),
@@ -514,8 +514,8 @@ fn multinomial_names_what_it_refuses<B: Backend>(backend: B) {
     ));
 }
 
-fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
-    fn run<B: Backend, T: Float>(backend: &B, least: f64) {
+fn extreme_parameters_give_the_documented_values(backend: Device) {
+    fn run<T: Float>(backend: &impl Backend, least: f64) {
         let all = |value: f64| [T::narrow(Real::from_f64(value)); 200];
         let (inf, nan, mut rng) = (f64::INFINITY, f64::NAN, generator(backend, 1));
         for (parameter, gamma, count) in [
@@ -540,14 +540,14 @@ fn extreme_parameters_give_the_documented_values<B: Backend>(backend: B) {
         assert!(found.iter().all(|count| counts.contains(count)));
         assert!(counts.iter().all(|count| found.contains(count)));
     }
-    run::<B, f16>(&backend, f16::MIN_POSITIVE.into());
-    run::<B, bf16>(&backend, bf16::MIN_POSITIVE.into());
-    run::<B, f32>(&backend, f32::MIN_POSITIVE.into());
-    run::<B, f64>(&backend, f64::MIN_POSITIVE);
+    run::<f16>(&backend, f16::MIN_POSITIVE.into());
+    run::<bf16>(&backend, bf16::MIN_POSITIVE.into());
+    run::<f32>(&backend, f32::MIN_POSITIVE.into());
+    run::<f64>(&backend, f64::MIN_POSITIVE);
 }
 
 /// Vector code sorts elements by method and takes their rounds together. The scalar path does neither.
-fn mixed_parameters_give_the_plain_loops_values<B: Backend>(backend: B) {
+fn mixed_parameters_give_the_plain_loops_values(backend: Device) {
     const LEN: usize = 20_011;
     /// Both sides of each change of method, and what no method is meant for.
     const EDGES: [f32; 15] = [
@@ -567,7 +567,7 @@ fn mixed_parameters_give_the_plain_loops_values<B: Backend>(backend: B) {
         f32::INFINITY,
         f32::NAN,
     ];
-    fn run<B: Backend, T: Float>(backend: &B) {
+    fn run<T: Float>(backend: &impl Backend) {
         let parameter = |i: usize| match i % 3 {
             0 => EDGES[i / 3 % EDGES.len()],
             _ => 1.013f32.powi((i * 7 % 1000) as i32 - 300),
@@ -585,13 +585,13 @@ fn mixed_parameters_give_the_plain_loops_values<B: Backend>(backend: B) {
         plain.poisson(&mut expected, &parameters).unwrap();
         assert_same_bits(&found, &expected, ("poisson", T::DTYPE));
     }
-    run::<B, f16>(&backend);
-    run::<B, bf16>(&backend);
-    run::<B, f32>(&backend);
-    run::<B, f64>(&backend);
+    run::<f16>(&backend);
+    run::<bf16>(&backend);
+    run::<f32>(&backend);
+    run::<f64>(&backend);
 }
 
-fn empty_tensors_reserve_what_pytorch_does<B: Backend>(backend: B) {
+fn empty_tensors_reserve_what_pytorch_does(backend: Device) {
     let (mut rng, empty) = (generator(&backend, 1), || backend.zeros::<f32>(0).unwrap());
     rng.randperm(&mut empty()).unwrap();
     assert_eq!(rng.offset(), Ok(0));
@@ -636,8 +636,8 @@ fn a_graph_takes_the_samplers_but_not_the_sorts(gpu: Cuda) {
 }
 
 /// Every operator's bytes or refusal. A refusal must leave all as it was.
-fn outcomes<B: Backend, T: Float>(
-    backend: &B,
+fn outcomes<T: Float>(
+    backend: &impl Backend,
     offset: u64,
     values: &[f64],
     len: usize,
@@ -674,7 +674,7 @@ fn outcomes<B: Backend, T: Float>(
     (0..4).map(call).collect()
 }
 
-fn hostile_arguments_give_the_cpus_bytes_or_an_error<B: Backend>(backend: B) {
+fn hostile_arguments_give_the_cpus_bytes_or_an_error(backend: Device) {
     let value = prop_oneof![
         prop::num::f64::ANY,
         prop::sample::select(vec![
@@ -700,8 +700,8 @@ fn hostile_arguments_give_the_cpus_bytes_or_an_error<B: Backend>(backend: B) {
         let len = len.unwrap_or(values.len());
         macro_rules! compare {
             ($($type:ty),*) => {$(assert_eq!(
-                outcomes::<B, $type>(&backend, offset, &values, len, rows),
-                outcomes::<Cpu, $type>(&cpu, offset, &values, len, rows),
+                outcomes::<$type>(&backend, offset, &values, len, rows),
+                outcomes::<$type>(&cpu, offset, &values, len, rows),
             );)*};
         }
         compare!(f16, f32, f64);

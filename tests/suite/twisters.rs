@@ -3,7 +3,7 @@
 
 use proptest::prelude::*;
 use twinrand::curand::{Generator, Kind, Ordering, State};
-use twinrand::{Backend, Cpu, Error, Float, Window, f16};
+use twinrand::{Backend, Cpu, Device, Error, Float, Window, f16};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
 
@@ -35,12 +35,12 @@ pub fn register(suite: &mut Suite) {
     );
 }
 
-fn words<B: Backend>(backend: &B, rng: &mut Generator<B>, len: usize) -> Vec<u32> {
+fn words(backend: &impl Backend, rng: &mut Generator, len: usize) -> Vec<u32> {
     filled(backend, len, len % 4, |out| rng.bits(out))
 }
 
 /// The last `len` of the next `skip + len` words.
-fn window<B: Backend>(backend: &B, rng: &mut Generator<B>, skip: usize, len: usize) -> Vec<u32> {
+fn window(backend: &impl Backend, rng: &mut Generator, skip: usize, len: usize) -> Vec<u32> {
     filled(backend, len, 1, |out| {
         rng.bits(&mut Window::new(out, skip as u64, (skip + len) as u64)?)
     })
@@ -54,9 +54,9 @@ fn whole(kind: Kind, len: usize) -> Vec<u32> {
 }
 
 /// Each piece skips some words and takes some.
-fn pieces_match<B: Backend>(
-    backend: &B,
-    mut rng: Generator<B>,
+fn pieces_match(
+    backend: &impl Backend,
+    mut rng: Generator,
     expected: &[u32],
     pieces: &[(usize, usize)],
 ) {
@@ -72,7 +72,7 @@ fn pieces_match<B: Backend>(
     }
 }
 
-fn boundaries_of_mtgp32<B: Backend>(backend: B) {
+fn boundaries_of_mtgp32(backend: Device) {
     let expected = whole(Kind::Mtgp32, 9 * MTGP32_ROUND);
     let size = || prop_oneof![0..3usize, 254..259usize, MTGP32_ROUND - 2..MTGP32_ROUND + 2];
     check(6, prop::collection::vec((size(), size()), 4), |pieces| {
@@ -85,7 +85,7 @@ fn boundaries_of_mtgp32<B: Backend>(backend: B) {
     });
 }
 
-fn boundaries_of_the_first_mt19937_lanes<B: Backend>(backend: B) {
+fn boundaries_of_the_first_mt19937_lanes(backend: Device) {
     let pieces = [
         (0, 1),
         (0, 7),
@@ -104,7 +104,7 @@ fn boundaries_of_the_first_mt19937_lanes<B: Backend>(backend: B) {
     );
 }
 
-fn mt19937_goes_on_across_rounds<B: Backend>(backend: B) {
+fn mt19937_goes_on_across_rounds(backend: Device) {
     const ROUND: usize = MT19937_ROUND;
     static EXPECTED: std::sync::LazyLock<Vec<u32>> =
         std::sync::LazyLock::new(|| whole(Kind::Mt19937, 3 * ROUND + 9));
@@ -124,7 +124,7 @@ fn mt19937_goes_on_across_rounds<B: Backend>(backend: B) {
     );
 }
 
-fn mtgp32_spends_its_round_before_it_restarts<B: Backend>(backend: B) {
+fn mtgp32_spends_its_round_before_it_restarts(backend: Device) {
     let (old, new) = (
         words(
             &backend,
@@ -146,7 +146,7 @@ fn mtgp32_spends_its_round_before_it_restarts<B: Backend>(backend: B) {
     assert_eq!(words(&backend, &mut rng, 10), new[..10]);
 }
 
-fn half_precision_is_rounded_f32<B: Backend>(backend: B) {
+fn half_precision_is_rounded_f32(backend: Device) {
     for make in [Generator::mtgp32, Generator::mt19937] {
         let single: Vec<f32> = filled(&backend, 127, 0, |out| {
             make(backend.clone(), 3).normal(out, 1.0, 2.0)
@@ -162,7 +162,7 @@ fn half_precision_is_rounded_f32<B: Backend>(backend: B) {
     }
 }
 
-fn bad_input_changes_nothing<B: Backend>(backend: B) {
+fn bad_input_changes_nothing(backend: Device) {
     for mut rng in [
         Generator::mtgp32(backend.clone(), 1),
         Generator::mt19937(backend.clone(), 1),
@@ -175,7 +175,7 @@ fn bad_input_changes_nothing<B: Backend>(backend: B) {
         ));
         assert!(matches!(
             rng.set_ordering(Ordering::Seeded),
-            Err(Error::Ordering { .. })
+            Err(Error::Parameter { .. })
         ));
         assert_eq!(
             rng.set_ordering(Ordering::Dynamic),
@@ -189,7 +189,7 @@ fn bad_input_changes_nothing<B: Backend>(backend: B) {
     }
 }
 
-fn saved_states_go_on<B: Backend>(backend: B) {
+fn saved_states_go_on(backend: Device) {
     let resume = |text: &str| {
         Generator::resume(
             backend.clone(),

@@ -225,9 +225,10 @@ impl Builder {
                 Path::new(sysroot.trim_end()).join("lib/rustlib/src/rust/library")
             }
         };
-        match library.join("core/Cargo.toml").exists() {
-            true => Ok(library),
-            false => Err(Error::NoRustSrc { tried: library }),
+        if library.join("core/Cargo.toml").exists() {
+            Ok(library)
+        } else {
+            Err(Error::NoRustSrc { tried: library })
         }
     }
 }
@@ -242,8 +243,9 @@ fn output(command: &mut Command) -> Result<String, Error> {
     let program = PathBuf::from(command.get_program());
     let output = command.stderr(Stdio::inherit()).output();
     let output = output.map_err(Error::at(&program))?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => Err(Error::Failed { program }),
+    if output.status.success() {
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    } else {
+        Err(Error::Failed { program })
     }
 }

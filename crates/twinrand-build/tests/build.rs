@@ -93,9 +93,10 @@ impl Project {
     fn outcome(cargo: &mut Command) -> Result<(String, String), String> {
         let output = cargo.output().unwrap();
         let [out, log] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        match output.status.success() {
-            true => Ok((out, log)),
-            false => Err(log),
+        if output.status.success() {
+            Ok((out, log))
+        } else {
+            Err(log)
         }
     }
 

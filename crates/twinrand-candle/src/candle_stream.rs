@@ -8,7 +8,7 @@ use twinrand::{Device, curand};
 use crate::storage::Maker;
 
 pub fn sample(
-    rng: &mut curand::Generator<Device>,
+    rng: &mut curand::Generator,
     maker: &Maker,
     request: Request,
     shape: Shape,

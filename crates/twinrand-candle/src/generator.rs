@@ -1,7 +1,8 @@
 //! The generator that users hold.
 
 use candle_core::{DType, Device, Error, Result, Shape, Tensor, bail};
-use twinrand::torch::{self, MtGenerator, MtState, Platform, Request, init};
+use twinrand::any::{self, State};
+use twinrand::torch::{self, MtGenerator, Platform, Request, init};
 use twinrand::{Card, Cpu, curand};
 
 use crate::candle_stream;
@@ -15,31 +16,9 @@ use crate::storage::Maker;
 #[derive(Debug)]
 pub struct Generator {
     /// It is declared first, so that it drops while `maker` still keeps its CUDA stream.
-    stream: Stream,
+    rng: any::Generator,
     maker: Maker,
     device: Device,
-}
-
-#[derive(Debug)]
-#[allow(clippy::large_enum_variant, reason = "a program has few generators")]
-enum Stream {
-    TorchCuda(torch::Generator<twinrand::Device>),
-    TorchCpu(MtGenerator<twinrand::Device>),
-    CandleCuda(curand::Generator<twinrand::Device>),
-}
-
-/// A generator's position, as the state of the twinrand generator behind it. twinrand's feature `serde` stores
-/// each of those.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-#[allow(clippy::large_enum_variant, reason = "a program has few states")]
-pub enum State {
-    /// Of [`Generator::torch_cuda`].
-    TorchCuda(torch::State),
-    /// Of [`Generator::torch_cpu`].
-    TorchCpu(MtState),
-    /// Of [`Generator::candle_cuda`].
-    CandleCuda(curand::State),
 }
 
 impl Generator {
@@ -61,25 +40,16 @@ impl Generator {
     /// seed 299,792,458. This stream has only uniform and normal values.
     pub fn candle_cuda(device: &Device, seed: u64) -> Result<Self> {
         let state = curand::Generator::xorwow(Cpu::new(), seed).state();
-        Self::resume(device, &State::CandleCuda(state.map_err(Error::wrap)?))
+        Self::resume(device, &State::Curand(state.map_err(Error::wrap)?))
     }
 
     /// A generator that goes on from `state`, on any device.
     pub fn resume(device: &Device, state: &State) -> Result<Self> {
         let maker = Maker::for_device(device);
-        // SAFETY: only `stream` gets it, which never leaves `self` and fills only the maker's tensors.
+        // SAFETY: only `rng` gets it, which never leaves `self` and fills only the maker's tensors.
         let backend = unsafe { maker.backend() }?;
-        let stream = match state {
-            State::TorchCuda(state) => {
-                torch::Generator::resume(backend, state).map(Stream::TorchCuda)
-            }
-            State::TorchCpu(state) => MtGenerator::resume(backend, state).map(Stream::TorchCpu),
-            State::CandleCuda(state) => {
-                curand::Generator::resume(backend, state).map(Stream::CandleCuda)
-            }
-        };
         Ok(Self {
-            stream: stream.map_err(Error::wrap)?,
+            rng: any::Generator::resume(backend, state).map_err(Error::wrap)?,
             maker,
             device: device.clone(),
         })
@@ -87,12 +57,7 @@ impl Generator {
 
     /// The current position.
     pub fn state(&self) -> Result<State> {
-        let state = match &self.stream {
-            Stream::TorchCuda(rng) => rng.state().map(State::TorchCuda),
-            Stream::TorchCpu(rng) => Ok(State::TorchCpu(rng.state())),
-            Stream::CandleCuda(rng) => rng.state().map(State::CandleCuda),
-        };
-        state.map_err(Error::wrap)
+        self.rng.state().map_err(Error::wrap)
     }
 
     /// `torch.randn` or `Tensor::randn`: standard normals.
@@ -128,9 +93,7 @@ impl Generator {
         shape: impl Into<Shape>,
         dtype: DType,
     ) -> Result<Tensor> {
-        let tensor = self
-            .stream
-            .sample(&self.maker, request, shape.into(), dtype)?;
+        let tensor = sample(&mut self.rng, &self.maker, request, shape.into(), dtype)?;
         tensor.to_device(&self.device)
     }
 
@@ -184,29 +147,28 @@ impl Generator {
             ),
         };
         let classes = self.maker.reading(weights, |weights| {
-            let request = match replacement {
-                true => Request::MultinomialWithReplacement { weights, rows },
-                false => Request::Multinomial { weights, rows },
+            let request = if replacement {
+                Request::MultinomialWithReplacement { weights, rows }
+            } else {
+                Request::Multinomial { weights, rows }
             };
-            self.stream.sample(&self.maker, request, shape, DType::I64)
+            sample(&mut self.rng, &self.maker, request, shape, DType::I64)
         })?;
         classes.to_device(&self.device)
     }
 }
 
-impl Stream {
-    fn sample(
-        &mut self,
-        maker: &Maker,
-        request: Request,
-        shape: Shape,
-        dtype: DType,
-    ) -> Result<Tensor> {
-        match self {
-            Self::TorchCuda(rng) => maker.tensor(shape, dtype, |out| rng.fill(request, out)),
-            Self::TorchCpu(rng) => maker.tensor(shape, dtype, |out| rng.fill(request, out)),
-            Self::CandleCuda(rng) => candle_stream::sample(rng, maker, request, shape, dtype),
-        }
+fn sample(
+    rng: &mut any::Generator,
+    maker: &Maker,
+    request: Request,
+    shape: Shape,
+    dtype: DType,
+) -> Result<Tensor> {
+    match rng {
+        any::Generator::TorchCuda(rng) => maker.tensor(shape, dtype, |out| rng.fill(request, out)),
+        any::Generator::TorchCpu(rng) => maker.tensor(shape, dtype, |out| rng.fill(request, out)),
+        any::Generator::Curand(rng) => candle_stream::sample(rng, maker, request, shape, dtype),
     }
 }
 

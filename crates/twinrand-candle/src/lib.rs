@@ -18,6 +18,7 @@ mod candle_stream;
 mod generator;
 mod storage;
 
-pub use generator::{Generator, State};
+pub use generator::Generator;
+pub use twinrand::any::State;
 pub use twinrand::torch::{Platform, Release, Request, init};
 pub use twinrand::{self, Card};

@@ -20,11 +20,11 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    place: Place,
+    place: DeviceOptions,
 }
 
 #[derive(Args)]
-struct Place {
+struct DeviceOptions {
     /// Where to run: cpu, cuda, cuda:N, or best for a GPU if there is one. All give the same bytes.
     #[arg(long, global = true, default_value = "cpu")]
     device: String,
@@ -36,7 +36,7 @@ struct Place {
     threads: Option<NonZeroUsize>,
 }
 
-impl Place {
+impl DeviceOptions {
     fn open(&self) -> Result<Device> {
         let device = match (&self.device.trim().to_lowercase()[..], self.gpu) {
             ("cuda", Some(ordinal)) => Cuda::new(ordinal)?.into(),

@@ -11,29 +11,14 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A type that a fill can write.
-pub trait Element:
-    Pod + Default + PartialOrd + Debug + Display + Send + Sync + sealed::Sealed
-{
+/// An [`Element`] or `bool`, which cannot be one because not every byte is a `bool`.
+pub trait Storable: Zeroable + Copy + Send + Sync + sealed::Sealed + 'static {
     /// The type's run-time name.
     const DTYPE: DType;
 }
 
-/// An [`Element`] or `bool`, which cannot be one because not every byte is a `bool`.
-pub trait Storable: Zeroable + Copy + Send + Sync + sealed::Sealed + 'static {
-    /// The type's run-time name.
-    const STORED_AS: DType;
-}
-
-impl<T: Element> Storable for T {
-    const STORED_AS: DType = T::DTYPE;
-}
-
-impl sealed::Sealed for bool {}
-
-impl Storable for bool {
-    const STORED_AS: DType = DType::Bool;
-}
+/// A number that a fill can write.
+pub trait Element: Storable + Pod + Default + PartialOrd + Debug + Display {}
 
 /// What sort of number a [`DType`] is. Unlike `DType` it can be matched without a wildcard, so the
 /// compiler finds every place that a new type concerns.
@@ -87,6 +72,12 @@ macro_rules! dtypes {
                 match self { $(Self::$variant => $class,)* }
             }
         }
+
+        $(impl sealed::Sealed for $type {}
+
+        impl Storable for $type {
+            const DTYPE: DType = DType::$variant;
+        })*
     };
 }
 
@@ -105,18 +96,17 @@ dtypes! {
     Bool: bool is Class::Bool,
 }
 
-macro_rules! elements {
-    ($($variant:ident: $type:ident),*) => {$(
-        impl sealed::Sealed for $type {}
-
-        impl Element for $type {
-            const DTYPE: DType = DType::$variant;
-        }
-    )*};
-}
-
-elements!(U8: u8, I8: i8, I16: i16, U32: u32, I32: i32, U64: u64, I64: i64,
-    F16: f16, BF16: bf16, F32: f32, F64: f64);
+impl Element for u8 {}
+impl Element for i8 {}
+impl Element for i16 {}
+impl Element for u32 {}
+impl Element for i32 {}
+impl Element for u64 {}
+impl Element for i64 {}
+impl Element for f16 {}
+impl Element for bf16 {}
+impl Element for f32 {}
+impl Element for f64 {}
 
 impl Display for DType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
-use twinrand::curand::drop_in::{Discrete, current_gpu, discrete};
-use twinrand::{Backend, Buffer, Cuda};
+use twinrand::internal::drop_in::{Discrete, current_gpu, discrete};
+use twinrand::{Backend, Buffer};
 
 use crate::status::{OrStatus, Result};
 use crate::types::curandDiscreteDistribution_t;
@@ -58,7 +58,7 @@ struct Cells {
     padding: u32,
 }
 
-type Parts = Vec<Buffer<Cuda, u8>>;
+type Parts = Vec<Buffer<u8>>;
 
 /// The memory of each distribution, by its handle.
 fn live() -> MutexGuard<'static, BTreeMap<u64, Parts>> {

@@ -2,6 +2,7 @@
 //!
 //! All have one contract. A handle is null, or came from this library and has not been destroyed. Any other
 //! pointer is null, or has room for what is written through it. A generator's stream is live while it is used.
+//! Where a parameter's type can say that, the function is safe. The others need a stream, or a pointer and a length.
 #![allow(
     clippy::undocumented_unsafe_blocks,
     reason = "each passes that contract on"
@@ -11,9 +12,9 @@ use std::ffi::{c_int, c_uint, c_ulonglong};
 use std::mem::MaybeUninit;
 
 use twinrand::curand::Request;
-use twinrand::curand::drop_in::{DropIn, current_gpu};
+use twinrand::internal::drop_in::{DropIn, Setting, current_gpu};
 
-use crate::generator::{fill, handle, kind, ordering, set, with};
+use crate::generator::{curandGenerator_t, destroy, fill, handle, kind, ordering, set, with};
 use crate::status::{OrStatus, answer, explained, guarded};
 use crate::types::curandDirectionVectorSet::*;
 use crate::types::curandMethod::{CURAND_3RD, CURAND_CHOOSE_BEST, CURAND_DEVICE_API};
@@ -27,8 +28,8 @@ pub extern "C" fn twinrand_stand_in() {}
 
 /// Makes a generator for GPU memory, with seed 0, offset 0, the default ordering and one dimension.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandCreateGenerator(
-    generator: *mut curandGenerator_t,
+pub extern "C" fn curandCreateGenerator(
+    generator: Option<&mut MaybeUninit<curandGenerator_t>>,
     rng_type: MaybeUninit<curandRngType_t>,
 ) -> curandStatus_t {
     let create = || {
@@ -39,13 +40,13 @@ pub unsafe extern "C" fn curandCreateGenerator(
             replaced::checked_version()?,
         ))
     };
-    unsafe { answer(generator, create) }
+    answer(generator, create)
 }
 
 /// Makes a generator for host memory. Its normals are not a GPU generator's, unless `TWINRAND_HOST` is `gpu`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandCreateGeneratorHost(
-    generator: *mut curandGenerator_t,
+pub extern "C" fn curandCreateGeneratorHost(
+    generator: Option<&mut MaybeUninit<curandGenerator_t>>,
     rng_type: MaybeUninit<curandRngType_t>,
 ) -> curandStatus_t {
     let create = || {
@@ -53,106 +54,92 @@ pub unsafe extern "C" fn curandCreateGeneratorHost(
         let _no_fork = fork::hold_off();
         handle(DropIn::on_host(kind, dialect))
     };
-    unsafe { answer(generator, create) }
+    answer(generator, create)
 }
 
 /// Frees a generator. Its stream may have been destroyed already.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandDestroyGenerator(generator: curandGenerator_t) -> curandStatus_t {
-    guarded(|| {
-        if generator.is_null() {
-            return Err(CURAND_STATUS_NOT_INITIALIZED);
-        }
-        unsafe { Box::from_raw(generator) }.destroy();
-        Ok(())
-    })
+pub extern "C" fn curandDestroyGenerator(generator: curandGenerator_t) -> curandStatus_t {
+    guarded(|| destroy(generator))
 }
 
 /// Gives the version of the cuRAND that this library replaces, or `CURAND_VERSION` if there is none.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandGetVersion(version: *mut c_int) -> curandStatus_t {
-    unsafe { answer(version, replaced::version) }
+pub extern "C" fn curandGetVersion(version: Option<&mut MaybeUninit<c_int>>) -> curandStatus_t {
+    answer(version, replaced::version)
 }
 
 /// Gives one of the version's three numbers.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandGetProperty(
+pub extern "C" fn curandGetProperty(
     property: libraryPropertyType,
-    value: *mut c_int,
+    value: Option<&mut MaybeUninit<c_int>>,
 ) -> curandStatus_t {
     let number = || match property {
         0..=2 => Ok(replaced::parts(replaced::version()?)[property as usize]),
         _ => Err(CURAND_STATUS_OUT_OF_RANGE),
     };
-    unsafe { answer(value, number) }
+    answer(value, number)
 }
 
 /// Puts later work on `stream`, where it runs after the generator's earlier work.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandSetStream(
+pub extern "C" fn curandSetStream(
     generator: curandGenerator_t,
     stream: cudaStream_t,
 ) -> curandStatus_t {
-    unsafe {
-        with(generator, |generator| {
-            generator.set_stream(stream);
-            Ok(())
-        })
-    }
+    with(generator, |generator| {
+        generator.set_stream(stream);
+        Ok(())
+    })
 }
 
 /// Sets the seed. It does not rewind: for that, set the offset to 0 too.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandSetPseudoRandomGeneratorSeed(
+pub extern "C" fn curandSetPseudoRandomGeneratorSeed(
     generator: curandGenerator_t,
     seed: c_ulonglong,
 ) -> curandStatus_t {
-    unsafe { set(generator, |rng| rng.set_seed_without_rewind(seed)) }
+    set(generator, Setting::Seed(seed))
 }
 
 /// Moves to a place in the stream. The Mersenne Twisters have no offset.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandSetGeneratorOffset(
+pub extern "C" fn curandSetGeneratorOffset(
     generator: curandGenerator_t,
     offset: c_ulonglong,
 ) -> curandStatus_t {
-    unsafe { set(generator, |rng| rng.set_offset(offset)) }
+    set(generator, Setting::Offset(offset))
 }
 
 /// Sets the order in which the output is filled. It does not rewind.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandSetGeneratorOrdering(
+pub extern "C" fn curandSetGeneratorOrdering(
     generator: curandGenerator_t,
     order: MaybeUninit<curandOrdering_t>,
 ) -> curandStatus_t {
-    unsafe {
-        with(generator, |generator| {
-            let ordering = ordering(generator, known(order))?;
-            let result = generator.settings().set_ordering(ordering);
-            result.or_status(CURAND_STATUS_INTERNAL_ERROR)
-        })
-    }
+    with(generator, |generator| {
+        let ordering = ordering(generator, known(order))?;
+        let result = generator.set(Setting::Ordering(ordering));
+        result.or_status(CURAND_STATUS_INTERNAL_ERROR)
+    })
 }
 
 /// Sets a Sobol generator's dimensions, from 1 to 20,000. Each length must then be a multiple of them.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandSetQuasiRandomGeneratorDimensions(
+pub extern "C" fn curandSetQuasiRandomGeneratorDimensions(
     generator: curandGenerator_t,
     dimensions: c_uint,
 ) -> curandStatus_t {
-    unsafe { set(generator, |rng| rng.set_dimensions(dimensions)) }
+    set(generator, Setting::Dimensions(dimensions))
 }
 
 /// Sets the generator up now from its seed and offset, and waits for that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn curandGenerateSeeds(generator: curandGenerator_t) -> curandStatus_t {
-    unsafe {
-        with(generator, |generator| {
-            generator
-                .generate_seeds()
-                .or_status(CURAND_STATUS_PREEXISTING_FAILURE)
-        })
-    }
+    with(generator, |generator| {
+        unsafe { generator.generate_seeds() }.or_status(CURAND_STATUS_PREEXISTING_FAILURE)
+    })
 }
 
 /// Makes 32-bit words, on any generator but the 64-bit Sobols.
@@ -285,16 +272,16 @@ pub unsafe extern "C" fn curandGeneratePoissonMethod(
 
 /// Puts a Poisson distribution in GPU memory, for `curand_discrete` in a kernel.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandCreatePoissonDistribution(
+pub extern "C" fn curandCreatePoissonDistribution(
     rate: f64,
-    distribution: *mut curandDiscreteDistribution_t,
+    distribution: Option<&mut MaybeUninit<curandDiscreteDistribution_t>>,
 ) -> curandStatus_t {
-    unsafe { answer(distribution, || distribution::create(rate)) }
+    answer(distribution, || distribution::create(rate))
 }
 
 /// Frees a distribution.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandDestroyDistribution(
+pub extern "C" fn curandDestroyDistribution(
     distribution: curandDiscreteDistribution_t,
 ) -> curandStatus_t {
     guarded(|| distribution::destroy(distribution))
@@ -303,8 +290,8 @@ pub unsafe extern "C" fn curandDestroyDistribution(
 /// Points at the 32-bit direction numbers of 20,000 dimensions, in host memory. The scrambled set needs
 /// NVIDIA's library.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandGetDirectionVectors32(
-    vectors: *mut *mut curandDirectionVectors32_t,
+pub extern "C" fn curandGetDirectionVectors32(
+    vectors: Option<&mut MaybeUninit<*mut curandDirectionVectors32_t>>,
     set: MaybeUninit<curandDirectionVectorSet_t>,
 ) -> curandStatus_t {
     let table = || match known(set) {
@@ -312,22 +299,22 @@ pub unsafe extern "C" fn curandGetDirectionVectors32(
         Some(CURAND_SCRAMBLED_DIRECTION_VECTORS_32_JOEKUO6) => tables::NARROW.directions(true),
         _ => Err(CURAND_STATUS_OUT_OF_RANGE),
     };
-    unsafe { answer(vectors, table) }
+    answer(vectors, table)
 }
 
 /// Points at the 32-bit scramble constants of 20,000 dimensions, in host memory. It needs NVIDIA's library.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandGetScrambleConstants32(
-    constants: *mut *mut c_uint,
+pub extern "C" fn curandGetScrambleConstants32(
+    constants: Option<&mut MaybeUninit<*mut c_uint>>,
 ) -> curandStatus_t {
-    unsafe { answer(constants, || tables::NARROW.constants()) }
+    answer(constants, || tables::NARROW.constants())
 }
 
 /// Points at the 64-bit direction numbers of 20,000 dimensions, in host memory. The scrambled set needs
 /// NVIDIA's library.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandGetDirectionVectors64(
-    vectors: *mut *mut curandDirectionVectors64_t,
+pub extern "C" fn curandGetDirectionVectors64(
+    vectors: Option<&mut MaybeUninit<*mut curandDirectionVectors64_t>>,
     set: MaybeUninit<curandDirectionVectorSet_t>,
 ) -> curandStatus_t {
     let table = || match known(set) {
@@ -335,15 +322,15 @@ pub unsafe extern "C" fn curandGetDirectionVectors64(
         Some(CURAND_SCRAMBLED_DIRECTION_VECTORS_64_JOEKUO6) => tables::WIDE.directions(true),
         _ => Err(CURAND_STATUS_OUT_OF_RANGE),
     };
-    unsafe { answer(vectors, table) }
+    answer(vectors, table)
 }
 
 /// Points at the 64-bit scramble constants of 20,000 dimensions, in host memory. It needs NVIDIA's library.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn curandGetScrambleConstants64(
-    constants: *mut *mut c_ulonglong,
+pub extern "C" fn curandGetScrambleConstants64(
+    constants: Option<&mut MaybeUninit<*mut c_ulonglong>>,
 ) -> curandStatus_t {
-    unsafe { answer(constants, || tables::WIDE.constants()) }
+    answer(constants, || tables::WIDE.constants())
 }
 
 /// The directive has to be in the module that defines the function.

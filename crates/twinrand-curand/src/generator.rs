@@ -3,13 +3,12 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use twinrand::curand::drop_in::DropIn;
-use twinrand::curand::{Generator, Kind, Ordering, Request};
-use twinrand::{Device, Element};
+use twinrand::Element;
+use twinrand::curand::{Kind, Ordering, Request};
+use twinrand::internal::drop_in::{DropIn, Setting};
 
 use crate::fork;
 use crate::status::{OrStatus, Result, explained, guarded};
-use crate::types::curandGenerator_t;
 use crate::types::curandOrdering::{self, *};
 use crate::types::curandRngType::{self, *};
 use crate::types::curandStatus::{self, *};
@@ -20,18 +19,29 @@ pub struct curandGenerator_st {
     gpu_process: Option<u32>,
 }
 
+/// A generator, on a GPU or on the host.
+// Only `handle` and C make one, so by the contract of `functions` it is null or points at a live generator.
+#[repr(transparent)]
+pub struct curandGenerator_t(*mut curandGenerator_st);
+
 impl curandGenerator_st {
     fn is_a_parents(&self) -> bool {
         self.gpu_process
             .is_some_and(|made| made != fork::generation())
     }
+}
 
-    pub fn destroy(self: Box<Self>) {
-        // Another thread may have been changing it at the fork, and its memory is the parent's.
-        if self.is_a_parents() {
-            std::mem::forget(self);
-        }
+pub fn destroy(handle: curandGenerator_t) -> Result {
+    if handle.0.is_null() {
+        return Err(CURAND_STATUS_NOT_INITIALIZED);
     }
+    // SAFETY: a handle that is not null is the box that `handle` made, and this is its last use.
+    let owner = unsafe { Box::from_raw(handle.0) };
+    // Another thread may have been changing it at the fork, and its memory is the parent's.
+    if owner.is_a_parents() {
+        std::mem::forget(owner);
+    }
+    Ok(())
 }
 
 pub fn kind(name: Option<curandRngType>) -> Result<Kind> {
@@ -75,21 +85,18 @@ pub fn ordering(generator: &DropIn, name: Option<curandOrdering>) -> Result<Orde
 
 pub fn handle(made: twinrand::Result<DropIn>) -> Result<curandGenerator_t> {
     let generator = made.or_status(CURAND_STATUS_INITIALIZATION_FAILED)?;
-    Ok(Box::into_raw(Box::new(curandGenerator_st {
-        gpu_process: (!generator.is_on_host()).then(fork::generation),
-        generator: Mutex::new(generator),
-    })))
+    Ok(curandGenerator_t(Box::into_raw(Box::new(
+        curandGenerator_st {
+            gpu_process: (!generator.is_on_host()).then(fork::generation),
+            generator: Mutex::new(generator),
+        },
+    ))))
 }
 
-/// # Safety
-/// `handle` is null, or came from [`handle`] and has not been destroyed.
-pub unsafe fn with(
-    handle: curandGenerator_t,
-    body: impl FnOnce(&mut DropIn) -> Result,
-) -> curandStatus {
+pub fn with(handle: curandGenerator_t, body: impl FnOnce(&mut DropIn) -> Result) -> curandStatus {
     guarded(|| {
-        // SAFETY: the caller's promise.
-        let owner = unsafe { handle.as_ref() }.ok_or(CURAND_STATUS_NOT_INITIALIZED)?;
+        // SAFETY: a handle that is not null points at a live generator, which is only changed under its lock.
+        let owner = unsafe { handle.0.as_ref() }.ok_or(CURAND_STATUS_NOT_INITIALIZED)?;
         if owner.is_a_parents() {
             let cause = "a GPU generator cannot be used after `fork`, since CUDA cannot";
             return Err(explained(CURAND_STATUS_LAUNCH_FAILURE, cause));
@@ -105,22 +112,16 @@ pub unsafe fn with(
     })
 }
 
-/// # Safety
-/// As [`with`], and `setter` is one of the generator's setters.
-pub unsafe fn set(
-    handle: curandGenerator_t,
-    setter: impl FnOnce(&mut Generator<Device>) -> twinrand::Result<()>,
-) -> curandStatus {
-    // SAFETY: the caller's promises.
-    unsafe {
-        with(handle, |generator| {
-            setter(generator.settings()).or_status(CURAND_STATUS_INTERNAL_ERROR)
-        })
-    }
+pub fn set(handle: curandGenerator_t, setting: Setting) -> curandStatus {
+    with(handle, |generator| {
+        generator
+            .set(setting)
+            .or_status(CURAND_STATUS_INTERNAL_ERROR)
+    })
 }
 
 /// # Safety
-/// As [`with`]. The generator's stream is live, and `output` is null or has room for `len` values.
+/// The generator's stream is live, and `output` is null or has room for `len` values.
 pub unsafe fn fill<T: Element>(
     handle: curandGenerator_t,
     output: *mut T,
@@ -141,10 +142,9 @@ pub unsafe fn fill<T: Element>(
             return Err(CURAND_STATUS_NOT_INITIALIZED);
         }
         let address = output.expose_provenance() as u64;
-        // SAFETY: the caller's promise.
+        // SAFETY: the stream is live, and an output that is not null has room for `len` values of `T`.
         unsafe { generator.fill(request, address, T::DTYPE, len) }
             .or_status(CURAND_STATUS_LAUNCH_FAILURE)
     };
-    // SAFETY: the caller's promise.
-    unsafe { with(handle, fill) }
+    with(handle, fill)
 }

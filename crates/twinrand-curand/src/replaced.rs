@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use libloading::Library;
-use twinrand::curand::drop_in::{
+use twinrand::internal::drop_in::{
     Dialect, TOOLKIT_LIBCURAND, files_on_the_loaders_path, loaded_files, named_file,
 };
 
@@ -138,7 +138,7 @@ fn shipped_with(runtime: c_int) -> c_int {
 /// # Safety
 /// Its initialisers are safe to run.
 unsafe fn open(file: &Path) -> Option<ManuallyDrop<Library>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: loading runs only the initialisers, and the library is never unloaded.
     unsafe { Library::new(file) }.ok().map(ManuallyDrop::new)
 }
 

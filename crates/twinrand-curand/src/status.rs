@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{Write, stderr};
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use twinrand::Error;
@@ -37,7 +38,7 @@ impl<T> OrStatus<T> for twinrand::Result<T> {
     fn or_status(self, on_gpu: curandStatus) -> Result<T> {
         self.map_err(|error| match error {
             Error::ElementType { .. } | Error::Unsupported { .. } => CURAND_STATUS_TYPE_ERROR,
-            Error::Parameter { .. } | Error::Ordering { .. } | Error::TooLarge { .. } => {
+            Error::Parameter { .. } | Error::TooLarge { .. } => {
                 CURAND_STATUS_OUT_OF_RANGE
             }
             Error::PartialPoint { .. } => CURAND_STATUS_LENGTH_NOT_MULTIPLE,
@@ -63,17 +64,12 @@ impl<T> OrStatus<T> for twinrand::Result<T> {
 }
 
 /// Stores what `make` gives through a caller's pointer, which is checked first.
-///
-/// # Safety
-/// `place` is null, or may be written.
-pub unsafe fn answer<T>(place: *mut T, make: impl FnOnce() -> Result<T>) -> curandStatus {
+pub fn answer<T>(
+    place: Option<&mut MaybeUninit<T>>,
+    make: impl FnOnce() -> Result<T>,
+) -> curandStatus {
     guarded(|| {
-        if place.is_null() {
-            return Err(CURAND_STATUS_NOT_INITIALIZED);
-        }
-        let value = make()?;
-        // SAFETY: the caller's promise.
-        unsafe { place.write(value) };
+        place.ok_or(CURAND_STATUS_NOT_INITIALIZED)?.write(make()?);
         Ok(())
     })
 }

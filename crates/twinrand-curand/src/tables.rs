@@ -2,8 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use twinrand::curand::drop_in::{direction_numbers, scramble_constants};
 use twinrand::engine::SobolWord;
+use twinrand::internal::drop_in::{direction_numbers, scramble_constants};
 
 use crate::fork;
 use crate::status::{OrStatus, Result};

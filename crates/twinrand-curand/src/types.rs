@@ -10,7 +10,6 @@ use bytemuck::CheckedBitPattern;
 use crate::distribution::{
     curandDiscreteDistribution_st, curandDistributionM2Shift_st, curandHistogramM2_st,
 };
-use crate::generator::curandGenerator_st;
 
 /// The release of cuRAND that this library stands in for where it finds no other.
 pub const CURAND_VER_MAJOR: i32 = 10;
@@ -110,8 +109,6 @@ pub enum curandMethod {
 }
 pub type curandMethod_t = curandMethod;
 
-/// A generator, on a GPU or on the host.
-pub type curandGenerator_t = *mut curandGenerator_st;
 /// A Poisson distribution in GPU memory.
 pub type curandDiscreteDistribution_t = *mut curandDiscreteDistribution_st;
 /// One dimension's direction numbers.

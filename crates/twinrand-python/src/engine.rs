@@ -4,27 +4,28 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use twinrand::any::Generator;
 use twinrand::request::Argument;
 use twinrand::{AnyView, Cpu, Shard, curand, torch};
 
 use crate::argument::Given;
 use crate::error::{Result, value_error};
-use crate::family::{Family, Generator};
 use crate::fork::without_gil;
 use crate::memory::Memory;
 use crate::operators::Operator;
 use crate::placed::Placed;
 use crate::position::{advance, position_of};
+use crate::saved::{Family, from_json, to_json};
 use crate::stream::{Stream, Streams};
 
 /// Views on their way into the closure that runs without the GIL.
-struct Call<'a> {
+struct Views<'a> {
     arguments: Vec<(&'static str, Argument<'a>)>,
     out: AnyView<'a>,
 }
 
 // SAFETY: pyo3 asks for `Send` only to keep Python's objects out. The closure runs on the same thread.
-unsafe impl Send for Call<'_> {}
+unsafe impl Send for Views<'_> {}
 
 /// The whole's shape, and the box's start and end along each dimension.
 type Part = (Vec<u64>, Vec<(u64, u64)>);
@@ -51,12 +52,12 @@ impl Engine {
         given: &[Given],
         out: &Memory,
         shard: Option<&Shard>,
-        work: impl FnOnce(&mut Generator, Call) -> Result<T> + Send,
+        work: impl FnOnce(&mut Generator, Views) -> Result<T> + Send,
     ) -> Result<T> {
         let streams = Streams::of(out, given.iter().filter_map(Given::memory))?;
         let device = &streams.device;
         let arguments = given.iter().map(|given| given.argument(device));
-        let call = Call {
+        let call = Views {
             arguments: arguments.collect::<Result<_>>()?,
             out: match shard {
                 Some(shard) => out.output(device)?.of_shard(shard)?,
@@ -83,7 +84,7 @@ impl Engine {
         ordering: Option<&str>,
         dimensions: Option<u32>,
     ) -> Result<Self> {
-        let mut rng = curand::Generator::new(Cpu::new().into(), kind.parse()?)?;
+        let mut rng = curand::Generator::new(Cpu::new(), kind.parse()?)?;
         if let Some(seed) = seed {
             rng.seed(seed)?;
         }
@@ -102,21 +103,24 @@ impl Engine {
     #[staticmethod]
     fn torch_cuda(seed: u64, card: &str, release: Option<&str>) -> Result<Self> {
         let release = release_named(release)?;
-        let rng = torch::Generator::new(Cpu::new().into(), seed, card.parse()?);
+        let rng = torch::Generator::new(Cpu::new(), seed, card.parse()?);
         Ok(Self::new(Generator::TorchCuda(rng.with_release(release))))
     }
 
     #[staticmethod]
     fn torch_cpu(seed: u64, platform: &str, release: Option<&str>) -> Result<Self> {
         let release = release_named(release)?;
-        let rng = torch::MtGenerator::new(Cpu::new().into(), seed, platform.parse()?);
+        let rng = torch::MtGenerator::new(Cpu::new(), seed, platform.parse()?);
         Ok(Self::new(Generator::TorchCpu(rng.with_release(release))))
     }
 
     /// An engine that goes on from `state`.
     #[staticmethod]
     fn resumed(py: Python, family: Family, state: &str) -> Result<Self> {
-        without_gil(py, || family.resumed(Cpu::new().into(), state)).map(Self::new)
+        let state = from_json(family, state)?;
+        Ok(Self::new(without_gil(py, || {
+            Generator::resume(Cpu::new(), &state)
+        })?))
     }
 
     /// Runs an operator on `stream`, or else on the CPU. `arguments` are in the order of its parameters.
@@ -131,7 +135,7 @@ impl Engine {
         let (py, name) = (out.py(), operator.0.name);
         let (given, out) = (Given::all(operator.0, arguments)?, Memory::of(out, stream)?);
         self.lend(py, &given, &out, None, |generator, call| {
-            generator.fill(name, call.arguments, call.out)
+            Ok(generator.fill(name, call.arguments, call.out)?)
         })
     }
 
@@ -168,11 +172,11 @@ impl Engine {
     }
 
     fn seed(&self, py: Python, seed: u64) -> Result<()> {
-        self.with(py, |placed| placed.generator.seed(seed))
+        Ok(self.with(py, |placed| placed.generator.seed(seed))?)
     }
 
     fn state(&self, py: Python) -> Result<String> {
-        self.with(py, |placed| placed.generator.state())
+        to_json(&self.with(py, |placed| placed.generator.state())?)
     }
 
     fn release(&self, py: Python) -> Result<String> {
@@ -180,10 +184,10 @@ impl Engine {
     }
 
     fn rng_state(&self, py: Python) -> Result<Vec<u8>> {
-        self.with(py, |placed| placed.generator.rng_state())
+        Ok(self.with(py, |placed| placed.generator.rng_state())?)
     }
 
     fn set_rng_state(&self, py: Python, bytes: &[u8]) -> Result<()> {
-        self.with(py, |placed| placed.generator.set_rng_state(bytes))
+        Ok(self.with(py, |placed| placed.generator.set_rng_state(bytes))?)
     }
 }

@@ -26,10 +26,8 @@ impl From<Error> for Raised {
             Error::NotCapturable => PyRuntimeError::new_err(
                 "a fill cannot be captured in a CUDA graph: fill the array before each replay",
             ),
-            Error::NoDriver { .. }
-            | Error::NoGpu { .. }
+            Error::NoGpu { .. }
             | Error::NoSuchGpu { .. }
-            | Error::DriverTooOld { .. }
             | Error::GpuTooOld { .. }
             | Error::Driver { .. }
             | Error::Forked

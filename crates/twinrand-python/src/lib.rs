@@ -5,12 +5,12 @@ mod argument;
 mod dlpack;
 mod engine;
 mod error;
-mod family;
 mod fork;
 mod memory;
 mod operators;
 mod placed;
 mod position;
+mod saved;
 mod stream;
 mod uninterrupted;
 
@@ -19,11 +19,11 @@ mod _native {
     #[pymodule_export]
     use crate::{
         engine::Engine,
-        family::Family,
         fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         memory::Memory,
         operators::{Operator, dropout_width, release_of, releases},
         position::position_of,
+        saved::Family,
         stream::Stream,
         uninterrupted::Uninterrupted,
     };

@@ -109,11 +109,12 @@ impl Memory {
             Some(strides) => Layout::strided(&extents, &sizes("strides", strides)?)?,
             None => Layout::packed(&extents),
         };
-        let reach = match extents.contains(&0) {
-            true => 0,
-            false => (extents.iter().zip(layout.strides()))
+        let reach = if extents.contains(&0) {
+            0
+        } else {
+            (extents.iter().zip(layout.strides()))
                 .map(|(extent, &stride)| (extent - 1).saturating_mul(stride))
-                .fold(1, usize::saturating_add),
+                .fold(1, usize::saturating_add)
         };
         let mut dimensions = extents.iter().zip(layout.strides()).rev();
         let packed = dimensions.try_fold(1usize, |inner, (&extent, &stride)| {
@@ -139,11 +140,12 @@ impl Memory {
     /// The library itself tells one GPU's memory from another's.
     fn require_on(&self, device: &Device) -> Result<()> {
         let sides = [self.is_on_gpu, matches!(device, Device::Cuda(_))];
-        let [buffer, generator] = sides.map(|is_gpu| if is_gpu { "GPU" } else { "CPU" });
-        match buffer == generator {
-            true => Ok(()),
-            false => Err(Error::WrongDevice { buffer, generator }.into()),
+        if sides[0] == sides[1] {
+            return Ok(());
         }
+        let [buffer, generator] =
+            sides.map(|is_gpu| if is_gpu { "the GPU" } else { "the CPU" }.into());
+        Err(Error::WrongDevice { buffer, generator }.into())
     }
 
     pub fn input(&self, device: &Device) -> Result<AnyInput<'_>> {
@@ -152,9 +154,10 @@ impl Memory {
         // As with NumPy's own functions that release the GIL, it is for the user not to race with a call.
         let memory =
             unsafe { AnyInput::from_raw_parts(device, self.address, self.dtype, self.reach) };
-        match self.is_row_major {
-            true => Ok(memory),
-            false => Ok(memory.strided(&self.layout)?),
+        if self.is_row_major {
+            Ok(memory)
+        } else {
+            Ok(memory.strided(&self.layout)?)
         }
     }
 
@@ -166,9 +169,10 @@ impl Memory {
         // SAFETY: as in `input`, and the array's library lets it be written.
         let memory =
             unsafe { AnyView::from_raw_parts(device, self.address, self.dtype, self.reach) };
-        match self.is_row_major {
-            true => Ok(memory),
-            false => Ok(memory.strided(&self.layout)?),
+        if self.is_row_major {
+            Ok(memory)
+        } else {
+            Ok(memory.strided(&self.layout)?)
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Deref;
 
+use twinrand::any::Generator;
 use twinrand::{Cuda, Device};
 
 use crate::error::Result;
-use crate::family::Generator;
 
 pub struct Placed {
     pub generator: Generator,
@@ -28,7 +28,7 @@ impl Placed {
     ) -> Result<T> {
         let Device::Cuda(gpu) = device else {
             if self.home.is_some() {
-                self.generator = self.generator.copied_to(device.clone())?;
+                self.generator = Generator::resume(device, &self.generator.state()?)?;
                 self.home = None;
             }
             return work(&mut self.generator);
@@ -38,14 +38,14 @@ impl Placed {
             _ => {
                 // SAFETY: only the generator keeps a clone, and it is dropped or replaced before its home is.
                 let home = unsafe { gpu.on_own_stream() }?;
-                self.generator = self.generator.copied_to(Cuda::clone(&home).into())?;
+                self.generator = Generator::resume(Cuda::clone(&home), &self.generator.state()?)?;
                 Cuda::clone(self.home.insert(home))
             }
         };
-        self.generator.move_to(device.clone())?;
+        self.generator.move_to(device)?;
         let result = work(&mut self.generator);
         if !gpu.has_lasting_stream() {
-            self.generator.move_to(home.into())?;
+            self.generator.move_to(home)?;
         }
         result
     }

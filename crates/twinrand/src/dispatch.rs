@@ -8,7 +8,7 @@
 macro_rules! with_dtype {
     ($operation:expr, $dtype:expr, [$($type:ty),+], |$alias:ident| $body:expr) => {
         match $dtype {
-            $(dtype if dtype == <$type as $crate::Element>::DTYPE => {
+            $(dtype if dtype == <$type as $crate::Storable>::DTYPE => {
                 type $alias = $type;
                 $body
             })+

@@ -4,8 +4,7 @@ use std::fmt::Debug;
 
 use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
 
-use crate::curand::{Kind, Ordering};
-use crate::{DType, Isa};
+use crate::DType;
 
 /// The result of a twinrand call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -15,14 +14,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
-    /// Both of the features `cuda` and `cuda-dynamic` are off.
-    #[error(
-        "this build has no GPU back end: build twinrand with `--features cuda-dynamic` or \
-        `--features cuda`"
-    )]
-    CudaNotBuilt,
-
-    /// The driver sees no GPU, or is only a stub.
+    /// There is no GPU that can be used: this build or the driver is the reason.
     #[error("no NVIDIA GPU is available ({reason})")]
     NoGpu { reason: String },
 
@@ -30,18 +22,9 @@ pub enum Error {
     #[error("there is no GPU {ordinal}: this machine has {count}")]
     NoSuchGpu { ordinal: u32, count: u32 },
 
-    /// The driver cannot load the kernels. Versions are CUDA's: 11020 is 11.2.
-    #[error("the NVIDIA driver is too old: it supports CUDA {}.{}, and {}.{} is needed",
-        found / 1000, found % 1000 / 10, needed / 1000, needed % 1000 / 10)]
-    DriverTooOld { found: u32, needed: u32 },
-
     /// The card is older than Volta.
     #[error("the GPU has compute capability {major}.{minor}, and 7.0 is needed")]
     GpuTooOld { major: u32, minor: u32 },
-
-    /// A buffer belongs to another GPU than the generator's.
-    #[error("the buffer is on GPU {buffer}, but the generator runs on GPU {generator}")]
-    WrongGpu { buffer: u32, generator: u32 },
 
     /// A buffer belongs to another context of the GPU, whose copies and frees would not wait for a fill.
     #[error(
@@ -74,10 +57,6 @@ pub enum Error {
     #[error("out of memory: {bytes} bytes could not be allocated")]
     OutOfMemory { bytes: usize },
 
-    /// The processor lacks an instruction set that was asked for by name.
-    #[error("this CPU does not have {0}")]
-    IsaUnavailable(Isa),
-
     /// An argument is outside its domain.
     #[error("{name} must be {expected}, but is {value}")]
     Parameter {
@@ -109,10 +88,6 @@ pub enum Error {
         dtype: DType,
     },
 
-    /// cuRAND does not give this generator that ordering.
-    #[error("{generator} has no {ordering} ordering")]
-    Ordering { generator: Kind, ordering: Ordering },
-
     /// cuRAND's dynamic ordering was asked for.
     #[error(
         "the dynamic ordering depends on the GPU and the cuRAND build, so it has no portable \
@@ -122,7 +97,10 @@ pub enum Error {
 
     /// The generator has no such setting or output.
     #[error("{generator} has no {what}")]
-    Unsupported { generator: Kind, what: &'static str },
+    Unsupported {
+        generator: String,
+        what: &'static str,
+    },
 
     /// A Sobol fill would end in the middle of a point.
     #[error("the length {len} is not a multiple of the {dimensions} dimensions")]
@@ -140,12 +118,6 @@ pub enum Error {
     #[error("the saved state is damaged: {0}")]
     DamagedState(&'static str),
 
-    /// The feature `cuda-dynamic` found no driver to load.
-    #[error(
-        "no NVIDIA driver is installed, or it cannot be loaded, so no GPU is available ({reason})"
-    )]
-    NoDriver { reason: String },
-
     /// CUDA does not work in the child of a process that has used it.
     #[error(
         "the GPU cannot be used in a process that was forked after CUDA had started: start a new \
@@ -153,12 +125,9 @@ pub enum Error {
     )]
     Forked,
 
-    /// Host memory was given to a generator on a GPU, or the reverse. Each field is "CPU" or "GPU".
-    #[error("the buffer is on the {buffer}, but the generator runs on the {generator}")]
-    WrongDevice {
-        buffer: &'static str,
-        generator: &'static str,
-    },
+    /// Memory is on another device than the generator.
+    #[error("the buffer is on {buffer}, but the generator runs on {generator}")]
+    WrongDevice { buffer: String, generator: String },
 
     /// GPU memory runs past the end of the allocation that it starts in.
     #[error("the buffer has {bytes} bytes, but its allocation ends after {available}")]
@@ -256,9 +225,10 @@ pub(crate) fn require_output_type(
     dtype: DType,
     accepted: &[DType],
 ) -> Result<()> {
-    match accepted.contains(&dtype) {
-        true => Ok(()),
-        false => Err(Error::ElementType { operation, dtype }),
+    if accepted.contains(&dtype) {
+        Ok(())
+    } else {
+        Err(Error::ElementType { operation, dtype })
     }
 }
 
@@ -269,13 +239,14 @@ pub(crate) fn require_type(
     expected: &'static str,
     accepted: &[DType],
 ) -> Result<()> {
-    match accepted.contains(&found) {
-        true => Ok(()),
-        false => Err(Error::TensorType {
+    if accepted.contains(&found) {
+        Ok(())
+    } else {
+        Err(Error::TensorType {
             what,
             expected,
             found,
-        }),
+        })
     }
 }
 
@@ -291,4 +262,12 @@ pub(crate) fn require_floats(what: &'static str, input: AnySpan) -> Result<Float
         expected: "f16, bf16, f32 or f64",
         found: input.dtype,
     })
+}
+
+/// An empty vector with room for `len` elements, or an error where `with_capacity` would abort.
+pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>> {
+    let (mut values, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
+    let reserved = values.try_reserve_exact(len);
+    reserved.map_err(|_| Error::OutOfMemory { bytes })?;
+    Ok(values)
 }

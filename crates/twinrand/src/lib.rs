@@ -13,8 +13,8 @@
 //! # Ok::<(), twinrand::Error>(())
 //! ```
 //!
-//! A generator runs on a [`Backend`] and fills that back end's [`Memory`]: [`Cpu`], [`Cuda`], or a
-//! [`Device`] that is chosen at run time. All give the same bytes. A call that returns an [`Error`] has
+//! A generator runs on a [`Device`], which is a [`Cpu`] or a [`Cuda`], and fills that device's [`Memory`].
+//! Both give the same bytes. A call that returns an [`Error`] has
 //! written nothing and has not moved the stream.
 //!
 //! Each typed method wraps its family's `fill`, which takes a [`request`] and an [`AnyView`] whose element
@@ -30,47 +30,46 @@
 //! - `ndarray`: ndarray's arrays and views are [`Memory`], and `fill_array` takes those with any strides.
 //! - `serde`: each module's `State` can be saved and loaded.
 
+// Each group imports only from those above it, which `tests/layers.rs` checks.
 #[macro_use]
 mod dispatch;
-#[macro_use]
-pub mod request;
+mod error;
 
 mod backend;
-mod card;
-mod cpu;
-mod cuda;
-mod error;
-mod format;
+
 mod memory;
-mod permutation;
-mod sample;
-mod sequence;
-mod sort;
-mod weights;
+
+#[macro_use]
+pub mod request;
+mod state;
+
+mod card;
+mod ops;
 
 pub mod curand;
+
 pub mod cutlass;
 pub mod dgl;
 pub mod fog;
 pub mod megengine;
 pub mod paddle;
-#[doc(hidden)]
-pub mod probe;
 pub mod torch;
 
-pub use backend::{Backend, Device};
+pub mod any;
+
+#[doc(hidden)]
+pub mod internal;
+
+pub use backend::Device;
+pub use backend::cpu::{Cpu, Isa};
+pub use backend::cuda::{Cuda, GpuInfo};
 pub use card::{Card, Preset};
-pub use cpu::{Cpu, Isa};
-pub use cuda::{Cuda, GpuInfo};
 pub use error::{Error, Result};
 #[cfg(feature = "ndarray")]
 pub use memory::fill_array;
 pub use memory::{
-    AnyBuffer, AnyInput, AnyView, Buffer, Layout, Memory, Output, Shard, View, Window,
+    AnyBuffer, AnyInput, AnyView, Backend, Buffer, Layout, Memory, Shard, View, Window,
 };
 pub use twinrand_core::{
     DType, Element, Float, Storable, bf16, device, engine, f16, math, transform,
 };
-
-#[cfg(feature = "cuda")]
-pub use cust;

@@ -4,7 +4,7 @@ use ndarray::{ArcArray2, Array1, Array2, Array3, ShapeBuilder, s};
 use twinrand::curand::{Generator, Request};
 use twinrand::{Card, Cpu, Error, Window, fill_array, torch};
 
-fn rng() -> Generator<Cpu> {
+fn rng() -> Generator {
     Generator::xorwow(Cpu::new(), 7)
 }
 

@@ -48,7 +48,7 @@ mod kernel {
         payoffs: *mut f32,
         paths: u32,
     ) {
-        // SAFETY: the caller's promise; each thread writes its own element.
+        // SAFETY: the caller gives an element for each path, and each thread writes its own.
         unsafe {
             let path = _block_idx_x() * _block_dim_x() + _thread_idx_x();
             if path < paths {

@@ -31,11 +31,12 @@ impl<T: Transform, const ANY_OFFSET: bool> Entry for Covered<GridFill<T, ANY_OFF
         let fill = Fill {
             plan: &self.plan,
             cover: &self.cover,
-            // SAFETY: the caller's promise.
+            // SAFETY: a resident key is part of the plan's memory, and nothing writes it meanwhile.
             key: unsafe { self.plan.key.get() },
         };
         let whole = fill.whole_rounds(&workers, rounds.clone());
-        // SAFETY: the caller's promise. Each round is stored one way, the same in the whole block.
+        // SAFETY: `whole_rounds` has checked the vectors. Each round is stored one way, the same in the whole
+        // block.
         unsafe {
             if !whole.is_empty() {
                 fill.store_vectors(whole.clone());
@@ -151,7 +152,7 @@ impl<T: Transform, const ANY_OFFSET: bool> Fill<'_, T, ANY_OFFSET> {
                 let values = self.draw(subsequence, self.key.block(round));
                 let (index, row) = (self.index(round, subsequence), u64::from(self.plan.threads));
                 let steps = [0, row, 2 * row, 3 * row];
-                // SAFETY: the caller's promise; each slot has a subsequence of its own.
+                // SAFETY: each slot has a subsequence of its own.
                 unsafe { store_strided(self.plan.out, index, steps, values, Self::ROWS) };
             }
             slot += thread::block_dim_x();
@@ -171,7 +172,7 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
             self.cover.column(thread::index_1d()),
             rounds(self),
         );
-        // SAFETY: the caller's promise.
+        // SAFETY: a resident key is part of the plan's memory, and nothing writes it meanwhile.
         let key = unsafe { plan.key.get() };
         let (subsequence, half) = match plan.round_blocks() {
             1 => (column, 0),
@@ -201,8 +202,8 @@ impl<Z: Zip> Entry for Covered<GridZip<Z>> {
         };
         let mut left = (rounds.end - rounds.start) as u32;
         while left > 0 {
-            // SAFETY: the caller's promise. These elements are this thread's alone, and a vector is
-            // inside the spans and aligned.
+            // SAFETY: these elements are this thread's alone. Below `vector_end` a vector is inside the spans and
+            // aligned, and other reads are clamped.
             unsafe {
                 let carries = (block as u32)
                     .checked_add(left * plan.round_blocks())
@@ -273,7 +274,7 @@ unsafe fn zip_vectors<Z: Zip>(
             ptr::prefetch(from.wrapping_add(PREFETCHED_ROUNDS as usize * step));
         }
         let mut inputs = [Z::In::default(); 4];
-        // SAFETY: the caller's promise.
+        // SAFETY: the pointers move on a round at a time, through the `count` vectors that the caller named.
         unsafe {
             load_vector(from, &mut inputs[..vector]);
             let block = block >> 32 << 32 | u64::from(low);
@@ -323,18 +324,16 @@ fn is_aligned<T>(span: Span<T>, index: u64, vector: usize) -> bool {
 /// `from` has as many elements as `values`, and is aligned to their total size.
 #[inline(always)]
 unsafe fn load_vector<T>(from: *const T, values: &mut [T]) {
-    #[inline(always)]
-    unsafe fn load_as<V>(from: *const V, to: *mut V) {
-        // SAFETY: the caller's promise.
-        unsafe { to.write_unaligned(from.read()) }
-    }
     #[repr(C, align(16))]
     struct Quad([u32; 4]);
-    // SAFETY: the caller's promise; each arm reads the size that it matched.
+    let (bytes, to) = (size_of_val(values), values.as_mut_ptr());
+    // SAFETY: each arm reads the size that it matched, to which `from` is aligned.
     unsafe {
-        match size_of_val(values) {
-            8 => load_as::<u64>(from.cast(), values.as_mut_ptr().cast()),
-            _ => load_as::<Quad>(from.cast(), values.as_mut_ptr().cast()),
+        match bytes {
+            8 => to.cast::<u64>().write_unaligned(from.cast::<u64>().read()),
+            _ => to
+                .cast::<Quad>()
+                .write_unaligned(from.cast::<Quad>().read()),
         }
     }
 }
@@ -357,7 +356,7 @@ unsafe fn store_strided<T: Copy>(
         |member| {
             let index = first.wrapping_add(steps[member]);
             if member < count && index < out.len {
-                // SAFETY: the caller's promise, and the index just checked.
+                // SAFETY: `out` is live, and the index was just compared with its length.
                 unsafe { out.write(index, values[member]) }
             }
         },

@@ -48,7 +48,7 @@ unsafe fn lane_at_chunk<E: Linear, P>(
     lanes: &Lanes<E>,
     slot: u32,
 ) -> Lane<E> {
-    // SAFETY: the caller's promise; there is a jump for each chunk but the first.
+    // SAFETY: a slot below the count has a lane, and there is a jump for each chunk but the first.
     unsafe {
         let mut lane = lanes.before.read(lanes.lane(slot));
         if let Some(index) = thread::block_idx_y().checked_sub(1) {
@@ -93,7 +93,7 @@ unsafe fn fill<E: Linear, T: Transform>(
     }; 4];
     for i in 0..width as u32 {
         own = [own[1], own[2], own[3], own[3]];
-        // SAFETY: the caller's promise.
+        // SAFETY: the launch has threads only for whole groups of slots that exist.
         own[width - 1] = unsafe { lane_at_chunk(chunked, lanes, slot + i) };
     }
 
@@ -170,7 +170,7 @@ impl<E: Linear, T: Transform> Entry for Chunked<E, LaneFill<E, T>> {
     unsafe fn enter(&self) {
         let unit_bytes = T::VALUES * size_of::<T::Value>();
         let aligned = self.plan.is_whole() && self.plan.out.start.addr().is_multiple_of(unit_bytes);
-        // SAFETY: the caller's promise, and the alignment just checked.
+        // SAFETY: it stores vectors only with the alignment just checked.
         unsafe { fill(self, 1, if T::VALUES == 1 { UNROLL } else { 1 }, aligned) }
     }
 }
@@ -179,7 +179,7 @@ impl<E: Linear, T: Transform> Entry for Chunked<E, LaneFill<E, T>> {
 impl<E: Linear, T: Transform> Entry for Wide<E, T> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the host launches `Wide` only for a whole fill that is aligned to 16 bytes.
         unsafe { fill(&self.0, Self::LANES, 1, true) }
     }
 }
@@ -193,7 +193,7 @@ impl<E: Linear, N: Transform<Value = f32>, M: Map<f32, Out = u32>> Entry
         if u64::from(slot) >= self.plan.units() {
             return;
         }
-        // SAFETY: the caller's promise; each thread has its own share, and the last chunk's its lane.
+        // SAFETY: the slot is in use. Each thread has its own share, and only the last chunk's writes its lane.
         unsafe {
             let end = if chunk.is_last { u64::MAX } else { chunk.end };
             let lane = self

@@ -26,7 +26,7 @@ impl<P: Elementwise> Entry for Each<P> {
     #[inline(always)]
     unsafe fn enter(&self) {
         let threads = thread::grid_dim_x() * thread::block_dim_x();
-        // SAFETY: the caller's promise; threads take different indices.
+        // SAFETY: threads start at different indices, and all step by their number, so no index runs twice.
         unsafe { self.0.items_from(thread::index_1d().into(), threads.into()) }
     }
 }

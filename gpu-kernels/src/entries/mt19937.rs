@@ -52,7 +52,7 @@ fn copy(read: impl Fn(u32) -> u32, write: impl Fn(u32, u32), member: u32) {
 /// Every thread of the block calls this, each lane's with different members.
 #[inline(always)]
 unsafe fn twist(lane: SharedWord, member: u32) {
-    // SAFETY: the caller's promise. A batch's words are all read before any is replaced.
+    // SAFETY: the whole block meets each barrier, and a batch's words are all read before any is replaced.
     unsafe {
         for batch in 0..STATE / BATCH {
             let first = batch * BATCH + member * RUN as u32;
@@ -102,7 +102,7 @@ impl<T: Transform> Entry for Mt19937Fill<T> {
         if self.advance == 0 && self.out.len <= (FEW_ROWS * ROW).into() {
             let (rows, to) = share(0);
             for row in rows {
-                // SAFETY: the caller's promise, and each index is one thread's.
+                // SAFETY: `share` gives only rows that the output holds, and each index is one thread's.
                 unsafe {
                     let word = temper(*stored.add(state_index(row, member) as usize));
                     *to.wrapping_add((row * ROW) as usize) = convert(&self.transform, word);
@@ -111,7 +111,8 @@ impl<T: Transform> Entry for Mt19937Fill<T> {
             return;
         }
 
-        // SAFETY: the caller's promise. The whole block is here, and each index is one thread's.
+        // SAFETY: the whole block is here. `share` gives only rows that the output holds, and each index is one
+        // thread's.
         unsafe {
             copy(
                 |k| *stored.add(k as usize),
@@ -176,7 +177,8 @@ impl Entry for Mt19937Jump {
         let share = JUMP_STAGES / thread::grid_dim_y();
         let (x, first_stage) = (SharedWord::first(), thread::block_idx_y() * share);
         let (mut state, mut sums) = ([0; OWN], [0; OWN]);
-        // SAFETY: the caller's promise. Barriers part every write from other threads' reads.
+        // SAFETY: each block has a lane of both spans, and adds to it atomically. Barriers part every write from
+        // other threads' reads.
         unsafe {
             unrolled(OWN, |i| state[i] = *from.add(own(i) as usize));
             let mut terms = self

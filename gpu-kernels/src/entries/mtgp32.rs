@@ -23,8 +23,8 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
         let own_words = [member, member + BLOCK as u32];
         let round_words = self.lanes.len * BLOCK as u64;
 
-        // SAFETY: the caller's promise. A round reads only words that were written before its
-        // barrier, and writes none that it reads. Every thread takes the same number of rounds.
+        // SAFETY: a round reads only words that were written before its barrier, and writes none that it reads.
+        // Every thread takes the same number of rounds.
         unsafe {
             let (parameters, state) = ((*lane).parameters, (&raw mut (*lane).state).cast::<u32>());
             for k in own_words.into_iter().filter(|&k| k < STATE as u32) {

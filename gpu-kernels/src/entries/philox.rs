@@ -17,7 +17,7 @@ impl<T: Transform> Entry for PhiloxFill<T> {
             thread::block_idx_y(),
             thread::grid_dim_y(),
         );
-        // SAFETY: the caller's promise; a table has every lane.
+        // SAFETY: the launch has no more threads than a row has blocks, and a table has every lane.
         let (head, column) = unsafe {
             let head = self.head();
             let mut column = self.column(&head, place);

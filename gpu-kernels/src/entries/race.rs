@@ -39,7 +39,7 @@ const NO_STEP: u32 = u32::MAX;
 #[inline(always)]
 unsafe fn warp_max(mut value: u64) -> u64 {
     for step in 0..warp::SIZE.ilog2() {
-        // SAFETY: the caller's promise.
+        // SAFETY: every thread of the warp takes the same number of steps.
         value = value.max(unsafe { warp::warp_shuffle_xor_wide(value, 1 << step) });
     }
     value
@@ -81,8 +81,8 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Entry for InStretches
             },
         );
 
-        // SAFETY: the caller's promise. Every place is held inside the launch's weights, and the threads of a
-        // warp have the same stretches.
+        // SAFETY: every place is held inside the launch's weights, and the threads of a warp have the same
+        // stretches.
         unsafe {
             let (key, mut step) = (race.key.get(), member);
             while step < width {
@@ -131,7 +131,8 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Entry for InStretches
                         place / race.classes,
                         (place % race.classes).wrapping_add(best_step),
                     );
-                    let entry = Race::<T, W>::entry(key_of_score(best), class, race.greatest_key(row));
+                    let entry =
+                        Race::<T, W>::entry(key_of_score(best), class, race.greatest_key(row));
                     let entry = warp_max(if best_step == NO_STEP { 0 } else { entry });
                     if member == i as u32 {
                         (own_row, own_entry) = (row, entry);

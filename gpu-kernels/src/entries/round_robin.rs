@@ -83,7 +83,7 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
                 #[inline(always)]
                 |_| {
                     for value in self.engine.draw::<_, 2>(draw) {
-                        // SAFETY: the caller's promise; this element is in this thread's share alone.
+                        // SAFETY: this element is in this thread's share alone.
                         unsafe { ptr::store_vector(to, &[T::cast_from(scale.uncut(value))]) };
                         to = to.wrapping_add(step as usize);
                     }
@@ -104,7 +104,7 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
             #[inline(always)]
             |index, value| {
                 let to = out.at::<T>(out.map.offset_with(gap_count, index));
-                // SAFETY: the caller's promise; this element is in this thread's share alone.
+                // SAFETY: this element is in this thread's share alone.
                 unsafe { to.write(T::cast_from(value)) }
             },
         );
@@ -116,7 +116,7 @@ impl<D: Transform<Value = f32>> Entry for InChunks<D> {
     #[inline(always)]
     unsafe fn enter(&self) {
         let (mut share, out) = (Share::of(self), &self.fill.out);
-        // SAFETY: the caller's promise, and the type and the number of gaps just matched.
+        // SAFETY: the type and the number of gaps just matched.
         unsafe {
             if out.map.gap_count == 0 && !self.fill.scale.cuts() {
                 with_scalar!(out.kind, |T| share.store_turns::<T>());
@@ -134,7 +134,7 @@ impl<D: Transform<Value = f32>> Entry for ManyGaps<D> {
     unsafe fn enter(&self) {
         Share::of(&self.0).for_each(
             #[inline(always)]
-            // SAFETY: the caller's promise; this element is in this thread's share alone.
+            // SAFETY: this element is in this thread's share alone.
             |index, value| unsafe { self.0.fill.out.set_value(index, value) },
         );
     }

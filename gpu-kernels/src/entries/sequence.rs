@@ -32,7 +32,8 @@ fn ring(index: u32) -> SharedWord {
 #[inline(always)]
 unsafe fn extend(oldest: u32) {
     let own = thread::thread_idx_x();
-    // SAFETY: the caller's promise. The words that it replaces are more than a batch behind the state.
+    // SAFETY: the whole block meets the barrier. The words that it replaces are more than a batch behind the
+    // state.
     unsafe {
         if own < LAG {
             let mut word = ring(oldest + own + MIDDLE).read();
@@ -63,7 +64,7 @@ impl<D: Draw> Entry for SequenceLanes<D> {
         // Before the output's start the index has wrapped, and so lies outside it.
         let mut batch_index = (first_word / u64::from(width)).wrapping_sub(fill.skip);
         let mut batch = 0;
-        // SAFETY: the caller's promise. All threads take the same turns, and each index is one thread's.
+        // SAFETY: all threads take the same turns, and each index is one thread's.
         unsafe {
             let state = self.lanes.at(lane).cast::<u32>();
             unrolled(STATE.div_ceil(LANE_THREADS) as usize, |turn| {

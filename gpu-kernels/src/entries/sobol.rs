@@ -1,7 +1,7 @@
 //! Sobol points. There is a block along y for each row, and a thread along x for each vector of a stride.
 
 use twinrand_core::engine::sobol::{Word, coordinate, turn};
-use twinrand_core::plan::curand::sobol::{Directions, Strided};
+use twinrand_core::plan::curand::sobol::{Directions, InStrides};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
@@ -20,7 +20,7 @@ struct Member<W> {
     ahead: bool,
 }
 
-impl<W: Word, T: Transform> Entry for Strided<W, T> {
+impl<W: Word, T: Transform> Entry for InStrides<W, T> {
     #[inline(always)]
     unsafe fn enter(&self) {
         let (fill, width, vector) = (&self.fill, self.fill.width.get(), Self::VECTOR as u32);
@@ -53,7 +53,7 @@ impl<W: Word, T: Transform> Entry for Strided<W, T> {
             .wrapping_add(point + u64::from(column / fill.width))
             .wrapping_sub(vector.into());
         let within_stride = (1 << self.stride_log2) - 1;
-        // SAFETY: the caller's promise; `turn` stays below `SHIFT`, and the row's dimensions exist.
+        // SAFETY: `turn` stays below `SHIFT`, and the row's dimensions exist.
         let direction = |number, dimension| unsafe { self.numbers.get(number, dimension) };
 
         let mut members = [Member::<W>::default(); 4];

@@ -5,7 +5,7 @@
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
-use twinrand::{Backend, Buffer, Cuda};
+use twinrand::{Backend, Buffer};
 
 use crate::nvcc::Kernels;
 use crate::toolkit::Toolkit;
@@ -81,7 +81,7 @@ struct Judge {
     ours: Kernels,
     theirs: Kernels,
     version: (u32, u32),
-    results: Buffer<Cuda, u64>,
+    results: Buffer<u64>,
     failures: Vec<String>,
 }
 

@@ -55,8 +55,8 @@ fn trial<T: Float<Real = f32>>(sampler: Sampler, regimes: [Regime; 2]) -> Trial 
 }
 
 /// A function that gives the values of each call in turn.
-fn ours<B: Backend, T: Float<Real = f32>>(
-    backend: B,
+fn ours<T: Float<Real = f32>>(
+    backend: impl Backend,
     sampler: Sampler,
     [first, second]: &[Vec<T>; 2],
 ) -> Result<impl FnMut() -> Result<Vec<T>>> {

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use cust::prelude::*;
 use twinrand::Cuda;
-use twinrand::cust::prelude::*;
 
 /// Builds `kernels/<name>.cu` with nvcc's default flags.
 pub fn build(name: &str) -> Result<Vec<u8>> {
@@ -55,7 +55,7 @@ impl Kernels {
             .iter()
             .map(|argument| std::ptr::from_ref(argument).cast_mut().cast())
             .collect();
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller gives the kernel's own arguments, and they outlive the launch.
         unsafe { stream.launch(&function, blocks, block, 0, &pointers)? };
         Ok(stream.synchronize()?)
     }

@@ -29,7 +29,7 @@ pub fn trials(toolkits: &[Toolkit]) -> Vec<Trial> {
     toolkits.iter().flat_map(both).collect()
 }
 
-fn generator<B: Backend>(backend: &B, toolkit: &Toolkit) -> Result<Generator<B>> {
+fn generator(backend: &impl Backend, toolkit: &Toolkit) -> Result<Generator> {
     let (major, minor) = toolkit.version;
     let release: Release = format!("2.7+cu{major}{minor}").parse()?;
     Ok(Generator::new(backend.clone(), SEED, Card::A100).with_release(release))

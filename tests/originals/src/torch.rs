@@ -44,8 +44,8 @@ fn release() -> Result<Release> {
 }
 
 /// A function that gives the values of each call in turn.
-fn ours<B: Backend, T: Float>(
-    backend: B,
+fn ours<T: Float>(
+    backend: impl Backend,
     sampler: Sampler,
     parameters: &[T],
 ) -> Result<impl FnMut() -> Result<Vec<T>>> {

@@ -52,9 +52,10 @@ struct Row {
 }
 
 fn size(n: u64) -> String {
-    match n.is_power_of_two() {
-        true => format!("2^{}", n.ilog2()),
-        false => n.to_string(),
+    if n.is_power_of_two() {
+        format!("2^{}", n.ilog2())
+    } else {
+        n.to_string()
     }
 }
 

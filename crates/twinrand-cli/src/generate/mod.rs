@@ -12,13 +12,13 @@ mod values;
 mod writer;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use twinrand::any::Generator;
 use twinrand::request::{Argument, Kind, Operator};
 use twinrand::{AnyBuffer, AnyView, DType, Device, Error};
 use twinrand_cli::{Arguments, tensors};
 
 use distribution::Distribution;
 pub use options::Options;
-use source::Serve;
 use values::Values;
 use writer::Writer;
 
@@ -27,9 +27,10 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
     let distribution = options.distribution.clone().unwrap_or_default();
     let operator = distribution.operator(source.family())?;
     let dtype = options.dtype.unwrap_or(source.usual_dtype(operator));
-    let mut call = Call {
+    let mut call = Fill {
         device,
-        serve: source.start(device, options)?,
+        options,
+        generator: source.start(device, options)?,
         operator,
         distribution,
         total: writer.extent.total,
@@ -47,15 +48,16 @@ fn is_wrong_type(error: &anyhow::Error) -> bool {
 }
 
 /// The one call whose values are written.
-struct Call<'a> {
+struct Fill<'a> {
     device: &'a Device,
-    serve: Serve,
+    options: &'a Options,
+    generator: Generator,
     operator: &'static Operator,
     distribution: Distribution,
     total: u64,
 }
 
-impl Call<'_> {
+impl Fill<'_> {
     fn fill(&mut self, out: AnyView) -> Result<()> {
         let (mut arguments, mut inputs) = (Arguments::new(), Vec::new());
         for parameter in self.operator.parameters {
@@ -69,7 +71,10 @@ impl Call<'_> {
         for (name, input) in &inputs {
             arguments.push((name, Argument::Input(input.as_input())));
         }
-        Ok((self.serve)(self.operator.name, arguments, out)?)
+        if !self.options.generator.goes_on() {
+            source::rewind(&mut self.generator, self.options)?;
+        }
+        Ok(self.generator.fill(self.operator.name, arguments, out)?)
     }
 
     /// A tensor like `out` that repeats a flag's number, as torch's `poisson` needs for `--rate`.
@@ -100,15 +105,15 @@ impl Call<'_> {
             .map(|dtype| dtype.name())
             .collect();
         let (operator, accepted) = (self.operator.name, accepted.join(", "));
-        let hint = match refused == DType::Bool {
-            true => ". For bool, use bernoulli, or randint of 0 and 1",
-            false => "",
+        let hint = if refused == DType::Bool {
+            ". For bool, use bernoulli, or randint of 0 and 1"
+        } else {
+            ""
         };
-        match accepted.is_empty() {
-            true => anyhow!("this generator has no {operator}"),
-            false => {
-                anyhow!("this generator's {operator} writes {accepted}, but not {refused}{hint}")
-            }
+        if accepted.is_empty() {
+            anyhow!("this generator has no {operator}")
+        } else {
+            anyhow!("this generator's {operator} writes {accepted}, but not {refused}{hint}")
         }
     }
 }

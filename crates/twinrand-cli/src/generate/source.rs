@@ -3,10 +3,10 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow};
+use twinrand::any::Generator;
 use twinrand::curand::{self, Kind};
 use twinrand::request::Operator;
-use twinrand::{AnyView, DType, Device, torch};
-use twinrand_cli::Arguments;
+use twinrand::{DType, Device, torch};
 
 use super::options::{Options, Seed};
 
@@ -30,21 +30,19 @@ const TORCH: Family = Family {
 };
 pub const FAMILIES: &[Family] = &[CURAND, TORCH];
 
-/// The generators besides cuRAND's: each one's name, its family, and how it starts.
+/// The generators besides cuRAND's.
 const NAMED: &[(&str, Source)] = &[
-    ("torch", Source::Named(&TORCH, torch_cuda)),
-    ("torch_cpu", Source::Named(&TORCH, torch_cpu)),
+    ("torch", Source::TorchCuda),
+    ("torch_cpu", Source::TorchCpu),
 ];
 
+/// What `--generator` names.
 #[derive(Clone, Copy)]
 pub enum Source {
     Curand(Kind),
-    Named(&'static Family, fn(&Device, &Options) -> Result<Serve>),
+    TorchCuda,
+    TorchCpu,
 }
-
-/// Fills an output, given an operator's name and its arguments. Unless the source [`goes_on`](Source::goes_on),
-/// every fill starts at the same place.
-pub type Serve = Box<dyn FnMut(&str, Arguments, AnyView) -> twinrand::Result<()>>;
 
 impl Source {
     pub fn names() -> String {
@@ -57,7 +55,7 @@ impl Source {
     pub fn family(self) -> &'static Family {
         match self {
             Self::Curand(_) => &CURAND,
-            Self::Named(family, _) => family,
+            Self::TorchCuda | Self::TorchCpu => &TORCH,
         }
     }
 
@@ -74,12 +72,40 @@ impl Source {
         }
     }
 
-    pub fn start(self, device: &Device, options: &Options) -> Result<Serve> {
-        match self {
-            Self::Curand(kind) => from_curand(device, options, kind),
-            Self::Named(_, start) => start(device, options),
-        }
+    pub fn start(self, device: &Device, options: &Options) -> Result<Generator> {
+        let release = options.release.unwrap_or_default();
+        Ok(match self {
+            Self::Curand(kind) => Generator::Curand(from_curand(device, options, kind)?),
+            Self::TorchCuda => {
+                options.allow_only("torch", &["offset", "card", "release"])?;
+                let card = options.card.context(
+                    "torch's stream depends on the GPU: name one with --card, as in --card a100",
+                )?;
+                let rng = torch::Generator::new(device, torch_seed(options), card);
+                Generator::TorchCuda(rng.with_release(release))
+            }
+            Self::TorchCpu => {
+                options.allow_only("torch_cpu", &["platform", "release"])?;
+                let platform = options.platform.unwrap_or_default();
+                let rng = torch::MtGenerator::new(device, torch_seed(options), platform);
+                Generator::TorchCpu(rng.with_release(release))
+            }
+        })
     }
+}
+
+/// Goes back to the place that the options name.
+pub fn rewind(generator: &mut Generator, options: &Options) -> twinrand::Result<()> {
+    let offset = options.offset.unwrap_or(0);
+    match generator {
+        Generator::Curand(rng) => rng.set_offset(offset),
+        Generator::TorchCuda(rng) => rng.set_offset(offset),
+        Generator::TorchCpu(_) => generator.seed(torch_seed(options)),
+    }
+}
+
+fn torch_seed(options: &Options) -> u64 {
+    options.seed.map_or(0, Seed::for_torch)
 }
 
 impl FromStr for Source {
@@ -94,9 +120,9 @@ impl FromStr for Source {
     }
 }
 
-fn from_curand(device: &Device, options: &Options, kind: Kind) -> Result<Serve> {
+fn from_curand(device: &Device, options: &Options, kind: Kind) -> Result<curand::Generator> {
     options.allow_only(kind, &["offset", "ordering", "dimensions"])?;
-    let mut rng = curand::Generator::new(device.clone(), kind)?;
+    let mut rng = curand::Generator::new(device, kind)?;
     if let Some(seed) = options.seed {
         rng.seed(seed.for_curand()?)?;
     }
@@ -109,38 +135,5 @@ fn from_curand(device: &Device, options: &Options, kind: Kind) -> Result<Serve> 
     if let Some(offset) = options.offset {
         rng.set_offset(offset)?;
     }
-    let offset = options.offset.unwrap_or(0);
-    Ok(Box::new(move |name, arguments, out| {
-        if !Source::Curand(kind).goes_on() {
-            rng.set_offset(offset)?;
-        }
-        rng.fill(curand::Request::from_arguments(name, arguments)?, out)
-    }))
-}
-
-fn torch_cuda(device: &Device, options: &Options) -> Result<Serve> {
-    options.allow_only("torch", &["offset", "card", "release"])?;
-    let card = options
-        .card
-        .context("torch's stream depends on the GPU: name one with --card, as in --card a100")?;
-    let seed = options.seed.map_or(0, Seed::for_torch);
-    let offset = options.offset.unwrap_or(0);
-    let release = options.release.unwrap_or_default();
-    let mut rng = torch::Generator::new(device.clone(), seed, card).with_release(release);
-    Ok(Box::new(move |name, arguments, out| {
-        rng.set_offset(offset)?;
-        rng.fill(torch::Request::from_arguments(name, arguments)?, out)
-    }))
-}
-
-fn torch_cpu(device: &Device, options: &Options) -> Result<Serve> {
-    options.allow_only("torch_cpu", &["platform", "release"])?;
-    let seed = options.seed.map_or(0, Seed::for_torch);
-    let platform = options.platform.unwrap_or_default();
-    let release = options.release.unwrap_or_default();
-    let mut rng = torch::MtGenerator::new(device.clone(), seed, platform).with_release(release);
-    Ok(Box::new(move |name, arguments, out| {
-        rng.manual_seed(seed);
-        rng.fill(torch::Request::from_arguments(name, arguments)?, out)
-    }))
+    Ok(rng)
 }

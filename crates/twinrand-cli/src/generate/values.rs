@@ -6,12 +6,12 @@ use anyhow::Result;
 use twinrand::{AnyBuffer, DType, Error};
 use twinrand_cli::tensors;
 
-use super::Call;
+use super::Fill;
 use super::extent::{Cutout, Extent};
 use super::writer::PIECE_VALUES;
 
 pub struct Values<'c, 'a> {
-    call: &'c mut Call<'a>,
+    call: &'c mut Fill<'a>,
     cutout: Option<&'c Cutout>,
     buffer: AnyBuffer,
     /// Whether the buffer has the whole fill, because the operator refused a window.
@@ -24,7 +24,7 @@ pub struct Values<'c, 'a> {
 
 impl<'c, 'a> Values<'c, 'a> {
     pub fn new(
-        call: &'c mut Call<'a>,
+        call: &'c mut Fill<'a>,
         dtype: DType,
         goes_on: bool,
         extent: &'c Extent,

@@ -109,10 +109,7 @@ fn every_operator_of_numbers_is_a_subcommand() {
 #[test]
 fn bad_arguments_name_their_cause_and_write_nothing() {
     for (arguments, cause) in [
-        (
-            "gen -o x --ordering seeded",
-            "philox has no seeded ordering",
-        ),
+        ("gen -o x --ordering seeded", "seeded, which philox lacks"),
         ("gen -o x --ordering dynamic", "no portable definition"),
         ("gen -o x normal --std nan", "finite"),
         ("gen -o x -g sobol32 --dimensions 3", "multiple"),

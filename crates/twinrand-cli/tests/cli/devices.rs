@@ -36,9 +36,10 @@ fn driver_failures_name_their_cause() {
         .arg(&library)
         .status();
     assert!(build.unwrap().success());
-    let (variable, path) = match cfg!(feature = "cuda") {
-        true => ("LD_PRELOAD", library.as_path()),
-        false => ("LD_LIBRARY_PATH", folder.path()),
+    let (variable, path) = if cfg!(feature = "cuda") {
+        ("LD_PRELOAD", library.as_path())
+    } else {
+        ("LD_LIBRARY_PATH", folder.path())
     };
     for (fault, cause) in [
         ("short_allocation", "its allocation ends after 8"),

@@ -7,7 +7,7 @@ use crate::{raw, run};
 
 const TORCH: &str = "-g torch --card a100 --seed 3 --offset 8";
 
-fn torch() -> torch::Generator<Cpu> {
+fn torch() -> torch::Generator {
     let mut rng = torch::Generator::new(Cpu::new(), 3, Card::A100);
     rng.set_offset(8).unwrap();
     rng

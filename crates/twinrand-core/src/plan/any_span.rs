@@ -2,6 +2,7 @@
 //! branch, this lets one kernel serve every type.
 
 use super::Span;
+use super::footprint::Region;
 use crate::math::Real;
 use crate::{Class, DType, Float, FloatType, Storable, bf16, f16};
 
@@ -16,7 +17,13 @@ pub struct AnySpan {
 
 impl<T: Storable> From<Span<T>> for AnySpan {
     fn from(span: Span<T>) -> Self {
-        Self::new(span.start.cast(), span.len, T::STORED_AS)
+        Self::new(span.start.cast(), span.len, T::DTYPE)
+    }
+}
+
+impl From<AnySpan> for Region {
+    fn from(span: AnySpan) -> Self {
+        Self::of_numbers(span.bytes.start, span.len, span.dtype.size())
     }
 }
 
@@ -44,7 +51,7 @@ impl AnySpan {
 
     /// The elements as their own type.
     pub fn span<T: Storable>(self) -> Span<T> {
-        assert_eq!(self.dtype, T::STORED_AS, "a plan has its memory's type");
+        assert_eq!(self.dtype, T::DTYPE, "a plan has its memory's type");
         self.bytes.cast()
     }
 
@@ -71,33 +78,6 @@ impl AnySpan {
             float,
         })
     }
-
-    /// Stores a whole number in any type.
-    ///
-    /// # Safety
-    /// As [`Span::write`].
-    #[inline(always)]
-    pub unsafe fn write_whole(self, index: u64, value: u32) {
-        let floats = |float| FloatSpan {
-            bytes: self.bytes,
-            len: self.len,
-            float,
-        };
-        // SAFETY: the caller's promise; each arm has the elements' size.
-        unsafe {
-            match self.dtype {
-                DType::Bool => self.bytes.write(index, (value != 0).into()),
-                DType::U8 | DType::I8 => self.bytes.write(index, value as u8),
-                DType::I16 => self.bytes.cast().write(index, value as i16),
-                DType::U32 | DType::I32 => self.bytes.cast().write(index, value),
-                DType::U64 | DType::I64 => self.bytes.cast().write(index, u64::from(value)),
-                DType::F16 => floats(FloatType::F16).write_whole(index, value),
-                DType::BF16 => floats(FloatType::BF16).write_whole(index, value),
-                DType::F32 => floats(FloatType::F32).write_whole(index, value),
-                DType::F64 => floats(FloatType::F64).write_whole(index, value),
-            }
-        }
-    }
 }
 
 /// An [`AnySpan`] of floats.
@@ -109,7 +89,22 @@ pub struct FloatSpan {
     pub float: FloatType,
 }
 
+impl From<FloatSpan> for Region {
+    fn from(span: FloatSpan) -> Self {
+        Self::of_numbers(span.bytes.start, span.len, span.element_size() as usize)
+    }
+}
+
 impl FloatSpan {
+    #[inline(always)]
+    fn element_size(self) -> u64 {
+        match self.float {
+            FloatType::F16 | FloatType::BF16 => 2,
+            FloatType::F32 => 4,
+            FloatType::F64 => 8,
+        }
+    }
+
     #[inline(always)]
     pub fn bytes(self) -> Span<u8> {
         self.bytes
@@ -118,11 +113,7 @@ impl FloatSpan {
     /// At most `len` elements from `start` on.
     #[inline(always)]
     pub fn part(self, start: u64, len: u64) -> Self {
-        let size = match self.float {
-            FloatType::F16 | FloatType::BF16 => 2,
-            FloatType::F32 => 4,
-            FloatType::F64 => 8,
-        };
+        let size = self.element_size();
         let start = start.min(self.len);
         let len = len.min(self.len - start);
         Self {
@@ -144,7 +135,7 @@ impl FloatSpan {
     #[inline(always)]
     pub unsafe fn read<R: Real>(self, index: u64) -> R {
         let bytes = self.bytes;
-        // SAFETY: the caller's promise; each arm has the elements' size.
+        // SAFETY: each arm has the elements' size, so `index` is the element that the caller named.
         unsafe {
             match self.float {
                 FloatType::F16 => R::from_f32(bytes.cast::<f16>().read(index).widen()),
@@ -162,7 +153,7 @@ impl FloatSpan {
     #[inline(always)]
     pub unsafe fn write<R: Real>(self, index: u64, value: R) {
         let bytes = self.bytes;
-        // SAFETY: the caller's promise; each arm has the elements' size.
+        // SAFETY: each arm has the elements' size, so `index` is the element that the caller named.
         unsafe {
             match self.float {
                 FloatType::F16 => bytes.cast().write(index, f16::narrow(value.to_f32())),
@@ -180,7 +171,7 @@ impl FloatSpan {
     #[inline(always)]
     pub unsafe fn write_or_copy<R: Real>(self, index: u64, value: Option<R>, source: Self) {
         let (from, to) = (source.bytes, self.bytes);
-        // SAFETY: the caller's promise; each arm has the elements' size.
+        // SAFETY: the spans are alike, and each arm has their elements' size.
         unsafe {
             match (value, self.float) {
                 (Some(value), _) => self.write(index, value),
@@ -189,23 +180,6 @@ impl FloatSpan {
                 }
                 (None, FloatType::F32) => to.cast::<u32>().write(index, from.cast().read(index)),
                 (None, FloatType::F64) => to.cast::<u64>().write(index, from.cast().read(index)),
-            }
-        }
-    }
-
-    /// Stores a whole number. The 16-bit floats are reached through `f32`, as in CUDA.
-    ///
-    /// # Safety
-    /// As [`Span::write`].
-    #[inline(always)]
-    pub unsafe fn write_whole(self, index: u64, value: u32) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.float {
-                FloatType::F16 | FloatType::BF16 | FloatType::F32 => {
-                    self.write(index, value as f32)
-                }
-                FloatType::F64 => self.write(index, f64::from(value)),
             }
         }
     }

@@ -21,7 +21,8 @@ macro_rules! over_elements {
             #[inline(always)]
             unsafe fn item(&self, $index: u64) {
                 let $this = self;
-                // SAFETY: the caller's promise; no two indices of an output share an element.
+                // SAFETY: all the plan's tensors have the count that `index` is below, and no two indices of an
+                // output share an element.
                 unsafe { $body }
             }
         }
@@ -35,7 +36,8 @@ pub struct Constant {
     pub bits: u64,
 }
 
-impl Footprint for Constant {
+// SAFETY: the items are `out`'s elements, whose offsets lie within its reach.
+unsafe impl Footprint for Constant {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out.reach())
     }
@@ -57,7 +59,8 @@ pub struct Linear {
     pub delta_column: f64,
 }
 
-impl Footprint for Linear {
+// SAFETY: the items are `out`'s elements, whose offsets lie within its reach.
+unsafe impl Footprint for Linear {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out.reach())
     }
@@ -78,7 +81,8 @@ pub struct Convert {
     pub source: Strided,
 }
 
-impl Footprint for Convert {
+// SAFETY: the items are the elements of two tensors of one count, whose offsets lie within their reaches.
+unsafe impl Footprint for Convert {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out.reach())
             && memory.reads(self.source.reach())
@@ -96,14 +100,14 @@ over_elements!(Convert.out, |plan, index| {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Operation {
+pub enum BinaryOp {
     Add,
     Subtract,
     Multiply,
     Divide,
 }
 
-impl Operation {
+impl BinaryOp {
     /// An `f64` has over twice the digits of the narrower floats, so rounding its result again gives
     /// their own correctly rounded one.
     #[inline(always)]
@@ -134,10 +138,11 @@ impl Operation {
 pub struct Combine {
     pub out: Strided,
     pub operand: Strided,
-    pub operation: Operation,
+    pub operation: BinaryOp,
 }
 
-impl Footprint for Combine {
+// SAFETY: the items are the elements of two tensors of one count, whose offsets lie within their reaches.
+unsafe impl Footprint for Combine {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out.reach())
             && memory.reads(self.operand.reach())
@@ -159,7 +164,7 @@ over_elements!(Combine.out, |plan, index| {
 /// `flag` is live, and only this function uses it meanwhile.
 #[inline(always)]
 unsafe fn raise_if(condition: bool, flag: Span<u32>) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the flag is a live and aligned word, which is only used atomically.
     let flag = unsafe { AtomicU32::from_ptr(flag.start) };
     // Reading first keeps threads from fighting over the flag's cache line.
     if condition && flag.load(Ordering::Relaxed) == 0 {
@@ -176,7 +181,8 @@ pub struct Differs {
     pub flag: Span<u32>,
 }
 
-impl Footprint for Differs {
+// SAFETY: the items are the elements of two tensors of one count, and the flag is one word.
+unsafe impl Footprint for Differs {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.left.reach())
             && memory.reads(self.right.reach())
@@ -198,7 +204,8 @@ pub struct HasZero {
     pub flag: Span<u32>,
 }
 
-impl Footprint for HasZero {
+// SAFETY: the items are the tensor's elements, and the flag is one word.
+unsafe impl Footprint for HasZero {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.tensor.reach()) && memory.writes(self.flag) && self.flag.len == 1
     }

@@ -17,14 +17,17 @@ pub trait Elementwise: Copy + Send + Sync {
     /// The plan's memory is live, `index` is below [`items`](Self::items), and no index runs twice.
     unsafe fn item(&self, index: u64);
 
-    /// Does every `step`th item from `first` on, as a GPU thread does.
+    /// Does every `step`th item from `index` on, as a GPU thread does.
     ///
     /// # Safety
     /// As [`item`](Self::item), for those indices.
     #[inline(always)]
-    unsafe fn items_from(&self, first: u64, step: u64) {
-        // SAFETY: the caller's promise.
-        unsafe { stride_over(self, first, step) }
+    unsafe fn items_from(&self, mut index: u64, step: u64) {
+        while index < self.items() {
+            // SAFETY: the index is below the count, and is one of those that the caller named.
+            unsafe { self.item(index) };
+            index += step;
+        }
     }
 
     /// Another way to do the items, if they are rejection loops that would not vectorise.
@@ -34,22 +37,12 @@ pub trait Elementwise: Copy + Send + Sync {
     }
 }
 
-/// # Safety
-/// As [`Elementwise::items_from`].
-#[inline(always)]
-pub(super) unsafe fn stride_over(plan: &impl Elementwise, mut index: u64, step: u64) {
-    while index < plan.items() {
-        // SAFETY: the caller's promise.
-        unsafe { plan.item(index) };
-        index += step;
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Each<P>(pub P);
 
-impl<P: Footprint> Footprint for Each<P> {
+// SAFETY: it runs the items of `P`, and touches nothing else.
+unsafe impl<P: Footprint> Footprint for Each<P> {
     fn fits(&self, memory: &Held) -> bool {
         self.0.fits(memory)
     }

@@ -1,6 +1,7 @@
 //! Elementwise work on floats whose type is known only when the plan runs.
 
 use super::Elementwise;
+use super::any_span::FloatSpan;
 use crate::FloatType;
 use crate::math::Intrinsics;
 
@@ -9,10 +10,14 @@ pub trait Floatwise: Copy + Send + Sync {
     /// As [`Elementwise::GRAIN`].
     const GRAIN: u64 = 1 << 14;
 
-    /// The tensors' type, which decides the working type `R`.
-    fn float(&self) -> FloatType;
+    /// The tensor whose type decides the working type `R`.
+    fn tensor(&self) -> FloatSpan;
 
-    fn items(&self) -> u64;
+    /// Unless the plan says otherwise, the items are that tensor's elements.
+    #[inline(always)]
+    fn items(&self) -> u64 {
+        self.tensor().len
+    }
 
     /// # Safety
     /// As [`Elementwise::item`].
@@ -29,9 +34,9 @@ impl<P: Floatwise> Elementwise for P {
 
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: both traits have the same items, and one arm runs.
         unsafe {
-            match self.float() {
+            match self.tensor().float {
                 FloatType::F64 => Floatwise::item::<f64>(self, index),
                 FloatType::F16 | FloatType::BF16 | FloatType::F32 => {
                     Floatwise::item::<f32>(self, index)

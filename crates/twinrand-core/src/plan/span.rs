@@ -69,7 +69,7 @@ impl<T> Span<T> {
     #[inline(always)]
     pub unsafe fn read(self, index: u64) -> T {
         self.debug_assert_inside(index);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index inside a live span is an aligned element, and nothing is writing it.
         unsafe { self.at(index).read() }
     }
 
@@ -78,7 +78,7 @@ impl<T> Span<T> {
     #[inline(always)]
     pub unsafe fn write(self, index: u64, value: T) {
         self.debug_assert_inside(index);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index inside a live span is an aligned element, and nothing else is using it.
         unsafe { self.at(index).write(value) }
     }
 
@@ -95,7 +95,7 @@ impl<T> Span<T> {
         for (member, &value) in values.iter().enumerate() {
             let index = index.wrapping_add(member as u64);
             if index < self.len {
-                // SAFETY: inside the span, which the caller vouches for.
+                // SAFETY: the span is live, and the index was just compared with its length.
                 unsafe { self.write(index, value) }
             }
         }
@@ -105,7 +105,7 @@ impl<T> Span<T> {
     /// The span is live for `'a` in this back end's memory, and nothing writes it meanwhile.
     #[inline(always)]
     pub unsafe fn as_slice<'a>(self) -> &'a [T] {
-        // SAFETY: the caller's promise.
+        // SAFETY: a live span is `len` aligned elements, which stay as they are for `'a`.
         unsafe { core::slice::from_raw_parts(self.start, self.len as usize) }
     }
 
@@ -113,7 +113,7 @@ impl<T> Span<T> {
     /// The span is live for `'a` in this back end's memory, and nothing else uses it meanwhile.
     #[inline(always)]
     pub unsafe fn as_mut_slice<'a>(self) -> &'a mut [T] {
-        // SAFETY: the caller's promise.
+        // SAFETY: a live span is `len` aligned elements, which nothing else uses for `'a`.
         unsafe { core::slice::from_raw_parts_mut(self.start, self.len as usize) }
     }
 }

@@ -3,7 +3,7 @@
 
 use half::f16;
 
-use super::Span;
+use super::footprint::Region;
 use super::index_map::IndexMap;
 use crate::{Element, math};
 
@@ -100,12 +100,10 @@ impl Strided {
         matches!(self.kind, Kind::I32 | Kind::I8)
     }
 
-    /// The bytes from the first element to the end of the last.
-    pub fn reach(&self) -> Span<u8> {
-        Span {
-            start: self.start,
-            len: self.map.reach() * with_scalar!(self.kind, |T| size_of::<T>() as u64),
-        }
+    /// The memory from the first element to the last.
+    pub fn reach(&self) -> Region {
+        let size = with_scalar!(self.kind, |T| size_of::<T>());
+        Region::of_numbers(self.start, self.map.reach(), size)
     }
 
     /// The address at an offset, where `T` has the size of an element.
@@ -117,7 +115,7 @@ impl Strided {
     #[inline(always)]
     pub(super) unsafe fn value(&self, index: u64) -> f64 {
         let offset = self.map.offset(index);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count has its offset within the reach, and `T` is the elements' type.
         with_scalar!(self.kind, |T| unsafe { self.at::<T>(offset).read() }
             .exact())
     }
@@ -132,7 +130,7 @@ impl Strided {
         with_scalar!(self.kind, |T| {
             let cast = T::cast_from(value);
             let settled = if value.is_nan() { T::SETTLED_NAN } else { cast };
-            // SAFETY: the caller's promise.
+            // SAFETY: an index below the count has its offset within the reach, and `T` is the elements' type.
             unsafe { self.at::<T>(offset).write(settled) }
         })
     }
@@ -140,7 +138,7 @@ impl Strided {
     #[inline(always)]
     pub(super) unsafe fn bits(&self, index: u64) -> u64 {
         let offset = self.map.offset(index);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count has its offset within the reach, and each arm has the elements' size.
         unsafe {
             match self.kind {
                 Kind::I8 => self.at::<u8>(offset).read().into(),
@@ -155,7 +153,7 @@ impl Strided {
     #[inline(always)]
     pub(super) unsafe fn set_bits(&self, index: u64, bits: u64) {
         let offset = self.map.offset(index);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count has its offset within the reach, and each arm has the elements' size.
         unsafe {
             match self.kind {
                 Kind::I8 => self.at::<u8>(offset).write(bits as u8),

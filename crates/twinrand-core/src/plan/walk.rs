@@ -112,8 +112,13 @@ impl Walk {
 
     /// Whether tensors of these lengths hold every element. No step is negative, so the last goes furthest.
     pub fn is_within(&self, lens: &[u64]) -> bool {
-        let places = self.at(self.len - 1).places;
-        places.iter().zip(lens).all(|(place, len)| place < len)
+        let last_place = |tensor: usize| {
+            self.axes().try_fold(0u64, |place, (extent, step)| {
+                place.checked_add((extent - 1).checked_mul(step.places[tensor])?)
+            })
+        };
+        let holds = |(tensor, &len)| last_place(tensor).is_some_and(|place| place < len);
+        lens.iter().enumerate().all(holds)
     }
 
     /// How many elements from `element` on lie along the fastest axis, and the step between them.

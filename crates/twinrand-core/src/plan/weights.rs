@@ -19,9 +19,10 @@ pub struct CheckWeights {
     pub classes: NonZeroU32,
 }
 
-impl Footprint for CheckWeights {
+// SAFETY: the items are the weights, every row has a word, and `first_fault` is one word.
+unsafe impl Footprint for CheckWeights {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.weights.bytes())
+        memory.reads(self.weights)
             && memory.writes(self.first_fault)
             && memory.writes(self.live_rows)
             && self.first_fault.len == 1
@@ -39,28 +40,19 @@ impl Elementwise for CheckWeights {
 
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
-        // SAFETY: the caller's promise. The words are only used atomically.
+        // SAFETY: the index is a weight's, and one that is not first in its row has one before it. Each row has
+        // a word, and the words are only used atomically.
         unsafe {
             let weight = self.weights.read::<f64>(index);
             if !(0.0..f64::INFINITY).contains(&weight) {
                 AtomicU32::from_ptr(self.first_fault.start).fetch_max(!(index as u32), Relaxed);
-            } else if weight > 0.0 && !self.follows_positive(index) {
+            } else if weight > 0.0
+                // A positive weight just before this one marks the row, so fewer threads write its word at once.
+                && !(index as u32 % self.classes != 0 && self.weights.read::<f64>(index - 1) > 0.0)
+            {
                 let row = index as u32 / self.classes;
                 AtomicU32::from_ptr(self.live_rows.at(row.into())).store(1, Relaxed);
             }
         }
-    }
-}
-
-impl CheckWeights {
-    /// Whether the weight before this one is positive, and so marks the row. Then this one need not, and
-    /// fewer threads write the row's word at once.
-    ///
-    /// # Safety
-    /// As [`Elementwise::item`].
-    #[inline(always)]
-    unsafe fn follows_positive(&self, index: u64) -> bool {
-        // SAFETY: the caller's promise; a weight that is not first in its row has one before it.
-        index as u32 % self.classes != 0 && unsafe { self.weights.read::<f64>(index - 1) } > 0.0
     }
 }

@@ -26,9 +26,10 @@ pub fn binomial<R: Intrinsics>(rng: &mut Rng, count: R, p: R, float: FloatType) 
     }
     let counts_failures = p > R::from_f32(0.5);
     let p = if counts_failures { R::ONE - p } else { p };
-    let events = match rounded_to(float, count * p) >= R::from_f32(LEAST_MEAN_FOR_REJECTION) {
-        true => transformed_rejection(rng, count, p, float),
-        false => waiting_times(rng, count, p),
+    let events = if rounded_to(float, count * p) >= R::from_f32(LEAST_MEAN_FOR_REJECTION) {
+        transformed_rejection(rng, count, p, float)
+    } else {
+        waiting_times(rng, count, p)
     };
     if counts_failures {
         count - events

@@ -1,12 +1,11 @@
-//! A back end that is chosen at run time.
+//! One of the two back ends.
 
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use crate::{Cpu, Cuda, Error, Result};
 
-/// A back end that is chosen when the program runs. Every generator takes it, and gives the same bytes on
-/// each.
+/// Where a generator runs. It gives the same bytes on each.
 ///
 /// ```
 /// use twinrand::curand::{Generator, Request};
@@ -21,9 +20,7 @@ use crate::{Cpu, Cuda, Error, Result};
 /// # Ok::<(), twinrand::Error>(())
 /// ```
 ///
-/// Its memory is a [`Buffer`](crate::Buffer) that it made, or any other memory through
-/// [`View::for_device`](crate::View::for_device) or [`AnyView`](crate::AnyView). Memory that is somewhere
-/// else is an [`Error::WrongDevice`].
+/// [`Memory`](crate::Memory) that is somewhere else is an [`Error::WrongDevice`].
 ///
 /// It prints as, and parses from, `cpu` or `cuda:0`. It also parses from `cuda`, and from `best`.
 #[derive(Clone, Debug)]
@@ -51,6 +48,12 @@ impl From<Cpu> for Device {
 impl From<Cuda> for Device {
     fn from(gpu: Cuda) -> Self {
         Self::Cuda(gpu)
+    }
+}
+
+impl<D: Clone + Into<Self>> From<&D> for Device {
+    fn from(device: &D) -> Self {
+        device.clone().into()
     }
 }
 

@@ -2,11 +2,10 @@
 
 use twinrand_core::plan::Span;
 
-use crate::cpu::RunOnCpu;
-use crate::cuda::RunOnGpu;
+use crate::backend::cpu::RunOnCpu;
+use crate::backend::cuda::RunOnGpu;
 use crate::error::require;
-use crate::memory::sealed::Place;
-use crate::memory::with_room;
+use crate::error::with_room;
 use crate::{Device, Result};
 
 /// A description of work that both back ends can do.
@@ -22,7 +21,7 @@ impl Device {
     /// nothing else uses what the plan writes. Work on a GPU is ordered before every later safe
     /// access, so it is enough that this holds during the call.
     pub(crate) unsafe fn run(&self, plan: &impl Plan) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: each back end asks what this does, of memory that is its own.
         unsafe {
             match self {
                 Self::Cpu(cpu) => plan.run_on_cpu(*cpu),
@@ -37,7 +36,7 @@ impl Device {
     /// As [`run`](Self::run).
     pub(crate) unsafe fn write<T: Copy>(&self, to: Span<T>, values: &[T]) -> Result<()> {
         assert!(values.len() as u64 <= to.len, "the copy fits its target");
-        // SAFETY: the caller's promise, and the length just checked.
+        // SAFETY: `to` is live memory of this device, with the room just checked.
         unsafe {
             match self {
                 Self::Cpu(_) => to.start.copy_from(values.as_ptr(), values.len()),
@@ -54,7 +53,7 @@ impl Device {
     pub(crate) unsafe fn read<T: Copy>(&self, from: Span<T>) -> Result<Vec<T>> {
         let len = from.len as usize;
         let mut values = with_room(len)?;
-        // SAFETY: the caller's promise; the copy fills the `len` elements just reserved.
+        // SAFETY: `from` is live, and the copy fills the `len` elements just reserved with its values.
         unsafe {
             match self {
                 Self::Cpu(_) => from.start.copy_to(values.as_mut_ptr(), len),
@@ -71,7 +70,7 @@ impl Device {
     /// As [`run`](Self::run).
     pub(crate) unsafe fn copy<T: Copy>(&self, to: Span<T>, from: Span<T>) -> Result<()> {
         assert_eq!(to.len, from.len, "the copy fits its target");
-        // SAFETY: the caller's promise, and the length just checked.
+        // SAFETY: both are live memory of this device, of the one length just checked.
         unsafe {
             match self {
                 Self::Cpu(_) => to.start.copy_from(from.start, from.len as usize),
@@ -86,7 +85,7 @@ impl Device {
     /// # Safety
     /// As [`run`](Self::run).
     pub(crate) unsafe fn clear<T>(&self, span: Span<T>) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the span is live memory of this device, and only its own bytes are set.
         unsafe {
             match self {
                 Self::Cpu(_) => span.start.write_bytes(0, span.len as usize),
@@ -126,17 +125,8 @@ impl Device {
         Ok(())
     }
 
-    /// Where this device's memory is.
-    pub(crate) fn place(&self) -> Place {
-        match self {
-            Self::Cpu(_) => Place::Host,
-            Self::Cuda(_) => Place::Gpu,
-        }
-    }
-
-    /// Whether it runs thousands of threads at once, which changes what is worth precomputing.
-    pub(crate) fn has_many_threads(&self) -> bool {
-        self.place() == Place::Gpu
+    pub(crate) fn is_gpu(&self) -> bool {
+        matches!(self, Self::Cuda(_))
     }
 
     /// Calls `work` on ranges of at most `grain` that cover `0..count`, on the host's threads.

@@ -6,8 +6,8 @@ use twinrand_core::plan::curand::device_states::XorwowStates;
 use twinrand_core::plan::{Each, Span};
 
 use crate::error::at_most;
-use crate::memory::{Call, Workspace};
-use crate::{Backend, Memory, Result};
+use crate::memory::{Call, Use, Workspace};
+use crate::{Device, Memory, Result};
 
 /// Sets `states[i]` as `curand_init(seed, first_subsequence + i, offset)` does, for kernels that keep
 /// a XORWOW state for each thread. The states have the layout of cuRAND's `curandState`.
@@ -19,23 +19,30 @@ use crate::{Backend, Memory, Result};
 /// let cpu = Cpu::new();
 /// let mut states = cpu.zeros(1024)?;
 /// curand::xorwow_states(&cpu, &mut states, 42, 0, 0)?;
-/// assert_eq!(states[1000].word(), State::xorwow(42, 1000, 0).word());
+/// assert_eq!(cpu.download(&states)?[1000].word(), State::xorwow(42, 1000, 0).word());
 /// # Ok::<(), twinrand::Error>(())
 /// ```
 ///
 /// # Errors
 /// If the last subsequence would pass `u64::MAX`, or `states` is on another GPU.
 #[doc(alias = "curand_init")]
-pub fn xorwow_states<B: Backend>(
-    backend: &B,
-    states: &mut (impl Memory<B, State<Xorwow>> + ?Sized),
+pub fn xorwow_states(
+    device: impl Into<Device>,
+    states: &mut (impl Memory<State<Xorwow>> + ?Sized),
     seed: u64,
     first_subsequence: u64,
     offset: u64,
 ) -> Result<()> {
-    let mut workspace = Workspace::new(backend.clone().into());
+    let mut workspace = Workspace::new(device.into());
     let mut call = workspace.call();
-    let out = call.writable("the states", states)?;
+    let len = states.span().len;
+    let bytes = call
+        .lend("the states", Use::Write(states.bytes_to_write()))?
+        .bytes();
+    let out = Span {
+        start: bytes.start.cast(),
+        len,
+    };
     at_most(
         "the last subsequence",
         u128::from(first_subsequence) + u128::from(out.len.saturating_sub(1)),

@@ -15,13 +15,13 @@ pub(crate) const MOST_DIMENSIONS: u32 = 20_000;
 static JOE_KUO: &[u8] = include_bytes!("../../data/sobol.bin");
 
 /// One dimension at 64 bits. At 32 bits it is the upper halves of the first 32 numbers.
-pub(super) struct Dimension {
+pub(crate) struct Dimension {
     pub numbers: [u64; 64],
     pub shift: u64,
 }
 
 /// Joe and Kuo's dimensions, in order.
-pub(super) fn plain() -> impl Iterator<Item = Dimension> {
+pub(crate) fn plain() -> impl Iterator<Item = Dimension> {
     let mut bits = JOE_KUO
         .iter()
         .flat_map(|byte| (0..8).map(move |bit| u32::from(byte >> bit & 1)));
@@ -43,7 +43,7 @@ pub(super) fn plain() -> impl Iterator<Item = Dimension> {
 }
 
 /// Our own scramble. Dimension `d` takes its bits from Philox's subsequence `d` of the seed.
-pub(super) fn seeded(seed: u64) -> impl Iterator<Item = Dimension> {
+pub(crate) fn seeded(seed: u64) -> impl Iterator<Item = Dimension> {
     plain()
         .zip(0..)
         .map(move |(Dimension { mut numbers, .. }, dimension)| {
@@ -56,7 +56,7 @@ pub(super) fn seeded(seed: u64) -> impl Iterator<Item = Dimension> {
 }
 
 /// cuRAND's scramble, which follows from no published rule, inside the user's own libcurand.
-pub(super) struct CurandScramble {
+pub(crate) struct CurandScramble {
     numbers: &'static [[u64; 64]],
     shifts: &'static [u64],
 }

@@ -1,23 +1,21 @@
 //! The generator that users hold.
 
-use std::marker::PhantomData;
-
 use twinrand_core::device::Sobol;
 use twinrand_core::engine::SobolWord;
 
+use super::algorithm::{Algorithm, Change};
 use super::dialect::Dialect;
 use super::poisson::PoissonTables;
 use super::recipe::{Moments, Recipe};
 use super::state::Saved;
-use super::stream::{Change, Stream};
 use super::{Kind, Ordering, Request, State};
-use crate::cpu::DefaultFloatMode;
+use crate::backend::cpu::DefaultFloatMode;
 use crate::error::require_output_type;
-use crate::format::Format;
 use crate::memory::Workspace;
-use crate::{AnyView, Backend, Cuda, DType, Device, Element, Error, Float, Output, Result};
+use crate::state::Format;
+use crate::{AnyView, Cuda, DType, Device, Element, Error, Float, Memory, Result};
 
-/// A `curandGenerator_t` on back end `B`.
+/// A `curandGenerator_t`.
 ///
 /// Calls of any types and lengths go on from one another as cuRAND's do. `f16` and `bf16` outputs are
 /// the `f32` values, rounded to nearest.
@@ -28,15 +26,8 @@ use crate::{AnyView, Backend, Cuda, DType, Device, Element, Error, Float, Output
 /// the dimensions.
 #[doc(alias = "curandGenerator_t")]
 #[derive(Debug)]
-pub struct Generator<B> {
-    inner: Inner,
-    backend: PhantomData<B>,
-}
-
-/// A generator without its back end's type.
-#[derive(Debug)]
-struct Inner {
-    stream: Box<dyn Stream>,
+pub struct Generator {
+    stream: Box<dyn Algorithm>,
     poisson: PoissonTables,
     workspace: Workspace,
 }
@@ -49,99 +40,64 @@ enum Rules {
     Curands(Dialect),
 }
 
-impl Inner {
-    fn fill(&mut self, request: Request, out: AnyView, rules: Rules) -> Result<()> {
-        let (stream, mut call) = (&mut self.stream, self.workspace.call());
-        let target = call.target(out)?;
-        let dtype = target.out.dtype;
-        let moments = |mean, std| match rules {
-            Rules::Ours => Moments::new(mean, std, dtype).finite(),
-            Rules::Curands(_) => Ok(Moments::new(mean, std, dtype)),
-        };
-        let recipe = match request {
-            Request::Bits => Recipe::Bits,
-            Request::Uniform => Recipe::Uniform,
-            Request::Normal { mean, std } => Recipe::Normal(moments(mean, std)?),
-            Request::LogNormal { mean, std } => Recipe::LogNormal(moments(mean, std)?),
-            Request::Poisson { rate } => {
-                require_output_type("poisson", dtype, &[DType::U32])?;
-                let (kind, keep_all) = (stream.kind(), stream.is_capturable());
-                self.poisson.recipe(&mut call, kind, rate, keep_all)?
-            }
-        };
-        let recipe = match rules {
-            Rules::Ours if stream.is_capturable() => recipe,
-            Rules::Ours => call.device().refuse_capture().map(|()| recipe)?,
-            Rules::Curands(dialect) => {
-                stream.follow(dialect);
-                dialect.recipe(recipe, stream.kind(), dtype)
-            }
-        };
-        stream.fill(&mut call, recipe, target)
-    }
-}
-
-impl<B: Backend> Generator<B> {
+impl Generator {
     /// `curandCreateGenerator`: seed 0, offset 0, the default ordering and one dimension.
     ///
     /// # Errors
     /// If `kind` has cuRAND's Sobol scramble, and libcurand cannot be loaded.
     #[doc(alias("curandCreateGenerator", "curandCreateGeneratorHost"))]
-    pub fn new(backend: B, kind: Kind) -> Result<Self> {
-        Self::from_saved(backend, Saved::new(kind, 0))
+    pub fn new(device: impl Into<Device>, kind: Kind) -> Result<Self> {
+        Self::from_saved(device, Saved::new(kind, 0))
     }
 
     /// Philox4x32-10.
-    pub fn philox(backend: B, seed: u64) -> Self {
-        Self::seeded(backend, Kind::Philox, seed)
+    pub fn philox(device: impl Into<Device>, seed: u64) -> Self {
+        Self::seeded(device, Kind::Philox, seed)
     }
 
     /// XORWOW, cuRAND's default generator.
-    pub fn xorwow(backend: B, seed: u64) -> Self {
-        Self::seeded(backend, Kind::Xorwow, seed)
+    pub fn xorwow(device: impl Into<Device>, seed: u64) -> Self {
+        Self::seeded(device, Kind::Xorwow, seed)
     }
 
     /// MRG32k3a.
-    pub fn mrg32k3a(backend: B, seed: u64) -> Self {
-        Self::seeded(backend, Kind::Mrg32k3a, seed)
+    pub fn mrg32k3a(device: impl Into<Device>, seed: u64) -> Self {
+        Self::seeded(device, Kind::Mrg32k3a, seed)
     }
 
     /// MTGP32, the Mersenne Twister for graphics processors.
-    pub fn mtgp32(backend: B, seed: u64) -> Self {
-        Self::seeded(backend, Kind::Mtgp32, seed)
+    pub fn mtgp32(device: impl Into<Device>, seed: u64) -> Self {
+        Self::seeded(device, Kind::Mtgp32, seed)
     }
 
     /// MT19937. As in cuRAND, only the low 32 bits of the seed count.
-    pub fn mt19937(backend: B, seed: u64) -> Self {
-        Self::seeded(backend, Kind::Mt19937, seed)
+    pub fn mt19937(device: impl Into<Device>, seed: u64) -> Self {
+        Self::seeded(device, Kind::Mt19937, seed)
     }
 
     /// A generator that goes on from `state`.
     ///
     /// # Errors
     /// If the state was loaded from a damaged file, and as [`new`](Self::new).
-    pub fn resume(backend: B, state: &State) -> Result<Self> {
-        Self::from_saved(backend, state.generator.clone())
+    pub fn resume(device: impl Into<Device>, state: &State) -> Result<Self> {
+        Self::from_saved(device, state.generator.clone())
     }
 
-    fn seeded(backend: B, kind: Kind, seed: u64) -> Self {
-        Self::from_saved(backend, Saved::new(kind, seed)).expect("a new state is sound")
+    fn seeded(device: impl Into<Device>, kind: Kind, seed: u64) -> Self {
+        Self::from_saved(device, Saved::new(kind, seed)).expect("a new state is sound")
     }
 
-    pub(super) fn from_saved(backend: B, saved: Saved) -> Result<Self> {
+    pub(super) fn from_saved(device: impl Into<Device>, saved: Saved) -> Result<Self> {
         Ok(Self {
-            inner: Inner {
-                stream: saved.resume()?,
-                poisson: PoissonTables::default(),
-                workspace: Workspace::new(backend.into()),
-            },
-            backend: PhantomData,
+            stream: saved.resume()?,
+            poisson: PoissonTables::default(),
+            workspace: Workspace::new(device.into()),
         })
     }
 
     /// Which of cuRAND's generators this is.
     pub fn kind(&self) -> Kind {
-        self.inner.stream.kind()
+        self.stream.kind()
     }
 
     /// The current position.
@@ -151,7 +107,7 @@ impl<B: Backend> Generator<B> {
     pub fn state(&self) -> Result<State> {
         Ok(State {
             format: Format,
-            generator: self.inner.stream.save(&self.inner.workspace)?,
+            generator: self.stream.save(&self.workspace)?,
         })
     }
 
@@ -162,7 +118,7 @@ impl<B: Backend> Generator<B> {
     #[doc(alias("curandGenerate", "curandGenerateLongLong"))]
     pub fn bits<T: Element + Into<u64>>(
         &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
     ) -> Result<()> {
         self.fill(Request::Bits, AnyView::new(out))
     }
@@ -172,7 +128,7 @@ impl<B: Backend> Generator<B> {
     /// A value is `(x + 1/2) / 2^n` for `n` random bits `x`, which can round to 1. MRG32k3a's is its output
     /// over its modulus.
     #[doc(alias("curandGenerateUniform", "curandGenerateUniformDouble"))]
-    pub fn uniform<T: Float>(&mut self, out: &mut (impl Output<B, T> + ?Sized)) -> Result<()> {
+    pub fn uniform<T: Float>(&mut self, out: &mut (impl Memory<T> + ?Sized)) -> Result<()> {
         self.fill(Request::Uniform, AnyView::new(out))
     }
 
@@ -189,7 +145,7 @@ impl<B: Backend> Generator<B> {
     #[doc(alias("curandGenerateNormal", "curandGenerateNormalDouble"))]
     pub fn normal<T: Float>(
         &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
         mean: T::Real,
         std: T::Real,
     ) -> Result<()> {
@@ -205,7 +161,7 @@ impl<B: Backend> Generator<B> {
     #[doc(alias("curandGenerateLogNormal", "curandGenerateLogNormalDouble"))]
     pub fn log_normal<T: Float>(
         &mut self,
-        out: &mut (impl Output<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
         mean: T::Real,
         std: T::Real,
     ) -> Result<()> {
@@ -222,7 +178,7 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// Unless the rate is above 0 and at most 400,000.
     #[doc(alias = "curandGeneratePoisson")]
-    pub fn poisson(&mut self, out: &mut (impl Output<B, u32> + ?Sized), rate: f64) -> Result<()> {
+    pub fn poisson(&mut self, out: &mut (impl Memory<u32> + ?Sized), rate: f64) -> Result<()> {
         self.fill(Request::Poisson { rate }, AnyView::new(out))
     }
 
@@ -231,10 +187,10 @@ impl<B: Backend> Generator<B> {
     /// # Errors
     /// As the call's typed method, and if the call has no form for the output's type.
     pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
-        self.inner.fill(request, out, Rules::Ours)
+        self.serve(request, out, Rules::Ours)
     }
 
-    beside_fill!(Request, inner.workspace);
+    beside_fill!(Request, workspace);
 
     /// The device API's state for each dimension of a Sobol generator, at its next point. This stands
     /// for `curandGetDirectionVectors`, `curandGetScrambleConstants` and `curand_init`.
@@ -244,10 +200,10 @@ impl<B: Backend> Generator<B> {
     #[doc(alias("curandGetDirectionVectors32", "curandGetDirectionVectors64"))]
     #[doc(alias("curandGetScrambleConstants32", "curandGetScrambleConstants64"))]
     pub fn sobol_states<W: SobolWord>(&self) -> Result<Vec<Sobol<W>>> {
-        match self.inner.stream.save(&self.inner.workspace)? {
+        match self.stream.save(&self.workspace)? {
             Saved::Sobol(state) => state.device_states(),
             _ => Err(Error::Unsupported {
-                generator: self.kind(),
+                generator: self.kind().to_string(),
                 what: "Sobol states",
             }),
         }
@@ -314,13 +270,39 @@ impl<B: Backend> Generator<B> {
     }
 
     pub(super) fn change(&mut self, change: Change) -> Result<()> {
-        self.inner
-            .stream
-            .change(&mut self.inner.workspace.call(), change)
+        self.stream.change(&mut self.workspace.call(), change)
     }
-}
 
-impl Generator<Cuda> {
+    fn serve(&mut self, request: Request, out: AnyView, rules: Rules) -> Result<()> {
+        let (stream, mut call) = (&mut self.stream, self.workspace.call());
+        let target = call.target(out)?;
+        let dtype = target.out.dtype;
+        let moments = |mean, std| match rules {
+            Rules::Ours => Moments::new(mean, std, dtype).finite(),
+            Rules::Curands(_) => Ok(Moments::new(mean, std, dtype)),
+        };
+        let recipe = match request {
+            Request::Bits => Recipe::Bits,
+            Request::Uniform => Recipe::Uniform,
+            Request::Normal { mean, std } => Recipe::Normal(moments(mean, std)?),
+            Request::LogNormal { mean, std } => Recipe::LogNormal(moments(mean, std)?),
+            Request::Poisson { rate } => {
+                require_output_type("poisson", dtype, &[DType::U32])?;
+                let (kind, keep_all) = (stream.kind(), stream.is_capturable());
+                self.poisson.recipe(&mut call, kind, rate, keep_all)?
+            }
+        };
+        let recipe = match rules {
+            Rules::Ours if stream.is_capturable() => recipe,
+            Rules::Ours => call.device().refuse_capture().map(|()| recipe)?,
+            Rules::Curands(dialect) => {
+                stream.follow(dialect);
+                dialect.recipe(recipe, stream.kind(), dtype)
+            }
+        };
+        stream.fill(&mut call, recipe, target)
+    }
+
     /// Moves a Philox generator's position into GPU memory, so that its fills can be captured in a CUDA
     /// graph and each replay gives the next numbers. Call it before the capture begins.
     ///
@@ -330,42 +312,40 @@ impl Generator<Cuda> {
     /// # Errors
     /// If the generator is not Philox.
     pub fn make_capturable(&mut self) -> Result<()> {
-        self.inner.workspace.device().refuse_capture()?;
-        self.inner
-            .stream
-            .make_capturable(&mut self.inner.workspace.call())
+        self.workspace.device().refuse_capture()?;
+        self.stream.make_capturable(&mut self.workspace.call())
     }
 }
 
-/// For [`DropIn`](super::drop_in::DropIn).
-impl Generator<Device> {
+/// For the stand-in for libcurand.
+impl Generator {
     /// # Safety
     /// As [`Workspace::jump_to`].
-    pub(super) unsafe fn jump_to(&mut self, gpu: &Cuda) -> &mut Self {
-        // SAFETY: the caller's promise.
-        unsafe { self.inner.workspace.jump_to(gpu.clone().into()) };
+    pub(crate) unsafe fn jump_to(&mut self, gpu: &Cuda) -> &mut Self {
+        // SAFETY: the stream that the caller vouches for is passed on unchanged.
+        unsafe { self.workspace.jump_to(gpu.clone().into()) };
         self
     }
 
     /// A fill that is being captured must come straight after [`prepare_for_graph`](Self::prepare_for_graph).
-    pub(super) fn fill_as_curand(
+    pub(crate) fn fill_as_curand(
         &mut self,
         dialect: Dialect,
         request: Request,
         out: AnyView,
     ) -> Result<()> {
-        self.inner.fill(request, out, Rules::Curands(dialect))
+        self.serve(request, out, Rules::Curands(dialect))
     }
 
-    pub(super) fn set_up(&mut self) -> Result<()> {
-        self.inner.stream.set_up(&mut self.inner.workspace.call())
+    pub(crate) fn set_up(&mut self) -> Result<()> {
+        self.stream.set_up(&mut self.workspace.call())
     }
 
     /// Does, outside the graph, all of the next fill that must not be replayed.
-    pub(super) fn prepare_for_graph(&mut self, request: Request) -> Result<()> {
-        let (stream, call) = (&mut self.inner.stream, &mut self.inner.workspace.call());
+    pub(crate) fn prepare_for_graph(&mut self, request: Request) -> Result<()> {
+        let (stream, call) = (&mut self.stream, &mut self.workspace.call());
         if let Request::Poisson { rate } = request {
-            self.inner.poisson.keep(call, stream.kind(), rate)?;
+            self.poisson.keep(call, stream.kind(), rate)?;
         }
         stream.prepare_for_graph(call)
     }

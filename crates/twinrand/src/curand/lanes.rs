@@ -8,15 +8,15 @@ use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
 use twinrand_core::plan::Each;
 use twinrand_core::plan::curand::draws::{mrg_draws, word_draws};
 use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, LaneSetup, Lanes};
-use twinrand_core::plan::curand::runs::Place;
+use twinrand_core::plan::curand::runs::LanePlace;
 use twinrand_core::transform::host::OnHost;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
+use super::algorithm::{Algorithm, Change};
 use super::positions::Positions;
 use super::recipe::Recipe;
 use super::settings::Settings;
 use super::state::Saved;
-use super::stream::{Change, Stream};
 use super::{Kind, Ordering};
 use crate::memory::{Call, Runnable, Scratch, Target, Workspace};
 use crate::{Device, Element, Result};
@@ -34,7 +34,7 @@ fn lane_count(kind: Kind, ordering: Ordering) -> u32 {
 
 /// The steps that are quicker to take than setting up `lanes` lanes is.
 fn longest_walk(device: &Device, kind: Kind, lanes: u64) -> u64 {
-    match (device.has_many_threads(), kind) {
+    match (device.is_gpu(), kind) {
         // All lanes are set up at once, so either way a launch is most of the time.
         (true, _) => 1 << 20,
         (_, Kind::Xorwow) => 2048 * lanes,
@@ -131,7 +131,7 @@ where
             values: T::VALUES as u64,
             steps: T::WORDS as u64,
         };
-        let visit = |place: Place, visits| Place {
+        let visit = |place: LanePlace, visits| LanePlace {
             position: place.position.wrapping_add(visits * T::WORDS as u64),
             ..place
         };
@@ -162,15 +162,15 @@ where
             values: 1,
             steps: POISSON_STEPS,
         };
-        let visit = |place: Place, visits: u64| {
-            let drawn = visits - u64::from(place.spare != Place::NO_SPARE);
+        let visit = |place: LanePlace, visits: u64| {
+            let drawn = visits - u64::from(place.spare != LanePlace::NO_SPARE);
             let position = place.position.wrapping_add(drawn.next_multiple_of(2));
-            Place {
+            LanePlace {
                 position,
                 spare: if drawn % 2 == 1 {
                     position.wrapping_sub(2)
                 } else {
-                    Place::NO_SPARE
+                    LanePlace::NO_SPARE
                 },
             }
         };
@@ -191,7 +191,7 @@ where
         call: &mut Call,
         target: Target,
         unit: Unit,
-        visit: impl Fn(Place, u64) -> Place + Copy,
+        visit: impl Fn(LanePlace, u64) -> LanePlace + Copy,
         plan: impl FnOnce(Lanes<E>, u64, u64) -> P,
     ) -> Result<()> {
         let total = target.total.div_ceil(unit.values);
@@ -265,10 +265,12 @@ where
             cursor: positions.cursor(),
         };
         // A GPU sets every lane up in one launch, where a launch for each short fill would double it.
-        let needed = match call.device().has_many_threads() {
-            false => unset.start..unset.end.min(units),
-            true => unset.clone(),
+        let end = if call.device().is_gpu() {
+            unset.end
+        } else {
+            unset.end.min(units)
         };
+        let needed = unset.start..end;
         if !needed.is_empty() {
             let places = positions.places(needed.clone());
             let least = places
@@ -302,7 +304,7 @@ where
 
 macro_rules! lane_stream {
     ($engine:ident, $draws:ident) => {
-        impl Stream for LaneStream<$engine> {
+        impl Algorithm for LaneStream<$engine> {
             fn kind(&self) -> Kind {
                 self.kind
             }
@@ -363,11 +365,11 @@ lane_stream!(Mrg32k3a, mrg_draws);
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::curand::stream::fill_ends;
+    use crate::curand::algorithm::fill_ends;
     use crate::{AnyView, Cpu};
 
     fn fill(
-        stream: &mut dyn Stream,
+        stream: &mut dyn Algorithm,
         workspace: &mut Workspace,
         start: u64,
         len: usize,

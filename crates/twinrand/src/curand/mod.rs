@@ -33,25 +33,22 @@
 #[macro_use]
 mod recipe;
 
+mod algorithm;
 mod device_states;
-mod dialect;
-mod directions;
-#[doc(hidden)]
-#[allow(missing_docs)]
-pub mod drop_in;
+pub(crate) mod dialect;
+pub(crate) mod directions;
 mod generator;
-mod installed;
+pub(crate) mod installed;
 mod kind;
 mod lanes;
 mod philox;
-mod poisson;
+pub(crate) mod poisson;
 mod poisson_tables;
 mod positions;
 mod request;
 mod settings;
 mod sobol;
 mod state;
-mod stream;
 mod twister;
 mod twister_lanes;
 

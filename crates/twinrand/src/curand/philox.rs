@@ -6,18 +6,18 @@ use twinrand_core::plan::curand::draws::word_draws;
 use twinrand_core::plan::curand::philox::{
     GROUP, Head, LANES, PhiloxAdvance, PhiloxFill, Resident,
 };
-use twinrand_core::plan::curand::runs::{Place, Run, Runs};
+use twinrand_core::plan::curand::runs::{LanePlace, Run, Runs};
 use twinrand_core::plan::{Each, Span};
 use twinrand_core::transform::host::OnHost;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
 use super::Kind;
+use super::algorithm::{Algorithm, Change};
 use super::dialect::Dialect;
 use super::positions::Positions;
 use super::recipe::Recipe;
 use super::settings::Settings;
 use super::state::Saved;
-use super::stream::{Change, Stream};
 use crate::memory::{Call, Runnable, Scratch, Target, Workspace};
 use crate::{Element, Error, Result};
 
@@ -51,7 +51,7 @@ impl PhiloxState {
         }
         self.settings.check(Kind::Philox)?;
         self.positions.check(LANES)?;
-        let has_spare = |run: Run| run.place.spare != Place::NO_SPARE;
+        let has_spare = |run: Run| run.place.spare != LanePlace::NO_SPARE;
         if self.positions.places(0..LANES.into()).any(has_spare) {
             return Err(Error::DamagedState("a Philox lane keeps no spare"));
         }
@@ -294,7 +294,7 @@ fn advance_resident(
     Ok(())
 }
 
-impl Stream for PhiloxStream {
+impl Algorithm for PhiloxStream {
     fn kind(&self) -> Kind {
         Kind::Philox
     }
@@ -374,7 +374,7 @@ impl Stream for PhiloxStream {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::curand::stream::fill_ends;
+    use crate::curand::algorithm::fill_ends;
     use crate::{AnyView, Cpu};
 
     fn uniform<T: Element>(stream: &mut PhiloxStream, workspace: &mut Workspace, len: usize) {

@@ -9,7 +9,7 @@ use super::Kind;
 use super::poisson_tables::{self, LnFactorials, Table};
 use super::recipe::Recipe;
 use crate::Result;
-use crate::cpu::DefaultFloatMode;
+use crate::backend::cpu::DefaultFloatMode;
 use crate::error::require;
 use crate::memory::{Call, Scratch};
 

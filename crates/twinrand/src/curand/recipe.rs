@@ -36,9 +36,12 @@ pub(super) struct Moments {
 impl Moments {
     /// As in cuRAND, the deviation may be zero or negative.
     pub fn new(mean: f64, std: f64, dtype: DType) -> Self {
-        let [mean, std] = [mean, std].map(|value| match dtype == DType::F64 {
-            true => value,
-            false => f64::from(value as f32),
+        let [mean, std] = [mean, std].map(|value| {
+            if dtype == DType::F64 {
+                value
+            } else {
+                f64::from(value as f32)
+            }
         });
         Self { mean, std }
     }
@@ -57,7 +60,7 @@ macro_rules! with_transform {
         use twinrand_core::transform::Transform;
         use twinrand_core::transform::host::{OnHost, Spread};
         use $crate::curand::recipe::Recipe;
-        use $crate::{DType, Element, Error, bf16, f16};
+        use $crate::{DType, Error, Storable, bf16, f16};
 
         match ($recipe, $dtype) {
             (Recipe::Bits, dtype) if dtype == <$draws::Bits as Transform>::Value::DTYPE => {

@@ -1,6 +1,6 @@
 //! cuRAND's setters on Philox, XORWOW and MRG32k3a.
 
-use super::stream::Change;
+use super::algorithm::Change;
 use super::{Kind, Ordering};
 use crate::{Error, Result};
 
@@ -8,10 +8,10 @@ use crate::{Error, Result};
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct Settings {
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     pub seed: u64,
     /// Where the lanes start when they are next set up. Each unit of output adds 1.
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     pub offset: u64,
     pub ordering: Ordering,
 }

@@ -9,11 +9,11 @@ use twinrand_core::plan::curand::draws::{one_word_draws, wide_draws};
 use twinrand_core::plan::curand::sobol::{Directions, SobolFill};
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
+use super::algorithm::{Algorithm, Change};
 use super::dialect::Dialect;
 use super::directions::{self, CurandScramble, Dimension, MOST_DIMENSIONS};
 use super::recipe::Recipe;
 use super::state::Saved;
-use super::stream::{Change, Stream};
 use super::{Kind, Ordering};
 use crate::error::require;
 use crate::memory::{Call, Runnable, Scratch, Target, Workspace};
@@ -35,11 +35,11 @@ pub(crate) fn check_dimensions(dimensions: u32) -> Result<()> {
 pub(super) struct SobolState {
     kind: Kind,
     /// Only our own scramble has one.
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     seed: u64,
     dimensions: u32,
     /// The index of the next point.
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     offset: u64,
     interleaved: bool,
 }
@@ -60,7 +60,7 @@ impl SobolState {
     }
 
     /// The stream at this position, which is checked first.
-    pub fn resume(self) -> Result<Box<dyn Stream>> {
+    pub fn resume(self) -> Result<Box<dyn Algorithm>> {
         check_dimensions(self.dimensions)
             .map_err(|_| Error::DamagedState("it has no such number of dimensions"))?;
         match self.kind.sobol_bits() {
@@ -211,7 +211,7 @@ impl<W: Word> SobolStream<W> {
 
 macro_rules! sobol_stream {
     ($word:ty, $draws:ident $(, $alias:ident)?) => {
-        impl Stream for SobolStream<$word> {
+        impl Algorithm for SobolStream<$word> {
             fn kind(&self) -> Kind {
                 self.state.kind
             }

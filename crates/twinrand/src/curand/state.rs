@@ -3,15 +3,15 @@
 use twinrand_core::engine::{Mrg32k3a, Xorwow};
 
 use super::Kind;
+use super::algorithm::Algorithm;
 use super::lanes::{LaneState, LaneStream};
 use super::philox::{PhiloxState, PhiloxStream};
 use super::settings::Settings;
 use super::sobol::SobolState;
-use super::stream::Stream;
 use super::twister::{TwisterState, TwisterStream};
 use super::twister_lanes::{Mt19937, Mtgp32};
 use crate::Result;
-use crate::format::{Format, family};
+use crate::state::{Format, family};
 
 /// Everything that decides a [`Generator`](super::Generator)'s next bytes.
 ///
@@ -51,7 +51,7 @@ impl Saved {
     }
 
     /// The stream at this position, which is checked first: it may have come from a file.
-    pub fn resume(self) -> Result<Box<dyn Stream>> {
+    pub fn resume(self) -> Result<Box<dyn Algorithm>> {
         Ok(match self {
             Self::Philox(state) => {
                 state.check()?;

@@ -6,11 +6,11 @@ use twinrand_core::plan::curand::twister::TwisterFill;
 use twinrand_core::transform::one_word::CoarsePoissonFromNormal;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
 
+use super::algorithm::{Algorithm, Change};
 use super::dialect::Dialect;
 use super::recipe::Recipe;
 use super::settings::has_ordering;
 use super::state::Saved;
-use super::stream::{Change, Stream};
 use super::twister_lanes::{Lanes, Mt19937, Mtgp32};
 use super::{Kind, Ordering};
 use crate::error::at_most;
@@ -25,7 +25,7 @@ const LONGEST_STREAM: u64 = 1 << 63;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 struct Origin {
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     seed: u64,
     ordering: Ordering,
 }
@@ -36,7 +36,7 @@ struct Origin {
 pub(super) struct TwisterState {
     origin: Origin,
     /// The words given out so far.
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     position: u64,
     /// The stream that starts when the current round is spent.
     next: Option<Origin>,
@@ -265,7 +265,7 @@ impl<L: Lanes> TwisterStream<L> {
 
 macro_rules! twister_stream {
     ($lanes:ident, $draws:ident, $from_normal:ident $(, $inversion:ident)?) => {
-        impl Stream for TwisterStream<$lanes> {
+        impl Algorithm for TwisterStream<$lanes> {
             fn kind(&self) -> Kind {
                 Kind::$lanes
             }
@@ -322,7 +322,7 @@ twister_stream!(Mt19937, mt19937_draws, CoarsePoissonFromNormal);
 mod tests {
     use super::*;
     use crate::Cpu;
-    use crate::curand::stream::fill_ends;
+    use crate::curand::algorithm::fill_ends;
 
     /// The words are those of cuRAND on an H100: a fill, three replays of a second, and a third.
     #[test]

@@ -61,11 +61,7 @@ impl Lanes for Mtgp32 {
 
     /// Each lane has a polynomial of its own, so a jump takes one of the host's cores a fifth of a second.
     fn longest_walk(device: &Device) -> u64 {
-        if device.has_many_threads() {
-            1 << 17
-        } else {
-            1 << 12
-        }
+        if device.is_gpu() { 1 << 17 } else { 1 << 12 }
     }
 
     fn set_up(
@@ -158,7 +154,7 @@ impl Lanes for Mt19937 {
             .div_ceil(mt19937::GROUP as u64)
             .clamp(TILE_LANES as u64, all.len);
         // A GPU makes the rest as soon as a second fill needs more, so that a loop stalls only once.
-        if call.device().has_many_threads() && (2..needed).contains(&self.ready) {
+        if call.device().is_gpu() && (2..needed).contains(&self.ready) {
             needed = all.len;
         }
         while self.ready < needed {

@@ -12,7 +12,7 @@ use super::tensor::{Borrowed, Tensor};
 use super::{Layout, Scalar, Streams, TensorViewMut};
 use crate::error::{require, require_finite};
 use crate::memory::{Call, Runnable};
-use crate::{AnyView, Backend, Device, Result};
+use crate::{AnyView, Device, Result};
 
 requests! {
     /// A `Distribution` and its arguments, for [`fill`]. [`TensorViewMut`]'s methods have the details and
@@ -44,7 +44,7 @@ pub fn fill(
     Tensor::new(device.clone(), Borrowed::Exclusive(out), layout)?.initialize(streams, request)
 }
 
-impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
+impl<T: Scalar> TensorViewMut<'_, T> {
     /// `Distribution::set_uniform`: `min + (max - min) u`, in (`min`, `max`], for cuRAND's `f32` uniform `u`
     /// whatever `T` is.
     ///

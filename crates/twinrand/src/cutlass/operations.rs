@@ -1,22 +1,22 @@
 //! Operations on two tensors.
 
 use twinrand_core::plan::Each;
-use twinrand_core::plan::cutlass::{Combine, Convert, Differs, HasZero, Operation};
+use twinrand_core::plan::cutlass::{BinaryOp, Combine, Convert, Differs, HasZero};
 
 use super::tensor::Tensor;
 use super::{Scalar, TensorView, TensorViewMut};
+use crate::Result;
 use crate::error::require;
-use crate::{Backend, Result};
 
-impl<B: Backend, T: Scalar> TensorView<'_, B, T> {
+impl<T: Scalar> TensorView<'_, T> {
     /// `TensorEquals`: whether the extents and every element's bits are the same. So a NaN equals
     /// itself, and -0 is not +0. On a GPU this waits for the answer.
-    pub fn equals(&self, other: &TensorView<B, T>) -> Result<bool> {
+    pub fn equals(&self, other: &TensorView<T>) -> Result<bool> {
         self.tensor.equals(&other.tensor)
     }
 }
 
-impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
+impl<T: Scalar> TensorViewMut<'_, T> {
     /// `TensorFill`: copies `source` to the block that starts at `offset`, as far as it fits. To copy
     /// a part of it, take a [`region`](TensorView::region) first.
     ///
@@ -26,11 +26,7 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
     /// # Errors
     /// If the ranks differ, `offset` has another length, or the block has more than 16 dimensions
     /// after merging.
-    pub fn copy_from<S: Scalar>(
-        &mut self,
-        source: &TensorView<B, S>,
-        offset: &[usize],
-    ) -> Result<()> {
+    pub fn copy_from<S: Scalar>(&mut self, source: &TensorView<S>, offset: &[usize]) -> Result<()> {
         self.view.tensor.copy_from(&source.tensor, offset)
     }
 
@@ -38,18 +34,18 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
     ///
     /// # Errors
     /// If the extents differ.
-    pub fn add(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.view.tensor.combine(Operation::Add, &other.tensor)
+    pub fn add(&mut self, other: &TensorView<T>) -> Result<()> {
+        self.view.tensor.combine(BinaryOp::Add, &other.tensor)
     }
 
     /// Subtracts `other`, as [`add`](Self::add) adds it.
-    pub fn subtract(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.view.tensor.combine(Operation::Subtract, &other.tensor)
+    pub fn subtract(&mut self, other: &TensorView<T>) -> Result<()> {
+        self.view.tensor.combine(BinaryOp::Subtract, &other.tensor)
     }
 
     /// Multiplies by `other`, as [`add`](Self::add) adds it.
-    pub fn multiply(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.view.tensor.combine(Operation::Multiply, &other.tensor)
+    pub fn multiply(&mut self, other: &TensorView<T>) -> Result<()> {
+        self.view.tensor.combine(BinaryOp::Multiply, &other.tensor)
     }
 
     /// Divides by `other`, element by element. Integer quotients are cut towards zero, and wrap.
@@ -57,8 +53,8 @@ impl<B: Backend, T: Scalar> TensorViewMut<'_, B, T> {
     /// # Errors
     /// If the extents differ, or an integer divisor is 0. On a GPU an integer division waits for
     /// that check.
-    pub fn divide(&mut self, other: &TensorView<B, T>) -> Result<()> {
-        self.view.tensor.combine(Operation::Divide, &other.tensor)
+    pub fn divide(&mut self, other: &TensorView<T>) -> Result<()> {
+        self.view.tensor.combine(BinaryOp::Divide, &other.tensor)
     }
 }
 
@@ -85,7 +81,7 @@ impl Tensor<'_> {
         call.run(&Each(Convert { out, source }))
     }
 
-    fn combine(&mut self, operation: Operation, other: &Tensor) -> Result<()> {
+    fn combine(&mut self, operation: BinaryOp, other: &Tensor) -> Result<()> {
         let extents = [self.layout.extents(), other.layout.extents()];
         require(
             extents[0] == extents[1],
@@ -97,7 +93,7 @@ impl Tensor<'_> {
         let mut call = workspace.call();
         let out = self.lend_to_write(&mut call)?;
         let operand = other.lend_to_read(&mut call, in_place)?;
-        if operation == Operation::Divide && operand.is_integer() {
+        if operation == BinaryOp::Divide && operand.is_integer() {
             let zeros = call.inspect(1, |flag| {
                 Each(HasZero {
                     tensor: operand,

@@ -4,7 +4,7 @@ use twinrand_core::plan::index_map::IndexMap;
 use twinrand_core::plan::strided::{Kind, Scalar, Strided};
 
 use super::Layout;
-use crate::memory::{Call, Workspace};
+use crate::memory::{Call, Use, Workspace};
 use crate::{AnyInput, AnyView, Device, Result, f16};
 
 #[derive(Debug)]
@@ -44,8 +44,10 @@ impl<'a> Tensor<'a> {
         // Memory of another device is refused here, and not only at its first use.
         let mut workspace = Workspace::new(device.clone());
         match memory {
-            Borrowed::Shared(input) => workspace.call().input("the tensor", input)?,
-            Borrowed::Exclusive(_) => workspace.call().output("the tensor", memory.as_view())?,
+            Borrowed::Shared(input) => workspace.call().lend("the tensor", Use::Read(input))?,
+            Borrowed::Exclusive(_) => workspace
+                .call()
+                .lend("the tensor", Use::Write(memory.as_view()))?,
         };
         let tensor = Self::at(device, memory, 0, layout)?;
         if let Borrowed::Exclusive(_) = tensor.memory {
@@ -101,7 +103,7 @@ impl<'a> Tensor<'a> {
     pub fn lend_to_write<'c>(&'c mut self, call: &mut Call<'c>) -> Result<Strided> {
         let (kind, map) = (self.kind, self.map);
         let start = call
-            .output("the output", self.memory.as_view())?
+            .lend("the output", Use::Write(self.memory.as_view()))?
             .bytes()
             .start;
         Ok(Strided { start, kind, map })
@@ -109,15 +111,14 @@ impl<'a> Tensor<'a> {
 
     /// With `in_place` it may be the very memory of the output, which then has the same layout.
     pub fn lend_to_read<'c>(&'c self, call: &mut Call<'c>, in_place: bool) -> Result<Strided> {
-        let lend = if in_place {
-            Call::input_in_place
+        let usage = if in_place {
+            Use::ReadInPlace
         } else {
-            Call::input
+            Use::Read
         };
+        let span = call.lend("the other tensor", usage(self.memory.as_input()))?;
         Ok(Strided {
-            start: lend(call, "the other tensor", self.memory.as_input())?
-                .bytes()
-                .start,
+            start: span.bytes().start,
             kind: self.kind,
             map: self.map,
         })

@@ -5,28 +5,28 @@ use std::ops::Deref;
 
 use super::tensor::{Borrowed, Tensor};
 use super::{Layout, Scalar};
-use crate::{AnyInput, AnyView, Backend, Memory, Result};
+use crate::{AnyInput, AnyView, Device, Memory, Result};
 
 /// A tensor to read: CUTLASS's `TensorView` of constant elements.
 #[derive(Debug)]
-pub struct TensorView<'a, B, T> {
+pub struct TensorView<'a, T> {
     pub(super) tensor: Tensor<'a>,
-    borrow: PhantomData<(B, &'a [T])>,
+    borrow: PhantomData<&'a [T]>,
 }
 
-impl<'a, B: Backend, T: Scalar> TensorView<'a, B, T> {
+impl<'a, T: Scalar> TensorView<'a, T> {
     /// Sees `memory` through `layout`.
     ///
     /// # Errors
     /// If the layout reaches outside the memory, has more than 2^40 elements, or has more than 16
     /// dimensions after those of extent 1 are dropped and seamless neighbours are merged.
     pub fn new(
-        backend: &B,
-        memory: &'a (impl Memory<B, T> + ?Sized),
+        device: impl Into<Device>,
+        memory: &'a (impl Memory<T> + ?Sized),
         layout: Layout,
     ) -> Result<Self> {
         let memory = Borrowed::Shared(AnyInput::new(memory));
-        Tensor::new(backend.clone().into(), memory, layout).map(Self::of)
+        Tensor::new(device.into(), memory, layout).map(Self::of)
     }
 
     fn of(tensor: Tensor<'a>) -> Self {
@@ -45,7 +45,7 @@ impl<'a, B: Backend, T: Scalar> TensorView<'a, B, T> {
     ///
     /// # Errors
     /// If a list's length is not the rank, or the block has more than 16 dimensions after merging.
-    pub fn region(&self, offset: &[usize], size: &[usize]) -> Result<TensorView<'_, B, T>> {
+    pub fn region(&self, offset: &[usize], size: &[usize]) -> Result<TensorView<'_, T>> {
         self.tensor.region(offset, size).map(TensorView::of)
     }
 }
@@ -54,24 +54,24 @@ impl<'a, B: Backend, T: Scalar> TensorView<'a, B, T> {
 ///
 /// Only the elements that its layout names are ever written.
 #[derive(Debug)]
-pub struct TensorViewMut<'a, B, T> {
-    pub(super) view: TensorView<'a, B, T>,
+pub struct TensorViewMut<'a, T> {
+    pub(super) view: TensorView<'a, T>,
     borrow: PhantomData<&'a mut [T]>,
 }
 
-impl<'a, B: Backend, T: Scalar> TensorViewMut<'a, B, T> {
+impl<'a, T: Scalar> TensorViewMut<'a, T> {
     /// Sees `memory` through `layout`.
     ///
     /// # Errors
     /// As [`TensorView::new`], and if elements could overlap: each stride must be beyond the reach of
     /// all the smaller ones together.
     pub fn new(
-        backend: &B,
-        memory: &'a mut (impl Memory<B, T> + ?Sized),
+        device: impl Into<Device>,
+        memory: &'a mut (impl Memory<T> + ?Sized),
         layout: Layout,
     ) -> Result<Self> {
         let memory = Borrowed::Exclusive(AnyView::new(memory));
-        Tensor::new(backend.clone().into(), memory, layout).map(Self::of)
+        Tensor::new(device.into(), memory, layout).map(Self::of)
     }
 
     fn of(tensor: Tensor<'a>) -> Self {
@@ -82,11 +82,7 @@ impl<'a, B: Backend, T: Scalar> TensorViewMut<'a, B, T> {
     }
 
     /// As [`region`](TensorView::region), to write.
-    pub fn region_mut(
-        &mut self,
-        offset: &[usize],
-        size: &[usize],
-    ) -> Result<TensorViewMut<'_, B, T>> {
+    pub fn region_mut(&mut self, offset: &[usize], size: &[usize]) -> Result<TensorViewMut<'_, T>> {
         self.view
             .tensor
             .region_mut(offset, size)
@@ -94,8 +90,8 @@ impl<'a, B: Backend, T: Scalar> TensorViewMut<'a, B, T> {
     }
 }
 
-impl<'a, B, T> Deref for TensorViewMut<'a, B, T> {
-    type Target = TensorView<'a, B, T>;
+impl<'a, T> Deref for TensorViewMut<'a, T> {
+    type Target = TensorView<'a, T>;
 
     fn deref(&self) -> &Self::Target {
         &self.view

@@ -3,8 +3,8 @@
 use twinrand_core::plan::any_span::AnySpan;
 
 use crate::error::{at_most, require, require_output_type, require_type};
-use crate::memory::Call;
-use crate::weights::unsound;
+use crate::memory::{Call, Use};
+use crate::ops::weights::unsound;
 use crate::{AnyInput, AnyView, DType, Element, Result};
 
 /// The type of the chosen indices: `i32` or `i64`.
@@ -59,14 +59,14 @@ pub(super) struct Choice {
 impl Choice {
     pub fn new<'a>(call: &mut Call<'a>, request: Request<'a>, out: AnyView<'a>) -> Result<Self> {
         require_output_type(request.name(), out.dtype(), &[DType::I32, DType::I64])?;
-        let out = call.output("the output", out)?;
+        let out = call.lend("the output", Use::Write(out))?;
         let (population, weights, replacement) = match request {
             Request::Choice {
                 population,
                 replace,
             } => (population, None, replace),
             Request::WeightedChoice { weights, replace } => {
-                let weights = call.input("the weights", weights)?;
+                let weights = call.lend("the weights", Use::Read(weights))?;
                 require_type(
                     "the weights",
                     weights.dtype,
@@ -88,9 +88,10 @@ impl Choice {
 }
 
 fn check_sizes(out: AnySpan, population: u64, replacement: Replacement) -> Result<()> {
-    let largest = match out.dtype == DType::I64 {
-        true => i64::MAX,
-        false => i32::MAX.into(),
+    let largest = if out.dtype == DType::I64 {
+        i64::MAX
+    } else {
+        i32::MAX.into()
     };
     at_most(
         "the population for this index type",

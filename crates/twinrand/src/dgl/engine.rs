@@ -22,15 +22,15 @@ pub enum Engine {
 /// One thread's engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
-pub(super) struct Stream {
+#[cfg_attr(feature = "serde", serde(rename = "Stream", deny_unknown_fields))]
+pub(super) struct ThreadEngine {
     pub engine: Engine,
     pub thread: u32,
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     state: u64,
 }
 
-impl Stream {
+impl ThreadEngine {
     pub fn new(engine: Engine, seed: i32, thread: u32) -> Self {
         let mut stream = Self {
             engine,

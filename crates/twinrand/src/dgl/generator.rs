@@ -1,19 +1,17 @@
 //! DGL's own generators.
 
-use std::marker::PhantomData;
-
 use super::arguments::Choice;
-use super::engine::Stream;
+use super::engine::ThreadEngine;
 use super::{Engine, Index, Replacement, Request, Weight, serial};
-use crate::format::{Format, family};
 use crate::memory::Workspace;
-use crate::{AnyInput, AnyView, Backend, DType, Memory, Result, curand};
+use crate::state::{Format, family};
+use crate::{AnyInput, AnyView, DType, Device, Memory, Result, curand};
 
 /// The cuRAND generator that `SetSeed` sets up before DGL 1.1: XORWOW, with the seed sign-extended.
 ///
 /// DGL's `Choice` never draws from it.
-pub fn gpu_generator<B: Backend>(backend: B, seed: i32) -> curand::Generator<B> {
-    curand::Generator::xorwow(backend, i64::from(seed).cast_unsigned())
+pub fn gpu_generator(device: impl Into<Device>, seed: i32) -> curand::Generator {
+    curand::Generator::xorwow(device, i64::from(seed).cast_unsigned())
 }
 
 /// Everything that decides a [`Generator`]'s next indices. It belongs to no back end.
@@ -22,10 +20,10 @@ pub fn gpu_generator<B: Backend>(backend: B, seed: i32) -> curand::Generator<B> 
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
     format: Format<{ family::DGL }>,
-    stream: Stream,
+    stream: ThreadEngine,
 }
 
-/// One thread's `RandomEngine` in DGL, with its inputs and outputs in back end `B`'s memory.
+/// One thread's `RandomEngine` in DGL, with its inputs and outputs in a device's memory.
 ///
 /// The draws are serial and run on the host. On a GPU the indices are then copied over, and a weighted
 /// call first waits to read its weights. [`ParallelGenerator`](super::ParallelGenerator) is the fast one.
@@ -34,38 +32,36 @@ pub struct State {
 /// Besides what each method lists, a call fails if memory runs out, and on a GPU if its memory is on
 /// another GPU, if the stream is being captured, or if the driver reports an error.
 #[derive(Clone, Debug)]
-pub struct Generator<B> {
+pub struct Generator {
     host: Host,
-    backend: PhantomData<B>,
 }
 
-impl<B: Backend> Generator<B> {
+impl Generator {
     /// The engine of thread 0 after `SetSeed(seed)`. That is the one that Python's calls use.
-    pub fn new(backend: B, engine: Engine, seed: i32) -> Self {
-        Self::for_thread(backend, engine, seed, 0)
+    pub fn new(device: impl Into<Device>, engine: Engine, seed: i32) -> Self {
+        Self::for_thread(device, engine, seed, 0)
     }
 
     /// The engine of another thread after `SetSeed(seed)`. DGL numbers threads as they first draw.
-    pub fn for_thread(backend: B, engine: Engine, seed: i32, thread: u32) -> Self {
-        Self::of(backend, Stream::new(engine, seed, thread))
+    pub fn for_thread(device: impl Into<Device>, engine: Engine, seed: i32, thread: u32) -> Self {
+        Self::of(device, ThreadEngine::new(engine, seed, thread))
     }
 
     /// A generator that goes on from `state`.
     ///
     /// # Errors
     /// If the state was loaded from a damaged file.
-    pub fn resume(backend: B, state: &State) -> Result<Self> {
+    pub fn resume(device: impl Into<Device>, state: &State) -> Result<Self> {
         state.stream.check()?;
-        Ok(Self::of(backend, state.stream))
+        Ok(Self::of(device, state.stream))
     }
 
-    fn of(backend: B, stream: Stream) -> Self {
+    fn of(device: impl Into<Device>, stream: ThreadEngine) -> Self {
         Self {
             host: Host {
-                workspace: Workspace::new(backend.into()),
+                workspace: Workspace::new(device.into()),
                 stream,
             },
-            backend: PhantomData,
         }
     }
 
@@ -80,7 +76,7 @@ impl<B: Backend> Generator<B> {
     /// `SetSeed`: starts again from `seed`, on the same thread.
     pub fn set_seed(&mut self, seed: i32) {
         let stream = &mut self.host.stream;
-        *stream = Stream::new(stream.engine, seed, stream.thread);
+        *stream = ThreadEngine::new(stream.engine, seed, stream.thread);
     }
 
     /// `UniformChoice`: fills `out` with equally likely indices below `population`.
@@ -89,7 +85,7 @@ impl<B: Backend> Generator<B> {
     /// If the population is too large for `I`, or too small for the samples.
     pub fn choice<I: Index>(
         &mut self,
-        out: &mut (impl Memory<B, I> + ?Sized),
+        out: &mut (impl Memory<I> + ?Sized),
         population: u64,
         replacement: Replacement,
     ) -> Result<()> {
@@ -113,8 +109,8 @@ impl<B: Backend> Generator<B> {
     /// overflows.
     pub fn weighted_choice<I: Index, W: Weight>(
         &mut self,
-        out: &mut (impl Memory<B, I> + ?Sized),
-        weights: &(impl Memory<B, W> + ?Sized),
+        out: &mut (impl Memory<I> + ?Sized),
+        weights: &(impl Memory<W> + ?Sized),
         replacement: Replacement,
     ) -> Result<()> {
         let (weights, replace) = (AnyInput::new(weights), replacement);
@@ -139,7 +135,7 @@ impl<B: Backend> Generator<B> {
 #[derive(Debug)]
 struct Host {
     workspace: Workspace,
-    stream: Stream,
+    stream: ThreadEngine,
 }
 
 /// The workspace holds no memory between calls.

@@ -1,6 +1,5 @@
 //! twinrand's own `choice`, in which no sample waits for another.
 
-use std::marker::PhantomData;
 use std::num::NonZeroU32;
 
 use twinrand_core::plan::Each;
@@ -14,10 +13,11 @@ use twinrand_core::plan::sort::{Order, Sort, Spread};
 use super::arguments::{Choice, check_total};
 use super::{Index, Replacement, Request, Weight};
 use crate::error::{at_most, require, require_floats};
-use crate::format::{Format, family};
 use crate::memory::{Call, Scratch, Workspace};
-use crate::weights::live_rows;
-use crate::{AnyInput, AnyView, Backend, Memory, Result, sort};
+use crate::ops::sort;
+use crate::ops::weights::live_rows;
+use crate::state::{Format, family};
+use crate::{AnyInput, AnyView, Device, Memory, Result};
 
 const LONGEST_SORT: u64 = i32::MAX as u64;
 
@@ -27,9 +27,9 @@ const LONGEST_SORT: u64 = i32::MAX as u64;
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct ParallelState {
     format: Format<{ family::DGL_PARALLEL }>,
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     seed: u64,
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     calls: u64,
 }
 
@@ -44,25 +44,24 @@ pub struct ParallelState {
 /// Besides what each method lists, a call fails if memory runs out, and on a GPU if its memory is on
 /// another GPU, if the stream is being captured, or if the driver reports an error.
 #[derive(Debug)]
-pub struct ParallelGenerator<B> {
+pub struct ParallelGenerator {
     workspace: Workspace,
     sampler: Sampler,
-    backend: PhantomData<B>,
 }
 
-impl<B: Backend> ParallelGenerator<B> {
+impl ParallelGenerator {
     /// A generator that has made no call yet.
-    pub fn new(backend: B, seed: u64) -> Self {
-        Self::at(backend, Draws { seed, call: 0 })
+    pub fn new(device: impl Into<Device>, seed: u64) -> Self {
+        Self::at(device, Draws { seed, call: 0 })
     }
 
     /// A generator that goes on from `state`.
     ///
     /// # Errors
     /// None at present: every state is sound.
-    pub fn resume(backend: B, state: &ParallelState) -> Result<Self> {
+    pub fn resume(device: impl Into<Device>, state: &ParallelState) -> Result<Self> {
         Ok(Self::at(
-            backend,
+            device,
             Draws {
                 seed: state.seed,
                 call: state.calls,
@@ -70,16 +69,15 @@ impl<B: Backend> ParallelGenerator<B> {
         ))
     }
 
-    fn at(backend: B, draws: Draws) -> Self {
+    fn at(device: impl Into<Device>, draws: Draws) -> Self {
         let sampler = Sampler {
             draws,
             sort: Scratch::default(),
             table: Scratch::default(),
         };
         Self {
-            workspace: Workspace::new(backend.into()),
+            workspace: Workspace::new(device.into()),
             sampler,
-            backend: PhantomData,
         }
     }
 
@@ -111,7 +109,7 @@ impl<B: Backend> ParallelGenerator<B> {
     /// samples or more without replacement.
     pub fn choice<I: Index>(
         &mut self,
-        out: &mut (impl Memory<B, I> + ?Sized),
+        out: &mut (impl Memory<I> + ?Sized),
         population: u64,
         replacement: Replacement,
     ) -> Result<()> {
@@ -134,8 +132,8 @@ impl<B: Backend> ParallelGenerator<B> {
     /// there are 2^31 weights or more.
     pub fn weighted_choice<I: Index, W: Weight>(
         &mut self,
-        out: &mut (impl Memory<B, I> + ?Sized),
-        weights: &(impl Memory<B, W> + ?Sized),
+        out: &mut (impl Memory<I> + ?Sized),
+        weights: &(impl Memory<W> + ?Sized),
         replacement: Replacement,
     ) -> Result<()> {
         let (weights, replace) = (AnyInput::new(weights), replacement);

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use twinrand_core::math::Real;
 
 use super::arguments::{check_total, check_weights};
-use super::engine::{Engine, Stream};
+use super::engine::{Engine, ThreadEngine};
 use super::{Replacement, hash_order};
-use crate::memory::with_room;
+use crate::error::with_room;
 use crate::{Error, Result};
 
 /// From this many distinct samples on, DGL keeps them in a hash set, and gives them in its order.
@@ -22,7 +22,7 @@ pub(super) fn collect<T>(len: u64, item: impl FnMut(u64) -> T) -> Result<Vec<T>>
 
 /// `UniformChoice`.
 pub(super) fn uniform(
-    stream: &mut Stream,
+    stream: &mut ThreadEngine,
     count: u64,
     population: u64,
     replacement: Replacement,
@@ -59,16 +59,16 @@ pub(super) fn uniform(
 
 /// `Choice`. DGL sums in the weights' own type before 1.0, and in `f64` from then on.
 pub(super) fn weighted<W: Real + Into<f64>>(
-    stream: &mut Stream,
+    stream: &mut ThreadEngine,
     count: u64,
     weights: &[W],
     replacement: Replacement,
 ) -> Result<Vec<i64>> {
     check_weights(weights)?;
     if stream.engine == Engine::Minstd && size_of::<W>() == size_of::<f32>() {
-        SumTree::new(weights)?.sample(stream, Stream::fraction_f32, count, replacement)
+        SumTree::new(weights)?.sample(stream, ThreadEngine::fraction_f32, count, replacement)
     } else {
-        SumTree::new(weights)?.sample(stream, Stream::fraction_f64, count, replacement)
+        SumTree::new(weights)?.sample(stream, ThreadEngine::fraction_f64, count, replacement)
     }
 }
 
@@ -114,8 +114,8 @@ impl<F: Real> SumTree<F> {
 
     fn sample(
         mut self,
-        stream: &mut Stream,
-        fraction: fn(&mut Stream) -> F,
+        stream: &mut ThreadEngine,
+        fraction: fn(&mut ThreadEngine) -> F,
         count: u64,
         replacement: Replacement,
     ) -> Result<Vec<i64>> {

@@ -1,10 +1,8 @@
 //! An operator that is chosen at run time.
 
-use std::marker::PhantomData;
-
 use super::host::Host;
-use super::stream::Stream;
-use crate::{AnyInput, AnyView, Backend, Device, Result};
+use super::philox::PhiloxOperator;
+use crate::{AnyInput, AnyView, Device, Result};
 
 requests! {
     /// An operator and its arguments, for [`AnyOperator::fill`]. The operator's own type has the details
@@ -31,36 +29,37 @@ requests! {
 /// One of MegEngine's operators, of the kind that its requests name. In MegEngine each has a position of
 /// its own, so keep one of these for each.
 #[derive(Debug)]
-pub struct AnyOperator<B> {
-    streams: Streams,
-    backend: PhantomData<B>,
+pub struct AnyOperator {
+    operators: Operators,
 }
 
 #[derive(Debug)]
-struct Streams {
+struct Operators {
     host: Host,
-    philox: Stream,
+    philox: PhiloxOperator,
 }
 
-impl<B: Backend> AnyOperator<B> {
+impl AnyOperator {
     /// A new operator with this seed.
-    pub fn new(backend: B, seed: u64) -> Self {
-        let device: Device = backend.into();
-        let (host, philox) = (Host::new(device.clone(), seed), Stream::new(device, seed));
+    pub fn new(device: impl Into<Device>, seed: u64) -> Self {
+        let device: Device = device.into();
+        let (host, philox) = (
+            Host::new(device.clone(), seed),
+            PhiloxOperator::new(device, seed),
+        );
         Self {
-            streams: Streams { host, philox },
-            backend: PhantomData,
+            operators: Operators { host, philox },
         }
     }
 
     /// Sets `param().seed`. As in MegEngine, the position stays.
     pub fn set_seed_without_rewind(&mut self, seed: u64) {
-        (self.streams.host.seed, self.streams.philox.key.seed) = (seed, seed);
+        (self.operators.host.seed, self.operators.philox.key.seed) = (seed, seed);
     }
 
     /// The word of each Philox subsequence at which the next call starts. Uniforms and normals leave it.
     pub fn offset(&self) -> u64 {
-        self.streams.philox.key.offset
+        self.operators.philox.key.offset
     }
 
     /// Runs the operator into memory of any type.
@@ -68,13 +67,13 @@ impl<B: Backend> AnyOperator<B> {
     /// # Errors
     /// As the operator's own type, and if a tensor has a type that the operator does not take.
     pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
-        self.streams.fill(request, out)
+        self.operators.fill(request, out)
     }
 
-    beside_fill!(Request, streams);
+    beside_fill!(Request, operators);
 }
 
-impl Streams {
+impl Operators {
     fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
         let Self { host, philox } = self;
         match request {

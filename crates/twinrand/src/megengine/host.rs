@@ -1,19 +1,17 @@
 //! The operators that call cuRAND's host API.
 
-use std::marker::PhantomData;
-
 use super::state::{ANOTHER_OPERATOR, Position};
 use super::{State, require_elements};
-use crate::cpu::DefaultFloatMode;
+use crate::backend::cpu::DefaultFloatMode;
 use crate::curand::{self, Generator, Kind, Request};
 use crate::error::{require_finite, require_output_type};
-use crate::memory::Workspace;
-use crate::{AnyView, Backend, DType, Device, Error, Memory, Result};
+use crate::memory::{Use, Workspace};
+use crate::{AnyView, DType, Device, Error, Memory, Result};
 
 /// An operator without its type or its back end's.
 #[derive(Debug)]
 pub(super) struct Host {
-    generator: Generator<Device>,
+    generator: Generator,
     /// For checking an output before the generator is touched.
     workspace: Workspace,
     /// The generator gets it at the next call, so a seed that is taken back has no effect.
@@ -51,7 +49,7 @@ impl Host {
     fn begin(&mut self, operation: &'static str, out: AnyView) -> Result<()> {
         require_output_type(operation, out.dtype(), &[DType::F32])?;
         self.workspace.device().refuse_capture()?;
-        self.workspace.call().output("the output", out)?;
+        self.workspace.call().lend("the output", Use::Write(out))?;
         self.generator.set_seed_without_rewind(self.seed)
     }
 
@@ -82,27 +80,26 @@ macro_rules! host_operator {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Debug)]
-        pub struct $name<B> {
+        pub struct $name {
             host: Host,
-            backend: PhantomData<B>,
         }
 
-        impl<B: Backend> $name<B> {
+        impl $name {
             /// A new operator with this seed.
-            pub fn new(backend: B, seed: u64) -> Self {
-                Self { host: Host::new(backend.into(), seed), backend: PhantomData }
+            pub fn new(device: impl Into<Device>, seed: u64) -> Self {
+                Self { host: Host::new(device.into(), seed) }
             }
 
             /// An operator that goes on from `state`.
             ///
             /// # Errors
             /// If the state is another operator's, or was loaded from a damaged file.
-            pub fn resume(backend: B, state: &State) -> Result<Self> {
+            pub fn resume(device: impl Into<Device>, state: &State) -> Result<Self> {
                 let Position::$name(saved) = &state.operator else {
                     return Err(ANOTHER_OPERATOR);
                 };
-                let host = Host::resume(backend.into(), state.seed, saved)?;
-                Ok(Self { host, backend: PhantomData })
+                let host = Host::resume(device.into(), state.seed, saved)?;
+                Ok(Self { host })
             }
 
             /// The current position.
@@ -118,8 +115,8 @@ macro_rules! host_operator {
             }
 
             /// Goes on with another stream, as [`Generator::move_to`] does.
-            pub fn move_to(&mut self, backend: B) -> Result<()> {
-                self.host.move_to(backend.into())
+            pub fn move_to(&mut self, device: impl Into<Device>) -> Result<()> {
+                self.host.move_to(device.into())
             }
         }
     };
@@ -130,9 +127,9 @@ host_operator! {
     Uniform
 }
 
-impl<B: Backend> Uniform<B> {
+impl Uniform {
     /// Values in (0, 1]: those of [`Generator::uniform`].
-    pub fn fill(&mut self, out: &mut (impl Memory<B, f32> + ?Sized)) -> Result<()> {
+    pub fn fill(&mut self, out: &mut (impl Memory<f32> + ?Sized)) -> Result<()> {
         self.host.uniform(AnyView::new(out))
     }
 }
@@ -142,7 +139,7 @@ host_operator! {
     Gaussian
 }
 
-impl<B: Backend> Gaussian<B> {
+impl Gaussian {
     /// `mean + std z`, as [`Generator::normal`] gives it. cuRAND makes normals in pairs, so the last of an
     /// odd number is drawn first, from a pair of its own.
     ///
@@ -150,7 +147,7 @@ impl<B: Backend> Gaussian<B> {
     /// If `out` is empty, or a parameter is not finite.
     pub fn fill(
         &mut self,
-        out: &mut (impl Memory<B, f32> + ?Sized),
+        out: &mut (impl Memory<f32> + ?Sized),
         mean: f32,
         std: f32,
     ) -> Result<()> {

@@ -25,7 +25,7 @@
 //! runs out, during the capture of a CUDA graph, or if the driver reports an error.
 
 #[macro_use]
-mod stream;
+mod philox;
 
 mod any;
 mod host;

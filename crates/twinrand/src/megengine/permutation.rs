@@ -6,10 +6,12 @@ use twinrand_core::plan::order::key::KeySource;
 use twinrand_core::plan::sort::Order;
 use twinrand_core::plan::sort::permutation::{BreakTies, DrawKeys};
 
+use super::philox::{OperatorCall, PhiloxOperator};
 use super::require_elements;
-use super::stream::{Operation, Stream};
 use crate::error::{at_most, require_output_type};
-use crate::{AnyView, Backend, DType, Element, Memory, Result, permutation, sort};
+use crate::memory::Use;
+use crate::ops::{permutation, sort};
+use crate::{AnyView, DType, Element, Memory, Result};
 
 /// How far a permutation or a shuffle moves the offset.
 pub(super) const WORDS: u64 = 8;
@@ -27,14 +29,14 @@ philox_operator! {
     Permutation
 }
 
-impl<B: Backend> Permutation<B> {
+impl Permutation {
     /// The numbers below the length of `out`, in a random order. In `f32`, those above 2^24 are rounded.
     ///
     /// The operator keeps its scratch memory for later calls, until it is dropped.
     ///
     /// # Errors
     /// If `out` is empty, or longer than 1,394,115,657 (32,765 for `i16`).
-    pub fn fill<T: Index>(&mut self, out: &mut (impl Memory<B, T> + ?Sized)) -> Result<()> {
+    pub fn fill<T: Index>(&mut self, out: &mut (impl Memory<T> + ?Sized)) -> Result<()> {
         self.stream.permutation(AnyView::new(out), None)
     }
 
@@ -52,8 +54,8 @@ impl<B: Backend> Permutation<B> {
     /// As `fill`, and if `scratch` is shorter than [`scratch_bytes`](Self::scratch_bytes).
     pub fn fill_with_scratch<T: Index>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        scratch: &mut (impl Memory<B, u8> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        scratch: &mut (impl Memory<u8> + ?Sized),
     ) -> Result<()> {
         self.stream
             .permutation(AnyView::new(out), Some(AnyView::new(scratch)))
@@ -78,7 +80,7 @@ fn shuffled_starts(len: u64) -> [u64; 2] {
     ]
 }
 
-impl Stream {
+impl PhiloxOperator {
     pub fn permutation(&mut self, out: AnyView, scratch: Option<AnyView>) -> Result<()> {
         require_output_type(
             "permutation",
@@ -86,7 +88,7 @@ impl Stream {
             &[DType::I32, DType::I16, DType::F32],
         )?;
         self.operate(WORDS, |operation| {
-            let out = operation.call.output("the output", out)?;
+            let out = operation.call.lend("the output", Use::Write(out))?;
             require_elements(out.len)?;
             if out.dtype == DType::I16 {
                 at_most("the length of a permutation of i16", out.len, MOST_I16)?;
@@ -96,7 +98,7 @@ impl Stream {
     }
 }
 
-impl<'a> Operation<'a> {
+impl<'a> OperatorCall<'a> {
     pub fn permute(&mut self, out: AnySpan, scratch: Option<AnyView<'a>>) -> Result<()> {
         let descending = Order {
             flip: u64::MAX,

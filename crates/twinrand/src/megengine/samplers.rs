@@ -4,11 +4,11 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::order::key::KeySource;
 use twinrand_core::plan::order::sample::{self, Sample};
 
+use super::philox::PhiloxOperator;
 use super::require_elements;
-use super::stream::Stream;
 use crate::error::require_output_type;
 use crate::memory::Runnable;
-use crate::{AnyInput, AnyView, Backend, DType, Float, Memory, Result};
+use crate::{AnyInput, AnyView, DType, Float, Memory, Result};
 
 /// How far the `exec` of each `…RNGImpl` moves its offset.
 const GAMMA_WORDS: u64 = 16;
@@ -20,7 +20,7 @@ philox_operator! {
     Gamma
 }
 
-impl<B: Backend> Gamma<B> {
+impl Gamma {
     /// Gamma variates, each with its own shape and scale.
     ///
     /// The density is `x^(shape - 1) e^(-x / scale)`, normalised, for `x` above 0. The method is Marsaglia
@@ -33,9 +33,9 @@ impl<B: Backend> Gamma<B> {
     /// Unless all three have one length, from 1 to 2^32 - 1.
     pub fn fill<T: Float<Real = f32>>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        shape: &(impl Memory<B, T> + ?Sized),
-        scale: &(impl Memory<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        shape: &(impl Memory<T> + ?Sized),
+        scale: &(impl Memory<T> + ?Sized),
     ) -> Result<()> {
         self.stream.gamma(
             AnyView::new(out),
@@ -50,7 +50,7 @@ philox_operator! {
     Beta
 }
 
-impl<B: Backend> Beta<B> {
+impl Beta {
     /// Beta variates, each with its own parameters.
     ///
     /// The density is `x^(alpha - 1) (1 - x)^(beta - 1)`, normalised, on [0, 1]. With both parameters below 1
@@ -63,9 +63,9 @@ impl<B: Backend> Beta<B> {
     /// Unless all three have one length, from 1 to 2^32 - 1.
     pub fn fill<T: Float<Real = f32>>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        alpha: &(impl Memory<B, T> + ?Sized),
-        beta: &(impl Memory<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        alpha: &(impl Memory<T> + ?Sized),
+        beta: &(impl Memory<T> + ?Sized),
     ) -> Result<()> {
         self.stream
             .beta(AnyView::new(out), AnyInput::new(alpha), AnyInput::new(beta))
@@ -77,7 +77,7 @@ philox_operator! {
     Poisson
 }
 
-impl<B: Backend> Poisson<B> {
+impl Poisson {
     /// Poisson counts, each with its own rate, rounded to `T`.
     ///
     /// A count `k` from 0 up has probability `e^-rate rate^k / k!`. The method is that of
@@ -90,14 +90,14 @@ impl<B: Backend> Poisson<B> {
     /// Unless both have one length, from 1 to 2^32 - 1.
     pub fn fill<T: Float<Real = f32>>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        rate: &(impl Memory<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        rate: &(impl Memory<T> + ?Sized),
     ) -> Result<()> {
         self.stream.poisson(AnyView::new(out), AnyInput::new(rate))
     }
 }
 
-impl Stream {
+impl PhiloxOperator {
     pub fn gamma(&mut self, out: AnyView, shape: AnyInput, scale: AnyInput) -> Result<()> {
         let tensors = [("the shape", shape), ("the scale", scale)];
         self.sample::<sample::ScaledGamma>(out, &tensors, GAMMA_WORDS)
@@ -128,7 +128,7 @@ impl Stream {
         require_elements(out.len() as u64)?;
         self.operate(words, |operation| {
             let key = KeySource::by_value(operation.key);
-            crate::sample::run::<S>(&mut operation.call, key, out, tensors)
+            crate::ops::sample::run::<S>(&mut operation.call, key, out, tensors)
         })
     }
 }

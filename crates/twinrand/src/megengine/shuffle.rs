@@ -6,10 +6,11 @@ use twinrand_core::plan::sort::rows::{GatherRows, Invert, Wide};
 use twinrand_core::plan::{Each, Span};
 
 use super::permutation::{WORDS, scratch_bytes};
-use super::stream::Stream;
+use super::philox::PhiloxOperator;
 use crate::error::{require, require_len, require_same_type, require_type};
-use crate::memory::{Call, Runnable};
-use crate::{AnyInput, AnyView, Backend, DType, Element, Memory, Result, permutation};
+use crate::memory::{Call, Runnable, Use};
+use crate::ops::permutation;
+use crate::{AnyInput, AnyView, DType, Element, Memory, Result};
 
 const INDICES: &str = "the indices";
 
@@ -21,7 +22,7 @@ philox_operator! {
     Shuffle
 }
 
-impl<B: Backend> Shuffle<B> {
+impl Shuffle {
     /// Fills `indices` with a random permutation, and row `r` of `out` with row `indices[r]` of `input`.
     ///
     /// The operator keeps its scratch memory for later calls, until it is dropped.
@@ -31,9 +32,9 @@ impl<B: Backend> Shuffle<B> {
     /// or if there are more than 1,394,115,657 indices.
     pub fn forward<T: Element>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        indices: &mut (impl Memory<B, i32> + ?Sized),
-        input: &(impl Memory<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        indices: &mut (impl Memory<i32> + ?Sized),
+        input: &(impl Memory<T> + ?Sized),
     ) -> Result<()> {
         let (out, input) = (AnyView::new(out), AnyInput::new(input));
         self.stream.forward(out, AnyView::new(indices), input, None)
@@ -46,9 +47,9 @@ impl<B: Backend> Shuffle<B> {
     /// As `forward`, and if `indices` is no permutation.
     pub fn backward<T: Element>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        indices: &(impl Memory<B, i32> + ?Sized),
-        input: &(impl Memory<B, T> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        indices: &(impl Memory<i32> + ?Sized),
+        input: &(impl Memory<T> + ?Sized),
     ) -> Result<()> {
         let (out, input) = (AnyView::new(out), AnyInput::new(input));
         self.stream
@@ -70,10 +71,10 @@ impl<B: Backend> Shuffle<B> {
     /// As `forward`, and if `scratch` is shorter than [`scratch_bytes`](Self::scratch_bytes).
     pub fn forward_with_scratch<T: Element>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        indices: &mut (impl Memory<B, i32> + ?Sized),
-        input: &(impl Memory<B, T> + ?Sized),
-        scratch: &mut (impl Memory<B, u8> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        indices: &mut (impl Memory<i32> + ?Sized),
+        input: &(impl Memory<T> + ?Sized),
+        scratch: &mut (impl Memory<u8> + ?Sized),
     ) -> Result<()> {
         let (out, input) = (AnyView::new(out), AnyInput::new(input));
         self.stream.forward(
@@ -90,10 +91,10 @@ impl<B: Backend> Shuffle<B> {
     /// As `backward`, and if `scratch` is shorter than [`scratch_bytes`](Self::scratch_bytes).
     pub fn backward_with_scratch<T: Element>(
         &mut self,
-        out: &mut (impl Memory<B, T> + ?Sized),
-        indices: &(impl Memory<B, i32> + ?Sized),
-        input: &(impl Memory<B, T> + ?Sized),
-        scratch: &mut (impl Memory<B, u8> + ?Sized),
+        out: &mut (impl Memory<T> + ?Sized),
+        indices: &(impl Memory<i32> + ?Sized),
+        input: &(impl Memory<T> + ?Sized),
+        scratch: &mut (impl Memory<u8> + ?Sized),
     ) -> Result<()> {
         let (out, input) = (AnyView::new(out), AnyInput::new(input));
         self.stream.backward(
@@ -120,8 +121,8 @@ impl Matrices {
         rows: u64,
     ) -> Result<Self> {
         let (to, from) = (
-            call.output("the output", out)?,
-            call.input("the input", input)?,
+            call.lend("the output", Use::Write(out))?,
+            call.lend("the input", Use::Read(input))?,
         );
         require_same_type("the input", from.dtype, to.dtype)?;
         require_len("the output", to.len, from.len)?;
@@ -167,7 +168,7 @@ impl Matrices {
     }
 }
 
-impl Stream {
+impl PhiloxOperator {
     pub fn forward(
         &mut self,
         out: AnyView,
@@ -177,7 +178,7 @@ impl Stream {
     ) -> Result<()> {
         require_type(INDICES, indices.dtype(), "i32", &[DType::I32])?;
         self.operate(WORDS, |operation| {
-            let indices = operation.call.output(INDICES, indices)?;
+            let indices = operation.call.lend(INDICES, Use::Write(indices))?;
             let matrices = Matrices::lend(&mut operation.call, out, input, indices.len)?;
             operation.permute(indices, scratch)?;
             matrices.gather(&mut operation.call, indices.bits())
@@ -192,7 +193,7 @@ impl Stream {
         scratch: Option<AnyView>,
     ) -> Result<()> {
         self.operate(0, |operation| {
-            let indices = operation.call.input(INDICES, indices)?.bits();
+            let indices = operation.call.lend(INDICES, Use::Read(indices))?.bits();
             let matrices = Matrices::lend(&mut operation.call, out, input, indices.len)?;
             // The sort does not run. Its indices are aligned, and long enough for the inverse.
             let room = operation.plan_sort(permutation::order(indices.len)?, scratch)?;

@@ -1,6 +1,6 @@
 //! An operator's position, apart from any back end.
 
-use crate::format::{Format, family};
+use crate::state::{Format, family};
 use crate::{Error, curand};
 
 /// Everything that decides one operator's next bytes. It belongs to no back end, but only an operator
@@ -10,7 +10,7 @@ use crate::{Error, curand};
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub struct State {
     format: Format<{ family::MEGENGINE }>,
-    #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+    #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
     pub(super) seed: u64,
     pub(super) operator: Position,
 }
@@ -24,23 +24,23 @@ pub(super) enum Position {
     Uniform(curand::State),
     Gaussian(curand::State),
     Gamma {
-        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
         offset: u64,
     },
     Beta {
-        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
         offset: u64,
     },
     Poisson {
-        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
         offset: u64,
     },
     Permutation {
-        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
         offset: u64,
     },
     Shuffle {
-        #[cfg_attr(feature = "serde", serde(with = "crate::format::exact"))]
+        #[cfg_attr(feature = "serde", serde(with = "crate::state::exact"))]
         offset: u64,
     },
 }

@@ -64,7 +64,7 @@ impl Allocation {
     /// # Safety
     /// It was allocated on `device`, or on another stream of its context, and is not used again.
     pub unsafe fn free(&mut self, device: &Device) {
-        // SAFETY: the caller's promise; `new` allocated it in the same way.
+        // SAFETY: `new` allocated it in the same way, and the caller uses it no more.
         unsafe {
             match device {
                 Device::Cpu(_) => dealloc(self.bytes.start, self.layout),
@@ -72,12 +72,4 @@ impl Allocation {
             }
         }
     }
-}
-
-/// An empty vector with room for `len` elements, or an error where `with_capacity` would abort.
-pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>> {
-    let (mut values, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
-    let reserved = values.try_reserve_exact(len);
-    reserved.map_err(|_| Error::OutOfMemory { bytes })?;
-    Ok(values)
 }

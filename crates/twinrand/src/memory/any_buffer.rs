@@ -24,7 +24,7 @@ use crate::{AnyInput, AnyView, Backend, Buffer, DType, Device, Result};
 /// ```
 #[derive(Debug)]
 pub struct AnyBuffer {
-    bytes: Buffer<Device, u8>,
+    bytes: Buffer<u8>,
     dtype: DType,
 }
 
@@ -87,7 +87,7 @@ impl AnyBuffer {
     /// The elements, to read.
     pub fn as_input(&self) -> AnyInput<'_> {
         let span = AnySpan::new(self.bytes.span().start, self.len() as u64, self.dtype);
-        AnyInput::over(span, self.bytes.place())
+        AnyInput::over(span, self.bytes.residence())
     }
 
     /// The element type.

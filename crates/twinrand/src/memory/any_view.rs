@@ -4,13 +4,14 @@ use std::marker::PhantomData;
 
 use twinrand_core::plan::any_span::AnySpan;
 
-use super::sealed::Place;
-use super::window::check_window;
-use crate::error::{require, require_len};
-use crate::{DType, Device, Layout, Memory, Output, Result, Shard, Storable};
+use super::sealed::Residence;
+use crate::error::{at_most, require, require_len};
+use crate::{DType, Device, Layout, Memory, Result, Shard, Storable};
 
-/// What a generator's `fill` writes: a [`View`](crate::View) or a [`Window`](crate::Window) of any element
-/// type, on any device.
+/// Far beyond any memory, and low enough that no index or byte count overflows.
+pub(super) const LONGEST_FILL: u64 = 1 << 48;
+
+/// An exclusive borrow of elements of any type, on any device. It is what a generator's `fill` writes.
 ///
 /// ```
 /// use twinrand::curand::{Generator, Request};
@@ -34,16 +35,12 @@ pub struct AnyView<'a> {
 
 impl<'a> AnyView<'a> {
     /// Borrows any memory or window.
-    pub fn new<B, T: Storable>(out: &'a mut (impl Output<B, T> + ?Sized)) -> Self {
-        let elements = AnyInput::over(out.span_mut().into(), out.place_mut());
-        let out = &*out;
-        let ((start, total), (layout, shard)) = (out.window(), out.arrangement());
-        Self {
-            elements: AnyInput { layout, ..elements },
-            start,
-            total,
-            shard,
+    pub fn new<T: Storable>(out: &'a mut (impl Memory<T> + ?Sized)) -> Self {
+        if out.window_to_read().is_some() {
+            return out.window().expect("it has one");
         }
+        let residence = out.residence_mut();
+        Self::whole(AnyInput::over(out.span_mut().into(), residence))
     }
 
     /// Memory that something else owns, such as another language's tensor.
@@ -52,7 +49,7 @@ impl<'a> AnyView<'a> {
     /// As [`AnyInput::from_raw_parts`], but the memory may be written, and nothing else may read it.
     /// Other arguments of the same call are the exception: the call checks for overlap.
     pub unsafe fn from_raw_parts(device: &Device, address: u64, dtype: DType, len: usize) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: this function asks for all that an input does, and more.
         Self::whole(unsafe { AnyInput::from_raw_parts(device, address, dtype, len) })
     }
 
@@ -72,7 +69,9 @@ impl<'a> AnyView<'a> {
     /// # Errors
     /// If it would reach past `total`, or `total` is above 2^48.
     pub fn window(self, start: u64, total: u64) -> Result<Self> {
-        check_window(start, self.elements.count(), total)?;
+        at_most("the length of the whole fill", total, LONGEST_FILL)?;
+        let end = u128::from(start) + u128::from(self.elements.count());
+        at_most("the end of the window", end, total)?;
         Ok(Self {
             start,
             total,
@@ -166,7 +165,7 @@ impl<'a> AnyView<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct AnyInput<'a> {
     pub(super) span: AnySpan,
-    pub(super) place: Place,
+    pub(super) residence: Residence,
     /// With one, `span` reaches from the first element to the last.
     pub(crate) layout: Option<&'a Layout>,
     borrow: PhantomData<&'a [u8]>,
@@ -174,8 +173,9 @@ pub struct AnyInput<'a> {
 
 impl<'a> AnyInput<'a> {
     /// Borrows any memory.
-    pub fn new<B, T: Storable>(memory: &'a (impl Memory<B, T> + ?Sized)) -> Self {
-        Self::over(memory.span().into(), memory.place())
+    pub fn new<T: Storable>(memory: &'a (impl Memory<T> + ?Sized)) -> Self {
+        (memory.window_to_read())
+            .unwrap_or_else(|| Self::over(memory.span().into(), memory.residence()))
     }
 
     /// Memory that something else owns, such as another language's tensor.
@@ -186,7 +186,10 @@ impl<'a> AnyInput<'a> {
     /// finished on the generator's stream.
     pub unsafe fn from_raw_parts(device: &Device, address: u64, dtype: DType, len: usize) -> Self {
         let start = std::ptr::with_exposed_provenance_mut(address as usize);
-        Self::over(AnySpan::new(start, len as u64, dtype), device.place())
+        Self::over(
+            AnySpan::new(start, len as u64, dtype),
+            Residence::of(device),
+        )
     }
 
     /// Sees the memory as a tensor with strides, for a [`torch::Generator`](crate::torch::Generator). A
@@ -224,13 +227,13 @@ impl<'a> AnyInput<'a> {
 
     /// `len` of the memory's elements from `start` on.
     pub(crate) fn part(self, start: u64, len: u64) -> Self {
-        Self::over(self.span.part(start, len), self.place)
+        Self::over(self.span.part(start, len), self.residence)
     }
 
-    pub(crate) fn over(span: AnySpan, place: Place) -> Self {
+    pub(crate) fn over(span: AnySpan, residence: Residence) -> Self {
         Self {
             span,
-            place,
+            residence,
             layout: None,
             borrow: PhantomData,
         }

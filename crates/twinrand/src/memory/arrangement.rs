@@ -7,8 +7,7 @@ use twinrand_core::plan::index_map::IndexMap;
 use twinrand_core::plan::strided::{Kind, Strided};
 use twinrand_core::plan::walk::{Spot, TENSORS, Walk};
 
-use super::call::Access;
-use super::{AnyInput, AnyView, Call, Scratch, Shard, Target};
+use super::{AnyInput, AnyView, Call, Scratch, Shard, Target, Use};
 use crate::error::{require, require_len};
 use crate::{Error, Result};
 
@@ -75,23 +74,26 @@ impl<'a> Call<'a> {
         let (len, mut spans) = (out.elements.count(), [None; TENSORS]);
         for (number, (name, tensor)) in tensors().enumerate() {
             require_len(name, tensor.count(), len)?;
-            let access = match (1..=inputs.len()).contains(&number) {
-                true if has_same_places(tensor, out.elements) => Access::ReadInPlace,
-                true => Access::Read,
-                false => Access::Write,
+            let argument = if !(1..=inputs.len()).contains(&number) {
+                Use::Write(AnyView::whole(tensor))
+            } else if has_same_places(tensor, out.elements) {
+                Use::ReadInPlace(tensor)
+            } else {
+                Use::Read(tensor)
             };
-            spans[number] = Some(self.lend_reach(name, tensor, access)?);
+            spans[number] = Some(self.hold(name, argument)?);
         }
         let is_whole = out.is_whole();
         let is_plain = out.shard.is_none() && tensors().all(|(_, tensor)| tensor.layout.is_none());
-        let walk = match is_plain || len == 0 {
-            true => None,
-            false => walk(
+        let walk = if is_plain || len == 0 {
+            None
+        } else {
+            walk(
                 out.shard,
                 out.start,
                 &tensors().collect::<Vec<_>>(),
                 if is_whole { order } else { Order::Logical },
-            )?,
+            )?
         };
         let [span, others @ ..] = spans;
         let target = Target {
@@ -142,7 +144,7 @@ impl<'a> Call<'a> {
         input: AnyInput<'a>,
         scratch: &mut Scratch,
     ) -> Result<(AnySpan, Option<Box<Walk>>)> {
-        let span = self.lend_reach(name, input, Access::Read)?;
+        let span = self.hold(name, Use::Read(input))?;
         let Some(layout) = input.layout.filter(|layout| !layout.is_packed()) else {
             return Ok((span, None));
         };
@@ -150,9 +152,10 @@ impl<'a> Call<'a> {
         let words = scratch.reserve::<u64>(self, (len * dtype.size() as u64).div_ceil(8))?;
         let copy = AnySpan::new(words.start.cast(), len, dtype);
         // PyTorch's `infer_dense_strides` learns nothing from a dimension that repeats its elements.
-        let order = match layout.strides().contains(&0) {
-            true => Order::Logical,
-            false => Order::MemoryOf(1),
+        let order = if layout.strides().contains(&0) {
+            Order::Logical
+        } else {
+            Order::MemoryOf(1)
         };
         let tensors = [(name, input.part(0, 0)), (name, input)];
         let walk = walk(None, 0, &tensors, order)?.expect("the input is not packed");

@@ -1,27 +1,25 @@
 //! An owned array.
 
-use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut, RangeBounds};
+use std::ops::RangeBounds;
 
 use bytemuck::Zeroable;
 use twinrand_core::plan::Span;
 
 use super::allocation::Allocation;
-use super::sealed::{Located, Place};
+use super::sealed::{Located, Residence};
 use super::{Memory, View};
-use crate::{AnyView, Backend, Cpu, Cuda, Device, Error, Result, Storable};
+use crate::{AnyView, Backend, Device, Error, Result, Storable};
 
 /// An array in a back end's memory, made by [`Backend::zeros`] or [`Backend::upload`].
 ///
-/// On a CPU it is a slice too. On a GPU, dropping it waits for the fills that use it.
+/// On a GPU, dropping it waits for the fills that use it.
 ///
 /// [`Backend::zeros`]: crate::Backend::zeros
 /// [`Backend::upload`]: crate::Backend::upload
 #[derive(Debug)]
-pub struct Buffer<B, T> {
+pub struct Buffer<T> {
     span: Span<T>,
     owner: Owner,
-    backend: PhantomData<B>,
 }
 
 #[derive(Debug)]
@@ -37,7 +35,7 @@ impl Drop for Owner {
     }
 }
 
-impl<B, T> Buffer<B, T> {
+impl<T> Buffer<T> {
     /// Zeros on a CPU, and unset on a GPU.
     fn allocate(device: Device, len: usize) -> Result<Self> {
         let allocation = Allocation::new::<T>(&device, len as u64)?;
@@ -46,7 +44,6 @@ impl<B, T> Buffer<B, T> {
                 .span(len as u64)
                 .expect("it was allocated for this length"),
             owner: Owner { allocation, device },
-            backend: PhantomData,
         })
     }
 
@@ -95,45 +92,36 @@ impl<B, T> Buffer<B, T> {
     ///
     /// # Errors
     /// If the range reaches outside the buffer.
-    pub fn view(&mut self, range: impl RangeBounds<usize>) -> Result<View<'_, B, T>> {
+    pub fn view(&mut self, range: impl RangeBounds<usize>) -> Result<View<'_, T>>
+    where
+        T: Storable,
+    {
         View::new(self).slice(range)
     }
-}
 
-impl<T> Buffer<Cuda, T> {
-    /// The device address of the first element, to pass to a kernel of your own.
+    /// The elements, if they are on the CPU.
+    pub fn as_slice(&self) -> Option<&[T]> {
+        // SAFETY: the buffer owns this host memory, which holds values of `T`, and writes need `&mut self`.
+        (!self.device().is_gpu()).then(|| unsafe { self.span.as_slice() })
+    }
+
+    /// The address of the first element, to pass to a kernel of your own.
     pub fn address(&self) -> u64 {
         self.span.start.expose_provenance() as u64
     }
 }
 
-impl<B, T> Located<B, T> for Buffer<B, T> {
+impl<T> Located<T> for Buffer<T> {
     fn span(&self) -> Span<T> {
         self.span
     }
 
-    fn place(&self) -> Place {
-        self.device().place()
+    fn residence(&self) -> Residence {
+        Residence::of(self.device())
     }
 }
 
-impl<B, T> Memory<B, T> for Buffer<B, T> {}
-
-impl<T> Deref for Buffer<Cpu, T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        // SAFETY: the buffer owns this host memory, which holds values of `T`.
-        unsafe { self.span.as_slice() }
-    }
-}
-
-impl<T> DerefMut for Buffer<Cpu, T> {
-    fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as in `deref`, and the borrow is exclusive.
-        unsafe { self.span.as_mut_slice() }
-    }
-}
+impl<T> Memory<T> for Buffer<T> {}
 
 /// A new `Vec` with what `fill` writes on `device`.
 pub(crate) fn filled_vec<T: Storable>(

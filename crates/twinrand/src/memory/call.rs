@@ -8,17 +8,17 @@
 
 use std::ops::Range;
 
-use bytemuck::AnyBitPattern;
+use bytemuck::{AnyBitPattern, Zeroable};
 use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::footprint::addresses;
 use twinrand_core::plan::{Footprint, Held, Span};
 
-use super::sealed::{Located, Place};
+use super::sealed::Residence;
 use super::workspace::contains;
 use super::{AnyInput, AnyView, Workspace};
 use crate::backend::Plan;
-use crate::cpu::{DefaultFloatMode, RunOnCpu};
-use crate::cuda::Handback;
+use crate::backend::cpu::{DefaultFloatMode, RunOnCpu};
+use crate::backend::cuda::Handback;
 use crate::error::{at_most, require};
 use crate::{Device, Error, Result};
 
@@ -48,10 +48,19 @@ impl From<AnySpan> for Target {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Access {
-    Read,
+/// An argument of a call, and what the operator does with it.
+pub(crate) enum Use<'a> {
+    /// An output that must be whole.
+    Write(AnyView<'a>),
+    /// An input that is apart from every output.
+    Read(AnyInput<'a>),
     /// Element `i` is read only to make element `i` of the output, so the two may be the very same memory.
+    ReadInPlace(AnyInput<'a>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Read,
     ReadInPlace,
     Write,
 }
@@ -93,7 +102,17 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// The output of an operator that serves windows of neighbouring elements.
+    /// Checks an argument whose elements are neighbours, and holds it until the call ends.
+    pub fn lend(&mut self, name: &'static str, argument: Use<'a>) -> Result<AnySpan> {
+        let elements = match &argument {
+            Use::Write(out) => out.require_whole().map(|()| out.elements)?,
+            Use::Read(input) | Use::ReadInPlace(input) => *input,
+        };
+        elements.require_packed(name)?;
+        self.hold(name, argument)
+    }
+
+    /// Lends the output of an operator that serves windows of neighbouring elements.
     pub fn target(&mut self, out: AnyView<'a>) -> Result<Target> {
         if let Some(shard) = out.shard.filter(|shard| !shard.is_contiguous()) {
             let value = format_args!("a box of {} with gaps between them", shard.len());
@@ -105,120 +124,45 @@ impl<'a> Call<'a> {
             )?;
         }
         Ok(Target {
-            out: self.lend_any("the output", out.elements, Access::Write)?,
+            out: self.lend("the output", Use::Write(AnyView::whole(out.elements)))?,
             start: out.start,
             total: out.total,
         })
     }
 
-    /// An output that must be whole.
-    pub fn output(&mut self, name: &'static str, out: AnyView<'a>) -> Result<AnySpan> {
-        out.require_whole()?;
-        self.lend_any(name, out.elements, Access::Write)
-    }
-
-    /// An input that is apart from every output.
-    pub fn input(&mut self, name: &'static str, input: AnyInput<'a>) -> Result<AnySpan> {
-        self.lend_any(name, input, Access::Read)
-    }
-
-    /// An input of an operator that works in place: it may also be the output, element for element.
-    pub fn input_in_place(&mut self, name: &'static str, input: AnyInput<'a>) -> Result<AnySpan> {
-        self.lend_any(name, input, Access::ReadInPlace)
-    }
-
-    /// An input of a type that has no [`DType`](crate::DType).
-    pub fn readable<B, T>(
-        &mut self,
-        name: &'static str,
-        memory: &'a (impl Located<B, T> + ?Sized),
-    ) -> Result<Span<T>> {
-        self.lend(name, memory.place(), memory.span(), Access::Read)
-    }
-
-    /// An output of such a type.
-    pub fn writable<B, T>(
-        &mut self,
-        name: &'static str,
-        memory: &'a mut (impl Located<B, T> + ?Sized),
-    ) -> Result<Span<T>> {
-        let is_plain = matches!(memory.arrangement(), (None, None));
-        require(
-            is_plain,
-            name,
-            "contiguous",
-            format_args!("a shard or strided"),
-        )?;
-        self.lend(name, memory.place_mut(), memory.span_mut(), Access::Write)
-    }
-
-    fn lend<T>(
-        &mut self,
-        name: &'static str,
-        place: Place,
-        span: Span<T>,
-        access: Access,
-    ) -> Result<Span<T>> {
-        let bytes = Span {
-            start: span.start.cast(),
-            len: span.len.saturating_mul(size_of::<T>() as u64),
+    /// Every check of users' memory. The span reaches from a tensor's first element to its last.
+    pub(super) fn hold(&mut self, name: &'static str, argument: Use<'a>) -> Result<AnySpan> {
+        let (
+            AnyInput {
+                span, residence, ..
+            },
+            access,
+        ) = match argument {
+            Use::Write(out) => (out.elements, Access::Write),
+            Use::Read(input) => (input, Access::Read),
+            Use::ReadInPlace(input) => (input, Access::ReadInPlace),
         };
-        self.accept(name, place, bytes, align_of::<T>(), access)?;
-        Ok(if span.len == 0 { Span::EMPTY } else { span })
-    }
-
-    fn lend_any(
-        &mut self,
-        name: &'static str,
-        any: AnyInput<'a>,
-        access: Access,
-    ) -> Result<AnySpan> {
-        any.require_packed(name)?;
-        self.lend_reach(name, any, access)
-    }
-
-    /// The memory from a tensor's first element to its last.
-    pub(super) fn lend_reach(
-        &mut self,
-        name: &'static str,
-        any: AnyInput<'a>,
-        access: Access,
-    ) -> Result<AnySpan> {
-        let AnyInput { span, place, .. } = any;
-        self.accept(name, place, span.bytes(), span.dtype.size(), access)?;
-        // An empty tensor from C may be null, which not even an empty slice can be.
-        let nowhere = Span::<u64>::EMPTY.start.cast();
-        Ok(if span.len == 0 {
-            AnySpan::new(nowhere, 0, span.dtype)
-        } else {
-            span
-        })
-    }
-
-    /// Every check of users' memory.
-    fn accept(
-        &mut self,
-        name: &'static str,
-        place: Place,
-        bytes: Span<u8>,
-        alignment: usize,
-        access: Access,
-    ) -> Result<()> {
-        let [buffer, generator] = [place, self.device().place()].map(|place| match place {
-            Place::Host | Place::Scattered => "CPU",
-            Place::Gpu | Place::Owned(_) => "GPU",
-        });
+        let (bytes, alignment) = (span.bytes(), span.dtype.size());
+        let [buffer, generator] =
+            [residence, Residence::of(self.device())].map(|residence| match residence {
+                Residence::Host | Residence::Scattered => "the CPU",
+                Residence::Gpu | Residence::Owned(_) => "the GPU",
+            });
         if buffer != generator {
-            return Err(Error::WrongDevice { buffer, generator });
+            return Err(Error::WrongDevice {
+                buffer: buffer.into(),
+                generator: generator.into(),
+            });
         }
         require(
-            place != Place::Scattered,
+            residence != Residence::Scattered,
             name,
             "contiguous and row-major (`fill_array` takes any output, and `as_standard_layout` copies an input)",
             format_args!("an array with other strides"),
         )?;
         if bytes.len == 0 {
-            return Ok(());
+            // An empty tensor from C may be null, which not even an empty slice can be.
+            return Ok(AnySpan::new(Span::<u64>::EMPTY.start.cast(), 0, span.dtype));
         }
         // A misaligned store would end a GPU's context, and every other user's work in it.
         let is_aligned = bytes.start.addr().is_multiple_of(alignment);
@@ -234,8 +178,8 @@ impl<'a> Call<'a> {
             (usize::MAX - bytes.start.addr()) as u64,
         )?;
         let addresses = addresses(bytes).expect("its end was just checked");
-        let handback = match (self.device(), place) {
-            (Device::Cuda(gpu), Place::Owned(owner)) => Some(gpu.take_over(owner)?),
+        let handback = match (self.device(), residence) {
+            (Device::Cuda(gpu), Residence::Owned(owner)) => Some(gpu.take_over(owner)?),
             _ => None,
         };
         match self.device() {
@@ -261,7 +205,7 @@ impl<'a> Call<'a> {
         }
         let free = self.loans.iter_mut().find(|loan| loan.is_none());
         *free.expect("a call has few arguments") = Some(loan);
-        Ok(())
+        Ok(span)
     }
 }
 
@@ -279,16 +223,22 @@ impl Call<'_> {
     }
 
     pub fn run(&mut self, plan: &impl Runnable) -> Result<()> {
-        self.insist(&|held| plan.fits(held));
+        self.assert_held(&|held| plan.fits(held));
         // SAFETY: the plan stays inside memory that is on this device, and borrowed or our own.
         unsafe { self.device().run(plan) }
     }
 
     /// Runs a plan that holds a user's own code, and so has no kernel.
     pub fn run_on_cpu(&mut self, plan: &(impl RunOnCpu + Footprint)) -> Result<()> {
-        self.insist(&|held| plan.fits(held));
+        self.assert_held(&|held| plan.fits(held));
         let &Device::Cpu(cpu) = self.device() else {
-            unreachable!("only a generator on `Cpu` takes a user's code");
+            let expected = "the CPU, since an embedded kernel cannot call your code";
+            return require(
+                false,
+                "the device",
+                expected,
+                format_args!("{}", self.device()),
+            );
         };
         // SAFETY: as in `run`.
         unsafe { plan.run_on_cpu(cpu) }
@@ -312,34 +262,34 @@ impl Call<'_> {
     }
 
     /// Sets every byte to zero.
-    pub fn clear<T>(&mut self, span: Span<T>) -> Result<()> {
-        self.insist(&|held| held.writes(span));
-        // SAFETY: the memory is held, and zero is a value of every element type.
+    pub fn clear<T: Zeroable>(&mut self, span: Span<T>) -> Result<()> {
+        self.assert_held(&|held| held.writes(span));
+        // SAFETY: the memory is held, and zeros are a value of `T`.
         unsafe { self.device().clear(span) }
     }
 
     /// Copies `values` to the start of `to`.
     pub fn upload<T: Copy>(&mut self, to: Span<T>, values: &[T]) -> Result<()> {
-        self.insist(&|held| held.writes(to));
+        self.assert_held(&|held| held.writes(to));
         // SAFETY: the memory is held, and `write` checks the length.
         unsafe { self.device().write(to, values) }
     }
 
     /// Copies `from` over `to`, which is apart from it and as long.
     pub fn copy<T: Copy>(&mut self, to: Span<T>, from: Span<T>) -> Result<()> {
-        self.insist(&|held| held.writes(to) && held.reads(from));
+        self.assert_held(&|held| held.writes(to) && held.reads(from));
         // SAFETY: the memory is held, and `copy` checks the length.
         unsafe { self.device().copy(to, from) }
     }
 
     /// Waits for earlier plans, then copies `from` to the host.
     pub fn download<T: AnyBitPattern>(&self, from: Span<T>) -> Result<Vec<T>> {
-        self.insist(&|held| held.reads(from));
+        self.assert_held(&|held| held.reads(from));
         // SAFETY: the memory is held, and any bits are values.
         unsafe { self.device().read(from) }
     }
 
-    fn insist(&self, fits: &dyn Fn(&Held) -> bool) {
+    fn assert_held(&self, fits: &dyn Fn(&Held) -> bool) {
         let holds = &|wanted: Range<usize>, to_write: bool| {
             let mut loans = self.loans.iter().flatten();
             let allows = |loan: &Loan| !to_write || loan.access == Access::Write;
@@ -350,5 +300,45 @@ impl Call<'_> {
             fits(&Held { holds }),
             "a plan stays inside its call's memory"
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use twinrand_core::plan::Each;
+    use twinrand_core::plan::cutlass::Constant;
+    use twinrand_core::plan::index_map::IndexMap;
+    use twinrand_core::plan::strided::{Kind, Strided};
+
+    use super::*;
+    use crate::Cpu;
+
+    /// Lends the middle four of eight bytes, and runs a plan that sets `len` bytes from `first` on.
+    fn set_bytes(lend: fn(&mut [u8]) -> Use, first: usize, len: u64) -> (bool, [u8; 8]) {
+        let (mut memory, mut workspace) = ([0; 8], Workspace::new(Cpu::new().into()));
+        let mut call = workspace.call();
+        let lent = call.lend("the bytes", lend(&mut memory[2..6])).unwrap();
+        let out = Strided {
+            start: lent.bytes().start.wrapping_sub(2).wrapping_add(first),
+            kind: Kind::I8,
+            map: IndexMap::new([(len, 1)].into_iter()),
+        };
+        let run = || call.run(&Each(Constant { out, bits: 7 })).unwrap();
+        let has_run = catch_unwind(AssertUnwindSafe(run)).is_ok();
+        drop(call);
+        (has_run, memory)
+    }
+
+    #[test]
+    fn a_plan_runs_only_if_its_footprint_is_inside_what_was_lent() {
+        let write: fn(&mut [u8]) -> Use = |bytes| Use::Write(AnyView::new(bytes));
+        let read: fn(&mut [u8]) -> Use = |bytes| Use::Read(AnyInput::new(&*bytes));
+        let refused = (false, [0; 8]);
+        assert_eq!(set_bytes(write, 2, 4), (true, [0, 0, 7, 7, 7, 7, 0, 0]));
+        assert_eq!(set_bytes(write, 2, 5), refused, "past the end");
+        assert_eq!(set_bytes(write, 1, 4), refused, "before the start");
+        assert_eq!(set_bytes(read, 2, 4), refused, "into an input");
     }
 }

@@ -6,49 +6,62 @@ mod any_view;
 mod arrangement;
 mod buffer;
 mod call;
+#[cfg(feature = "cudarc")]
+mod cudarc;
+#[cfg(feature = "cuda")]
+mod cust;
 mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 mod shard;
+mod transfer;
 mod view;
-mod window;
 mod workspace;
 
 #[cfg(feature = "ndarray")]
 pub use self::ndarray::fill_array;
-pub(crate) use allocation::with_room;
 pub use any_buffer::AnyBuffer;
 pub use any_view::{AnyInput, AnyView};
 pub(crate) use arrangement::{Arranged, Order};
 pub use buffer::Buffer;
 pub(crate) use buffer::filled_vec;
-pub(crate) use call::{Call, Runnable, Target};
+pub(crate) use call::{Call, Runnable, Target, Use};
 pub use layout::Layout;
 pub use shard::Shard;
-pub use view::View;
-pub use window::Window;
+pub use transfer::Backend;
+pub use view::{View, Window};
 pub(crate) use workspace::{Scratch, Workspace};
 
 use twinrand_core::plan::Span;
 
-use crate::Cpu;
-
 pub(crate) mod sealed {
-    use super::{Layout, Shard, Span};
+    use super::{AnyInput, AnyView, Span};
+    use crate::{DType, Device};
+    use twinrand_core::plan::any_span::AnySpan;
 
     /// Which kind of device holds some memory.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub enum Place {
+    pub enum Residence {
         Host,
         Gpu,
         /// On a GPU, in order with another library's stream.
-        Owned(crate::cuda::Owner),
+        Owned(crate::backend::cuda::Owner),
         /// On the host, but not where the span says. Every call refuses it.
         Scattered,
     }
 
-    /// Says where elements of `T` lie in back end `B`'s memory.
-    pub trait Located<B, T> {
+    impl Residence {
+        pub fn of(device: &Device) -> Self {
+            if device.is_gpu() {
+                Self::Gpu
+            } else {
+                Self::Host
+            }
+        }
+    }
+
+    /// Says where elements of `T` lie.
+    pub trait Located<T> {
         /// A span to read through, live as long as the borrow.
         fn span(&self) -> Span<T>;
 
@@ -57,45 +70,58 @@ pub(crate) mod sealed {
             self.span()
         }
 
-        /// The place, for reading.
-        fn place(&self) -> Place;
+        /// The residence, for reading.
+        fn residence(&self) -> Residence;
 
-        /// The place, for writing.
-        fn place_mut(&mut self) -> Place {
-            self.place()
+        /// The residence, for writing.
+        fn residence_mut(&mut self) -> Residence {
+            self.residence()
         }
 
-        /// The index of the first element in the whole fill, and that fill's length.
-        fn window(&self) -> (u64, u64) {
-            (0, self.span().len)
+        /// What a [`Window`](crate::Window) has made of the memory.
+        fn window(&mut self) -> Option<AnyView<'_>> {
+            None
         }
 
-        /// The strides in memory and the box in the whole fill, where the elements are not just neighbours.
-        fn arrangement(&self) -> (Option<&Layout>, Option<&Shard>) {
-            (None, None)
+        fn window_to_read(&self) -> Option<AnyInput<'_>> {
+            None
         }
+
+        /// For a `T` that may have no [`DType`].
+        fn bytes_to_read(&self) -> AnyInput<'_> {
+            (self.window_to_read())
+                .unwrap_or_else(|| AnyInput::over(bytes_of(self.span()), self.residence()))
+        }
+
+        fn bytes_to_write(&mut self) -> AnyView<'_> {
+            let residence = self.residence_mut();
+            AnyView::whole(AnyInput::over(bytes_of(self.span_mut()), residence))
+        }
+    }
+
+    fn bytes_of<T>(span: Span<T>) -> AnySpan {
+        AnySpan::new(
+            span.start.cast(),
+            span.len.saturating_mul(size_of::<T>() as u64),
+            DType::U8,
+        )
     }
 }
 
-/// What a fill can write to: any [`Memory`], or a [`Window`] of a longer fill.
-pub trait Output<B, T>: sealed::Located<B, T> {}
-
-impl<B, T, M: sealed::Located<B, T> + ?Sized> Output<B, T> for M {}
-
-/// Contiguous elements of `T` in back end `B`'s memory.
+/// Elements of `T` that a call can read or write.
 ///
-/// | Back end | Types |
+/// | Device | Types |
 /// |---|---|
-/// | [`Cpu`] | `[T]`, `[T; N]`, `Vec<T>` |
-/// | [`Cpu`], with the feature `ndarray` | arrays and views in row-major order. Pass a read-only view as `&*view`. |
-/// | [`Cuda`](crate::Cuda), with `cuda` | cust's `DeviceSlice<T>` and `DeviceBuffer<T>` |
-/// | [`Cuda`](crate::Cuda), with `cudarc` | `CudaSlice<T>` and `CudaViewMut<T>`. A call runs in order with their streams. |
-/// | those, and [`Device`](crate::Device) | [`Buffer`], [`View`] |
-pub trait Memory<B, T>: Output<B, T> {}
+/// | the CPU | `[T]`, `[T; N]`, `Vec<T>` |
+/// | the CPU, with the feature `ndarray` | arrays and views in row-major order. Pass a read-only view as `&*view`. |
+/// | a GPU, with `cuda` | cust's `DeviceSlice<T>` and `DeviceBuffer<T>` |
+/// | a GPU, with `cudarc` | `CudaSlice<T>` and `CudaViewMut<T>`. A call runs in order with their streams. |
+/// | either | [`Buffer`], and a [`View`] of any of these |
+pub trait Memory<T>: sealed::Located<T> {}
 
 macro_rules! host_memory {
     ($($type:ty $(where $len:ident)?),*) => {$(
-        impl<T $(, const $len: usize)?> sealed::Located<Cpu, T> for $type {
+        impl<T $(, const $len: usize)?> sealed::Located<T> for $type {
             fn span(&self) -> Span<T> {
                 Span { start: self.as_ptr().cast_mut(), len: self.len() as u64 }
             }
@@ -104,12 +130,12 @@ macro_rules! host_memory {
                 Span { len: self.len() as u64, start: self.as_mut_ptr() }
             }
 
-            fn place(&self) -> sealed::Place {
-                sealed::Place::Host
+            fn residence(&self) -> sealed::Residence {
+                sealed::Residence::Host
             }
         }
 
-        impl<T $(, const $len: usize)?> Memory<Cpu, T> for $type {}
+        impl<T $(, const $len: usize)?> Memory<T> for $type {}
     )*};
 }
 

@@ -4,10 +4,10 @@ use ndarray::{ArrayBase, ArrayRef, DataMut, Dimension};
 use twinrand_core::plan::Span;
 
 use super::Memory;
-use super::sealed::{Located, Place};
-use crate::{Cpu, Result};
+use super::sealed::{Located, Residence};
+use crate::Result;
 
-impl<T, D: Dimension> Located<Cpu, T> for ArrayRef<T, D> {
+impl<T, D: Dimension> Located<T> for ArrayRef<T, D> {
     fn span(&self) -> Span<T> {
         Span {
             start: self.as_ptr().cast_mut(),
@@ -22,16 +22,17 @@ impl<T, D: Dimension> Located<Cpu, T> for ArrayRef<T, D> {
         }
     }
 
-    fn place(&self) -> Place {
-        match self.is_standard_layout() {
-            true => Place::Host,
-            false => Place::Scattered,
+    fn residence(&self) -> Residence {
+        if self.is_standard_layout() {
+            Residence::Host
+        } else {
+            Residence::Scattered
         }
     }
 }
 
 // A mutable borrow first gives a shared array elements of its own, which can change its layout.
-impl<T, S: DataMut<Elem = T>, D: Dimension> Located<Cpu, T> for ArrayBase<S, D> {
+impl<T, S: DataMut<Elem = T>, D: Dimension> Located<T> for ArrayBase<S, D> {
     fn span(&self) -> Span<T> {
         (**self).span()
     }
@@ -40,17 +41,17 @@ impl<T, S: DataMut<Elem = T>, D: Dimension> Located<Cpu, T> for ArrayBase<S, D> 
         (**self).span_mut()
     }
 
-    fn place(&self) -> Place {
-        (**self).place()
+    fn residence(&self) -> Residence {
+        (**self).residence()
     }
 
-    fn place_mut(&mut self) -> Place {
-        (**self).place_mut()
+    fn residence_mut(&mut self) -> Residence {
+        (**self).residence_mut()
     }
 }
 
-impl<T, D: Dimension> Memory<Cpu, T> for ArrayRef<T, D> {}
-impl<T, S: DataMut<Elem = T>, D: Dimension> Memory<Cpu, T> for ArrayBase<S, D> {}
+impl<T, D: Dimension> Memory<T> for ArrayRef<T, D> {}
+impl<T, S: DataMut<Elem = T>, D: Dimension> Memory<T> for ArrayBase<S, D> {}
 
 /// Fills an ndarray array with any strides, the last index counting fastest.
 ///

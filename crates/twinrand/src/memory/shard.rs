@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::window::check_window;
+use super::any_view::LONGEST_FILL;
 use crate::Result;
-use crate::error::{require, require_len};
+use crate::error::{at_most, require, require_len};
 
 /// A box in a row-major tensor, such as one rank's columns of a weight matrix.
 ///
@@ -51,7 +51,7 @@ impl Shard {
         let total = whole
             .iter()
             .fold(1, |total, &extent| extent.saturating_mul(total));
-        check_window(0, 0, total)?;
+        at_most("the length of the whole fill", total, LONGEST_FILL)?;
         let (mut dimensions, mut start, mut stride) = (Vec::new(), 0, total);
         for (range, &extent) in ranges.iter().zip(whole) {
             stride = stride.checked_div(extent).unwrap_or(0);

@@ -16,33 +16,21 @@
 
 #[macro_use]
 mod methods;
-#[macro_use]
-mod request;
 
-mod bernoulli;
-mod binomial;
 mod bounds;
-mod dropout;
-mod fill;
-mod generator;
+mod cpu;
+mod cuda;
 pub mod init;
-mod mt;
-mod multinomial;
-mod noise;
-mod normal;
-mod pieces;
-mod randperm;
+mod moments;
 mod release;
-mod rows;
-mod samplers;
-mod state;
-mod stream;
+mod request;
 mod tensors;
 mod truncated;
+mod weights;
+mod width;
 
-pub use dropout::VectorWidth;
-pub use generator::Generator;
-pub use mt::{MtGenerator, MtState, Platform};
+pub use cpu::{MtGenerator, MtState, Platform};
+pub use cuda::{Generator, State};
 pub use release::Release;
 pub use request::Request;
-pub use state::State;
+pub use width::VectorWidth;

@@ -102,17 +102,19 @@ impl Release {
     pub(super) fn draws_wide(self, dtype: DType, range: u64) -> bool {
         use DType::{BF16, F32, F64, I64};
 
-        match self >= Self::V2_7 {
-            true => range >= 1 << 28,
-            false => range >= 1 << 32 && [I64, BF16, F32, F64].contains(&dtype),
+        if self >= Self::V2_7 {
+            range >= 1 << 28
+        } else {
+            range >= 1 << 32 && [I64, BF16, F32, F64].contains(&dtype)
         }
     }
 
     /// The most elements of this type that CUDA's dropout takes at a time: `get_vector_size` in `Dropout.cu`.
     pub(super) fn widest_dropout(self, dtype: DType) -> u64 {
-        match self >= Self::V2_7 {
-            true => 16 / dtype.size() as u64,
-            false => 4,
+        if self >= Self::V2_7 {
+            16 / dtype.size() as u64
+        } else {
+            4
         }
     }
 

@@ -6,14 +6,12 @@ use twinrand_core::math::Toolkit;
 use twinrand_core::plan::Each;
 use twinrand_core::plan::Span;
 use twinrand_core::plan::any_span::AnySpan;
-use twinrand_core::plan::torch::distributions::{normal, uniform};
 use twinrand_core::plan::torch::truncated::{Accept, InverseCdf, Test, Truncated};
 
 use super::bounds;
-use super::stream::Operation;
 use crate::error::{require, require_finite, require_floats};
-use crate::memory::{Arranged, Call, Order};
-use crate::{AnyView, Error, Float, Result, bf16, f16};
+use crate::memory::{Arranged, Call, Order, Use};
+use crate::{AnyView, Result, bf16, f16};
 
 /// With more than this share of the normal between the bounds, the candidates are normals. Otherwise they
 /// are uniform.
@@ -48,7 +46,7 @@ fn spread(law: Truncated) -> f64 {
 
 /// Whether no normal can miss the bounds. Box and Muller's radius is below 8.7 for a uniform of 53 bits,
 /// and the last term covers the rounding of the mean to f32.
-fn accepts_all(Truncated { mean, std, a, b }: Truncated) -> bool {
+pub(super) fn accepts_all(Truncated { mean, std, a, b }: Truncated) -> bool {
     let reach = 9.0 * std + mean.abs() * f64::from(f32::EPSILON);
     a <= mean - reach && mean + reach <= b
 }
@@ -81,9 +79,10 @@ pub(super) trait Draws<'a> {
         self.draw_uniform(arranged, low, high)?;
         let (toolkit, call) = (self.toolkit(), self.call());
         with_dtype!("trunc_normal", out.dtype, [f16, bf16, f32, f64], |E| {
-            match Self::CUDA {
-                true => call.run(&Each(InverseCdf::<E, true>::new(out.span(), law, toolkit))),
-                false => call.run(&Each(InverseCdf::<E, false>::new(out.span(), law, toolkit))),
+            if Self::CUDA {
+                call.run(&Each(InverseCdf::<E, true>::new(out.span(), law, toolkit)))
+            } else {
+                call.run(&Each(InverseCdf::<E, false>::new(out.span(), law, toolkit)))
             }
         })
     }
@@ -92,7 +91,7 @@ pub(super) trait Draws<'a> {
     /// passes. The whole decides how many rounds there are, so it serves no window.
     fn reject(&mut self, out: AnyView<'a>, law: Truncated) -> Result<()> {
         self.call().device().refuse_capture()?;
-        let out = self.call().output("the output", out)?;
+        let out = self.call().lend("the output", Use::Write(out))?;
         let [below_a, below_b] = cdf_at_bounds(law);
         let is_ample = below_b - below_a > AMPLE_MASS;
         let spread = match (is_ample, out.dtype.size()) {
@@ -148,79 +147,5 @@ pub(super) trait Draws<'a> {
         }
         let expected = "one from which the element type's rounding lets candidates be accepted";
         require(false, "the distribution", expected, law)
-    }
-}
-
-/// A call of the CUDA generator, and the words that its draws have reserved so far.
-struct Reserving<'o, 'a> {
-    operation: &'o mut Operation<'a>,
-    words: u64,
-}
-
-impl Reserving<'_, '_> {
-    fn pass(&mut self, words: u64) {
-        self.operation.key = self.operation.key.ahead(words);
-        self.words += words;
-    }
-}
-
-impl<'a> Draws<'a> for Reserving<'_, 'a> {
-    const CUDA: bool = true;
-
-    fn toolkit(&self) -> Toolkit {
-        self.operation.release.toolkit()
-    }
-
-    fn call(&mut self) -> &mut Call<'a> {
-        &mut self.operation.call
-    }
-
-    fn scratch(&mut self, len: u64) -> Result<Span<u64>> {
-        let Operation { call, sorting, .. } = self.operation;
-        sorting.reserve(call, len)
-    }
-
-    fn draw_uniform(&mut self, out: Arranged, low: f64, high: f64) -> Result<()> {
-        with_dtype!(
-            "uniform",
-            out.target.out.dtype,
-            [f16, bf16, f32, f64],
-            |E| {
-                let transform = uniform::<<E as Float>::Real, E>(low, high);
-                self.operation.launch(out, transform)
-            }
-        )
-        .map(|words| self.pass(words))
-    }
-
-    fn draw_normal(&mut self, out: Arranged, mean: f64, std: f64) -> Result<()> {
-        with_dtype!("normal", out.target.out.dtype, [f16, bf16, f32, f64], |E| {
-            let transform = normal::<<E as Float>::Real, E>(mean, std);
-            self.operation.launch(out, transform)
-        })
-        .map(|words| self.pass(words))
-    }
-}
-
-impl<'a> Operation<'a> {
-    pub fn trunc_normal(&mut self, out: AnyView<'a>, law: Truncated, rejects: bool) -> Result<u64> {
-        let mut draws = Reserving {
-            operation: self,
-            words: 0,
-        };
-        match rejects {
-            true if out.is_whole() => draws.reject(out, law)?,
-            // A part cannot know how many rounds the whole takes, unless that is sure to be one.
-            true if accepts_all(law) => {
-                let out = draws.operation.lend_to_fill(out)?;
-                draws.draw_normal(out, law.mean, law.std)?;
-            }
-            true => {
-                let (len, total) = (out.len() as u64, out.total());
-                return Err(Error::NotWhole { len, total });
-            }
-            false => draws.invert(out, law)?,
-        }
-        Ok(draws.words)
     }
 }

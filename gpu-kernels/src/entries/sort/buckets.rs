@@ -18,7 +18,7 @@ pub unsafe fn bucket_and_bin(sort: &Sort, key: u64) -> Option<(u32, u32)> {
     // In buckets, with 32 bits of fraction.
     let scaled = match sort.levels.len {
         0 => (key >> 32) * u64::from(sort.buckets),
-        // SAFETY: the caller's promise.
+        // SAFETY: there are levels, so they have been summed.
         _ => (unsafe { likely_place(sort, key) }? << (32 - LEVEL_SHIFT)) / u64::from(BUCKET_KEYS),
     };
     Some(((scaled >> 32) as u32, scaled as u32 >> (32 - TILE.ilog2())))
@@ -29,7 +29,7 @@ impl Entry for SumBuckets {
     #[inline(always)]
     unsafe fn enter(&self) {
         let tally = |bucket: u32| self.0.tallies.at(bucket.into());
-        // SAFETY: the caller's promise. Counts are only read, and each start is one thread's.
+        // SAFETY: counts are only read, and each start is one thread's.
         unsafe {
             find_starts(
                 self.0.buckets,
@@ -52,8 +52,8 @@ impl Entry for SortBuckets {
             warp_sums,
             ..
         } = Shared::of_block();
-        // SAFETY: the caller's promise. The whole block returns or none of it, barriers part the
-        // phases, and within a phase threads write different places.
+        // SAFETY: the whole block returns or none of it, barriers part the phases, and within a phase threads
+        // write different places.
         unsafe {
             let tally = sort.tallies.read(bucket.into());
             if sort.crowded.read(0) != 0 || tally.count == 0 {

@@ -24,7 +24,7 @@ unsafe fn deal(sort: &Sort, to: &Piles, among: Range<u32>, count: u32, read: imp
     const UNWANTED: u32 = u32::MAX;
     let shared = Shared::of_block();
     let (tile, counters, pile_count) = (shared.tile, shared.counters, among.end - among.start);
-    // SAFETY: the caller's promise. Barriers part the phases, and each arrival in a pile gets a slot of its own.
+    // SAFETY: barriers part the phases, and each arrival in a pile gets a slot of its own.
     unsafe {
         let pile_of = #[inline(always)]
         |pair: Pair| {
@@ -121,7 +121,8 @@ impl Entry for Deal {
     #[inline(always)]
     unsafe fn enter(&self) {
         let (Self { sort, to }, first) = (self, thread::block_idx_x() * TILE);
-        // SAFETY: the caller's promise.
+        // SAFETY: the block's slots are columns of the row, the whole block is here, and no plan has more than a
+        // tile of first piles.
         unsafe {
             let read = #[inline(always)]
             |slot| {
@@ -149,7 +150,7 @@ impl Entry for DealGroups {
             thread::block_idx_y() * TILE,
         );
         let buckets = group << from.shift..((group + 1) << from.shift).min(sort.buckets);
-        // SAFETY: the caller's promise. A group that overflowed is full, and the whole block takes the same way.
+        // SAFETY: a group that overflowed is full, and the whole block takes the same way.
         unsafe {
             let count = from.tallies.read(group.into()).count.saturating_sub(first);
             if count > 0 {

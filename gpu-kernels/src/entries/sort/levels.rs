@@ -20,7 +20,7 @@ pub const LEVEL_SHIFT: u32 = 32 - LEVELS.ilog2();
 #[inline(always)]
 pub unsafe fn likely_place(sort: &Sort, key: u64) -> Option<u64> {
     let position = sort.order.spread.position(key);
-    // SAFETY: the caller's promise.
+    // SAFETY: a position's top bits are below `LEVELS`, and there are that many.
     let Level { count, start } = unsafe { sort.levels.read((position >> LEVEL_SHIFT).into()) };
     let within = u64::from(position % (1 << LEVEL_SHIFT)) * u64::from(count);
     (start < sort.order.keep).then_some((u64::from(start) << LEVEL_SHIFT) + within)
@@ -33,7 +33,7 @@ impl Entry for CountLevels {
     unsafe fn enter(&self) {
         const FREE: u32 = LEVELS;
         let (sort, owners, counters) = (&self.0, SharedWord::first(), Shared::of_block().counters);
-        // SAFETY: the caller's promise. Barriers part the atomic accesses from the others.
+        // SAFETY: barriers part the atomic accesses from the others.
         unsafe {
             let add = |level: u32, count| {
                 atomic_fetch_add(&raw mut (*sort.levels.at(level.into())).count, count)
@@ -91,7 +91,7 @@ impl Entry for SumLevels {
     #[inline(always)]
     unsafe fn enter(&self) {
         let level = |level: u32| self.0.levels.at(level.into());
-        // SAFETY: the caller's promise. Counts are only read, and each start is one thread's.
+        // SAFETY: counts are only read, and each start is one thread's.
         unsafe {
             find_starts(
                 LEVELS,

@@ -24,7 +24,7 @@ macro_rules! entries {
         impl Entry for $plan {
             #[inline(always)]
             unsafe fn enter(&self) {
-                // SAFETY: the caller's promise; the whole block takes the same way.
+                // SAFETY: `crowded` is one word that no thread writes now, so the whole block takes the same way.
                 unsafe {
                     if self.sort.buckets > 0 && self.sort.crowded.read(0) == 0 {
                         return;
@@ -78,7 +78,7 @@ impl Tiled for SortRuns {
             let place = row * u64::from(order.columns) + u64::from(column);
             (row < order.rows && column < order.columns).then_some((place, column))
         };
-        // SAFETY: the caller's promise. A block writes only places that it alone has read.
+        // SAFETY: a block writes only places that it alone has read.
         unsafe {
             let mut pairs = [filler(0); TURNS];
             own_slots(
@@ -134,7 +134,7 @@ impl Tiled for SortRuns {
 /// `tile` is the block's, and all its threads call this.
 #[inline(always)]
 unsafe fn sort_runs(tile: Tile, levels: u32, kept_levels: u32) {
-    // SAFETY: the caller's promise; within a step, each slot is in one comparison.
+    // SAFETY: within a step, each slot is in one comparison.
     unsafe {
         thread::sync_threads();
         for level in 0..levels {
@@ -173,7 +173,7 @@ unsafe fn sort_runs(tile: Tile, levels: u32, kept_levels: u32) {
 #[inline(always)]
 unsafe fn exchange(tile: Tile, level: u32, index_bits: u32, slots: impl Fn(u32) -> [u32; 2]) {
     let mut comparison = thread::thread_idx_x();
-    // SAFETY: the caller's promise.
+    // SAFETY: no slot is in two comparisons, and the whole block meets the barrier.
     unsafe {
         while comparison < (TILE / 2) >> (level - index_bits) {
             let stretch = comparison >> index_bits << (level + 1);
@@ -213,7 +213,7 @@ impl Tiled for MergeRuns {
         let total = (left_len + right_len).min(order.keep);
         let start = (stretch as u32 * TILE).min(total);
         let count = (total - start).min(TILE);
-        // SAFETY: the caller's promise. Barriers part the phases, and ranks are distinct.
+        // SAFETY: barriers part the phases, and ranks are distinct.
         unsafe {
             let read = |run: u64, index: u32| self.from.read(run + u64::from(index));
             let end = thread::thread_idx_x();

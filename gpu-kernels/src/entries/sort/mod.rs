@@ -50,7 +50,7 @@ impl Tile {
     #[inline(always)]
     unsafe fn read(self, slot: u32) -> Pair {
         let low = self.0.add(slot);
-        // SAFETY: the caller's promise.
+        // SAFETY: a slot's three words are inside the tile's three planes.
         unsafe {
             Pair::new(
                 u64::from(low.add(TILE).read()) << 32 | u64::from(low.read()),
@@ -64,7 +64,7 @@ impl Tile {
     #[inline(always)]
     unsafe fn write(self, slot: u32, pair: Pair) {
         let low = self.0.add(slot);
-        // SAFETY: the caller's promise.
+        // SAFETY: a slot's three words are inside the tile's three planes, and are no other slot's.
         unsafe {
             low.write(pair.key as u32);
             low.add(TILE).write((pair.key >> 32) as u32);

@@ -14,7 +14,7 @@ use crate::device::{thread, warp};
 #[inline(always)]
 unsafe fn warp_sum_through(mut value: u32) -> u32 {
     for step in 0..warp::SIZE.ilog2() {
-        // SAFETY: the caller's promise.
+        // SAFETY: every thread of the warp takes the same number of steps.
         let other = unsafe { warp::warp_shuffle_up(value, 1 << step) };
         value += if thread::thread_idx_x() % warp::SIZE >= 1 << step {
             other
@@ -35,7 +35,7 @@ pub unsafe fn sum_before(value: u32, warp_sums: SharedWord) -> u32 {
         thread::thread_idx_x() / warp::SIZE,
         thread::thread_idx_x() % warp::SIZE,
     );
-    // SAFETY: the caller's promise; a barrier parts the writes from the reads.
+    // SAFETY: a barrier parts the writes from the reads.
     unsafe {
         let sum = warp_sum_through(value);
         if lane == warp::SIZE - 1 {
@@ -61,7 +61,7 @@ pub unsafe fn sum_before(value: u32, warp_sums: SharedWord) -> u32 {
 pub unsafe fn counts_to_starts(counters: SharedWord, warp_sums: SharedWord) -> u32 {
     let own = counters.add(thread::thread_idx_x() * TURNS as u32);
     let mut counts = [0; TURNS];
-    // SAFETY: the caller's promise; threads take different counters.
+    // SAFETY: threads take different counters.
     unsafe {
         unrolled(
             TURNS,
@@ -96,7 +96,7 @@ pub unsafe fn find_starts(len: u32, count: impl Fn(u32) -> u32, set_start: impl 
         .sum();
     let first = thread::index_1d() * share;
     let records = first..len.min(first + share);
-    // SAFETY: the caller's promise. A barrier in the second sum parts the write of the total from its reads.
+    // SAFETY: a barrier in the second sum parts the write of the total from its reads.
     let mut start = unsafe {
         let through = sum_before(earlier, shared.counters) + earlier;
         if own == THREADS - 1 {

@@ -27,7 +27,7 @@ pub unsafe fn select(pairs: [Pair; TURNS], keep: u32, store: impl Fn(u32, Pair))
     let own = thread::thread_idx_x();
     let (group, member) = (own / GROUP_THREADS, own % GROUP_THREADS);
     let lesser = |a: Pair, b: Pair| if b.rank() < a.rank() { b } else { a };
-    // SAFETY: the caller's promise. Barriers part the phases, and in each, threads write different places.
+    // SAFETY: barriers part the phases, and in each, threads write different places.
     unsafe {
         let mut least = pairs[0];
         own_slots(

@@ -20,7 +20,7 @@ pub struct Setup {
     offset: Option<u64>,
 }
 
-impl Api for Generator<Device> {
+impl Api for Generator {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {

@@ -36,9 +36,10 @@ impl Api for Streams {
         let len = rows.saturating_mul(ld) as u64;
         let fill = Fill::new(operator, take_dtype(fields, "dtype")?, len).read_rest(fields)?;
         let is_random = fill.takes("int_scale");
-        let launch: [Option<u32>; 2] = match is_random {
-            true => [fields.optional("grid")?, fields.optional("block")?],
-            false => [None, None],
+        let launch: [Option<u32>; 2] = if is_random {
+            [fields.optional("grid")?, fields.optional("block")?]
+        } else {
+            [None, None]
         };
         with_output(move |usual: &mut Self, device| {
             let count = match launch {

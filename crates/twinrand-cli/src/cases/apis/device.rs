@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::Deserialize;
-use twinrand::probe::{Arguments, Function, Probe};
+use twinrand::internal::probe::{Arguments, Function, Probe};
 use twinrand::{DType, Device};
 
 use super::{Api, NoSuchOp, Step};

@@ -18,7 +18,7 @@ pub struct Setup {
     engine: String,
 }
 
-impl Api for Generator<Device> {
+impl Api for Generator {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {

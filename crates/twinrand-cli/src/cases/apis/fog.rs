@@ -21,7 +21,7 @@ pub struct Setup {
     batch: u64,
 }
 
-impl Api for Sampler<Device> {
+impl Api for Sampler {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {
@@ -51,7 +51,7 @@ impl Api for Sampler<Device> {
     }
 }
 
-fn uniforms(sampler: &mut Sampler<Device>, n: u64) -> Result<Outcome> {
+fn uniforms(sampler: &mut Sampler, n: u64) -> Result<Outcome> {
     let (len, mut outcome) = (tensors::length(DType::F32, n)?, Outcome::default());
     for start in (0..len).step_by(PIECE) {
         let piece = (start..len.min(start + PIECE)).map(|_| sampler.uniform());

@@ -11,7 +11,7 @@ use super::{Api, Step, setter, with_output};
 use crate::cases::fill::Fill;
 use crate::cases::json::Object;
 
-pub struct Operators(HashMap<&'static str, AnyOperator<Device>>);
+pub struct Operators(HashMap<&'static str, AnyOperator>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -56,15 +56,15 @@ struct Interpreter {
 impl Interpreter {
     fn named(api: &str) -> Option<Self> {
         Some(match api {
-            "curand" => Self::of::<twinrand::curand::Generator<Device>>(),
-            "paddle" => Self::of::<twinrand::paddle::Generator<Device>>(),
-            "torch" => Self::of::<twinrand::torch::Generator<Device>>(),
-            "torch_cpu" => Self::of::<twinrand::torch::MtGenerator<Device>>(),
-            "fog" => Self::of::<twinrand::fog::Sampler<Device>>(),
+            "curand" => Self::of::<twinrand::curand::Generator>(),
+            "paddle" => Self::of::<twinrand::paddle::Generator>(),
+            "torch" => Self::of::<twinrand::torch::Generator>(),
+            "torch_cpu" => Self::of::<twinrand::torch::MtGenerator>(),
+            "fog" => Self::of::<twinrand::fog::Sampler>(),
             "megengine" => Self::of::<megengine::Operators>(),
             "cutlass" => Self::of::<twinrand::cutlass::Streams>(),
-            "dgl" => Self::of::<twinrand::dgl::Generator<Device>>(),
-            "device" => Self::of::<twinrand::probe::Probe>(),
+            "dgl" => Self::of::<twinrand::dgl::Generator>(),
+            "device" => Self::of::<twinrand::internal::probe::Probe>(),
             _ => return None,
         })
     }

@@ -19,7 +19,7 @@ pub struct Setup {
     threads_per_sm: u32,
 }
 
-impl Api for Generator<Device> {
+impl Api for Generator {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {

@@ -43,7 +43,7 @@ pub struct Setup {
     release: Option<String>,
 }
 
-impl Api for Generator<Device> {
+impl Api for Generator {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {
@@ -78,7 +78,7 @@ pub struct CpuSetup {
     release: Option<String>,
 }
 
-impl Api for MtGenerator<Device> {
+impl Api for MtGenerator {
     type Setup = CpuSetup;
 
     fn start(device: &Device, setup: CpuSetup) -> Result<Self> {
@@ -137,9 +137,10 @@ fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<(Fill<'a>, Option<
         }
         fill.len = fill.len.saturating_mul(rows);
     }
-    let misalignment = match fill.takes("width") {
-        true => fields.optional("misalignment")?,
-        false => None,
+    let misalignment = if fill.takes("width") {
+        fields.optional("misalignment")?
+    } else {
+        None
     };
     if fill.takes("mask") {
         fill.give_output("mask", Ok(DType::U8), fill.len);

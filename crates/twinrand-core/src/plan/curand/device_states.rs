@@ -12,7 +12,8 @@ pub struct XorwowStates {
     pub out: Span<State<Xorwow>>,
 }
 
-impl Footprint for XorwowStates {
+// SAFETY: an item writes only a `part` of `out`, which is clipped to it.
+unsafe impl Footprint for XorwowStates {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out)
     }

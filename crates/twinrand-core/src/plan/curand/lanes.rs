@@ -4,7 +4,7 @@
 //! through the lanes makes a *row*. These engines cannot seek cheaply, so lanes keep their states
 //! in memory between calls.
 
-use super::runs::{Place, Runs};
+use super::runs::{LanePlace, Runs};
 use crate::engine::Linear;
 use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::{Map, Transform};
@@ -31,7 +31,8 @@ pub struct Lanes<E> {
     pub cursor: u32,
 }
 
-impl<E> Footprint for Lanes<E> {
+// SAFETY: with the cursor below the count, `lane` is inside both sets for every slot below the count.
+unsafe impl<E> Footprint for Lanes<E> {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.before)
             && memory.writes(self.after)
@@ -74,7 +75,8 @@ pub struct LaneSetup<E: Linear> {
     pub runs: Runs,
 }
 
-impl<E: Linear> Footprint for LaneSetup<E> {
+// SAFETY: the slots `first..end` are below the count of lanes, and `runs` answers for its own table.
+unsafe impl<E: Linear> Footprint for LaneSetup<E> {
     fn fits(&self, memory: &Held) -> bool {
         self.lanes.fits(memory)
             && self.runs.fits(memory)
@@ -107,7 +109,7 @@ impl<E: Linear> Elementwise for LaneSetup<E> {
         }
         // SAFETY: the plan's memory is live.
         let place = unsafe { self.runs.find(slot) }.place;
-        let has_spare = place.spare != Place::NO_SPARE;
+        let has_spare = place.spare != LanePlace::NO_SPARE;
         let mut spare = 0.0;
         if has_spare {
             let mut earlier = engine;
@@ -140,7 +142,8 @@ pub struct LaneFill<E, T: Transform> {
     pub transform: T,
 }
 
-impl<E, T: Transform> Footprint for LaneFill<E, T> {
+// SAFETY: the back ends run no slot past the count of lanes, and store whole rows of `out` or clip to it.
+unsafe impl<E, T: Transform> Footprint for LaneFill<E, T> {
     fn fits(&self, memory: &Held) -> bool {
         self.lanes.fits(memory) && memory.writes(self.out)
     }
@@ -174,7 +177,8 @@ pub struct LanePoisson<E, N, M> {
     pub rounding: M,
 }
 
-impl<E, N, M> Footprint for LanePoisson<E, N, M> {
+// SAFETY: the back ends run no slot past the count of lanes, and `fill` clips its stores to `out`.
+unsafe impl<E, N, M> Footprint for LanePoisson<E, N, M> {
     fn fits(&self, memory: &Held) -> bool {
         self.lanes.fits(memory) && memory.writes(self.out)
     }

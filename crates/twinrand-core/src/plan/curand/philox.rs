@@ -59,7 +59,9 @@ pub struct PhiloxFill<T: Transform> {
     pub transform: T,
 }
 
-impl<T: Transform> Footprint for PhiloxFill<T> {
+// SAFETY: `resident_head` and `table` are read only if they are not empty, the table at a lane below `LANES`.
+// Stores are clipped to `out`.
+unsafe impl<T: Transform> Footprint for PhiloxFill<T> {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.resident_head)
             && self.runs.fits(memory)
@@ -98,7 +100,7 @@ impl<T: Transform> PhiloxFill<T> {
         if self.resident_head.len == 0 {
             self.head
         } else {
-            // SAFETY: the caller's promise.
+            // SAFETY: the span is the plan's, and is not empty.
             unsafe { self.resident_head.read(0) }
         }
     }
@@ -111,7 +113,7 @@ impl<T: Transform> PhiloxFill<T> {
     pub unsafe fn column(&self, head: &Head, column: u32) -> Column {
         let slot = column / Self::GROUP_BLOCKS;
         let lane = (head.cursor + slot) % LANES;
-        // SAFETY: the caller's promise.
+        // SAFETY: the runs' table is part of the plan's memory.
         let run = unsafe { self.runs.find(slot) };
         let member = column % Self::GROUP_BLOCKS;
         Column {
@@ -133,7 +135,8 @@ pub struct PhiloxAdvance {
     pub moves_head: bool,
 }
 
-impl Footprint for PhiloxAdvance {
+// SAFETY: it touches element 0 of `head`, and `positions` at a lane modulo `LANES`.
+unsafe impl Footprint for PhiloxAdvance {
     fn fits(&self, memory: &Held) -> bool {
         let Resident { head, positions } = self.resident;
         memory.writes(head)

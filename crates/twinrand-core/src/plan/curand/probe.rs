@@ -89,7 +89,7 @@ macro_rules! functions {
                     $(Self::$name => {
                         $(let Some($philox) = E::as_philox($state) else { return };)?
                         let result: $type = $call;
-                        // SAFETY: the caller's promise.
+                        // SAFETY: this arm's type is the one that `result_size` measures.
                         unsafe { out.cast::<$type>().add(index).write(result) }
                     })*
                 }
@@ -139,7 +139,8 @@ pub struct ProbeCalls<E> {
     pub out: Span<u8>,
 }
 
-impl<E> Footprint for ProbeCalls<E> {
+// SAFETY: it uses one state, and writes `count` results, none aligned to more than 8 bytes.
+unsafe impl<E> Footprint for ProbeCalls<E> {
     fn fits(&self, memory: &Held) -> bool {
         let bytes = self.count.checked_mul(self.function.result_size() as u64);
         memory.writes(self.state)

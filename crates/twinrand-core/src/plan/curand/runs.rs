@@ -9,14 +9,14 @@ use crate::plan::{Footprint, Held, Span};
 /// One lane's place in its subsequence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Place {
+pub struct LanePlace {
     /// In blocks for Philox, otherwise in steps.
     pub position: u64,
-    /// The position of the pair of normals whose second is still cached, or [`Place::NO_SPARE`].
+    /// The position of the pair of normals whose second is still cached, or [`LanePlace::NO_SPARE`].
     pub spare: u64,
 }
 
-impl Place {
+impl LanePlace {
     pub const NO_SPARE: u64 = u64::MAX;
 
     pub const fn at(position: u64) -> Self {
@@ -32,7 +32,7 @@ impl Place {
 #[repr(C)]
 pub struct Run {
     pub end: u64,
-    pub place: Place,
+    pub place: LanePlace,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,8 @@ pub struct Runs {
     pub many: Span<Run>,
 }
 
-impl Footprint for Runs {
+// SAFETY: `find` searches only `many`, and only if it is not empty.
+unsafe impl Footprint for Runs {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.many)
     }
@@ -56,7 +57,7 @@ impl Runs {
     pub const NONE: Self = Self {
         few: [Run {
             end: u64::MAX,
-            place: Place::at(0),
+            place: LanePlace::at(0),
         }; _],
         many: Span::EMPTY,
     };
@@ -77,7 +78,7 @@ impl Runs {
             }
             return found;
         }
-        // SAFETY: the caller's promise; the search leaves out the last run, so it cannot pass it.
+        // SAFETY: `many` is live and not empty. The search leaves out the last run, so it cannot pass it.
         unsafe {
             let all_but_last = self.many.part(0, self.many.len - 1).as_slice();
             self.many.read(all_but_last.partition_point(before) as u64)

@@ -55,7 +55,7 @@ impl<W: Word> Numbers<W> {
     #[inline(always)]
     pub unsafe fn get(&self, number: usize, dimension: u32) -> W {
         let place = number as u32 * self.steps[0] + dimension * self.steps[1];
-        // SAFETY: the caller's promise.
+        // SAFETY: the table has `NUMBERS` for each dimension, in the order that `steps` describes.
         unsafe { self.table.read(place.into()) }
     }
 }
@@ -74,7 +74,9 @@ pub struct SobolFill<W, T: Transform> {
     pub transform: T,
 }
 
-impl<W: Word, T: Transform> Footprint for SobolFill<W, T> {
+// SAFETY: the window ends within the points of `dimensions` dimensions, each of which has all its numbers in both
+// copies of the table. Stores are clipped to `out`.
+unsafe impl<W: Word, T: Transform> Footprint for SobolFill<W, T> {
     fn fits(&self, memory: &Held) -> bool {
         let Directions { table, dimensions } = self.directions;
         let values = self.points.saturating_mul(dimensions.into());
@@ -82,7 +84,10 @@ impl<W: Word, T: Transform> Footprint for SobolFill<W, T> {
             && table.len == 2 * Directions::<W>::NUMBERS as u64 * u64::from(dimensions)
             && [1, dimensions].contains(&self.width.get())
             && memory.writes(self.out)
-            && self.start + self.out.len <= values
+            && self
+                .start
+                .checked_add(self.out.len)
+                .is_some_and(|end| end <= values)
     }
 }
 
@@ -90,7 +95,7 @@ impl<W: Word, T: Transform> Footprint for SobolFill<W, T> {
 /// of points, which keeps its dimensions and changes two direction numbers in each.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Strided<W, T: Transform> {
+pub struct InStrides<W, T: Transform> {
     pub fill: SobolFill<W, T>,
     pub numbers: Numbers<W>,
     /// At least 2, so that a stride is whole vectors.
@@ -101,7 +106,7 @@ pub struct Strided<W, T: Transform> {
     pub first_column: u32,
 }
 
-impl<W, T: Transform> Strided<W, T> {
+impl<W, T: Transform> InStrides<W, T> {
     /// The values of a vector.
     pub const VECTOR: usize = if size_of::<T::Value>() == 8 { 2 } else { 4 };
 }

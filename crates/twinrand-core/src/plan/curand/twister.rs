@@ -21,7 +21,8 @@ pub struct TwisterFill<Lane, T: Transform> {
     pub transform: T,
 }
 
-impl<Lane, T: Transform> Footprint for TwisterFill<Lane, T> {
+// SAFETY: the back ends take their number of lanes from `lanes`, and clip their stores to `out`.
+unsafe impl<Lane, T: Transform> Footprint for TwisterFill<Lane, T> {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.lanes) && memory.writes(self.out)
     }
@@ -63,7 +64,8 @@ pub struct Mt19937Jump {
     pub jump: Span<Polynomial>,
 }
 
-impl Footprint for Mt19937Jump {
+// SAFETY: it reads the one polynomial, and for each lane of `to` the same lane of `from`.
+unsafe impl Footprint for Mt19937Jump {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.from)
             && memory.writes(self.to)

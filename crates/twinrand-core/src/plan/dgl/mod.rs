@@ -8,6 +8,7 @@ pub use weighted::{RaceTimes, SumLevel, SumTree, TreePicks, Winners};
 
 use super::Span;
 use super::any_span::AnySpan;
+use super::footprint::Region;
 use crate::engine::Philox;
 
 /// The random numbers of one call: a Philox block for each item.
@@ -78,6 +79,12 @@ impl From<AnySpan> for EitherWidth {
     }
 }
 
+impl From<EitherWidth> for Region {
+    fn from(array: EitherWidth) -> Self {
+        Self::of_numbers(array.start, array.len, if array.wide { 8 } else { 4 })
+    }
+}
+
 impl EitherWidth {
     #[inline(always)]
     pub fn span<T>(&self) -> Span<T> {
@@ -87,18 +94,11 @@ impl EitherWidth {
         }
     }
 
-    fn bytes(&self) -> Span<u8> {
-        match self.wide {
-            true => self.span::<u64>().cast(),
-            false => self.span::<u32>().cast(),
-        }
-    }
-
     /// # Safety
     /// As [`Span::write`].
     #[inline(always)]
     unsafe fn write_index(&self, sample: u64, index: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: each arm has the elements' size, so `sample` is the element that the caller named.
         unsafe {
             if self.wide {
                 self.span().write(sample, index as i64)
@@ -114,7 +114,7 @@ impl EitherWidth {
     /// The array is live, and nothing is writing it.
     #[inline(always)]
     unsafe fn weight(&self, index: u64) -> f64 {
-        // SAFETY: the caller's promise, and the index is inside.
+        // SAFETY: the array is live, the index is compared with its length, and each arm has the elements' size.
         unsafe {
             match (index < self.len, self.wide) {
                 (false, _) => 0.0,

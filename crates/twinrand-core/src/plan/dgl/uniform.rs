@@ -24,9 +24,10 @@ pub struct UniformPicks {
     pub out: EitherWidth,
 }
 
-impl Footprint for UniformPicks {
+// SAFETY: the items are `out`'s elements, and nothing else is touched.
+unsafe impl Footprint for UniformPicks {
     fn fits(&self, memory: &Held) -> bool {
-        memory.writes(self.out.bytes())
+        memory.writes(self.out)
     }
 }
 
@@ -39,7 +40,7 @@ impl Elementwise for UniformPicks {
     #[inline(always)]
     unsafe fn item(&self, sample: u64) {
         let member = self.draws.below(sample, self.population);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count is an element of `out`, and this item's alone.
         unsafe { self.out.write_index(sample, member) }
     }
 }
@@ -53,7 +54,8 @@ pub struct SwapTargets {
     pub keys: Span<u64>,
 }
 
-impl Footprint for SwapTargets {
+// SAFETY: the items are the elements of `keys`, and nothing else is touched.
+unsafe impl Footprint for SwapTargets {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.keys)
     }
@@ -68,7 +70,7 @@ impl Elementwise for SwapTargets {
     #[inline(always)]
     unsafe fn item(&self, step: u64) {
         let target = step + self.draws.below(step, self.population - step);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count is an element of `keys`, and this item's alone.
         unsafe { self.keys.write(step, target.wrapping_mul(SPREAD)) }
     }
 }
@@ -83,7 +85,9 @@ pub struct LastSwaps {
     pub last: Span<u32>,
 }
 
-impl Footprint for LastSwaps {
+// SAFETY: there is an item for each step, the next step is read only if there is one, and a target is compared
+// with the length of `last`.
+unsafe impl Footprint for LastSwaps {
     fn fits(&self, memory: &Held) -> bool {
         self.steps.fits(memory) && memory.writes(self.last) && self.last.len == self.steps.keys.len
     }
@@ -97,7 +101,8 @@ impl Elementwise for LastSwaps {
 
     #[inline(always)]
     unsafe fn item(&self, rank: u64) {
-        // SAFETY: the caller's promise; only the last step of a target writes its entry.
+        // SAFETY: each index is compared with the one length of the spans. Only the last step of a target writes
+        // its entry.
         unsafe {
             let step = self.steps.read(rank);
             let target = step.key.wrapping_mul(UNSPREAD);
@@ -127,7 +132,8 @@ impl Elementwise for SwapResults {
     #[inline(always)]
     unsafe fn item(&self, rank: u64) {
         let LastSwaps { steps, last } = self.swaps;
-        // SAFETY: the caller's promise; the sort's indices are the steps, each once.
+        // SAFETY: the sort's indices are the steps, each once, and `last` holds only steps. So every index
+        // followed is inside the spans.
         unsafe {
             let step = steps.read(rank);
             let mut member = step.key.wrapping_mul(UNSPREAD);

@@ -73,9 +73,10 @@ pub struct SumLevel {
     sums: Span<f64>,
 }
 
-impl Footprint for SumLevel {
+// SAFETY: the items are the elements of `sums`, and `weight` checks its index.
+unsafe impl Footprint for SumLevel {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.children.bytes()) && memory.writes(self.sums)
+        memory.reads(self.children) && memory.writes(self.sums)
     }
 }
 
@@ -88,7 +89,7 @@ impl Elementwise for SumLevel {
     #[inline(always)]
     unsafe fn item(&self, node: u64) {
         let mut sum = 0.0;
-        // SAFETY: the caller's promise.
+        // SAFETY: `weight` checks its index, and `node` is an element of `sums` and this item's alone.
         unsafe {
             for child in 0..FAN {
                 let weight = self.children.weight(node * FAN + child);
@@ -109,13 +110,12 @@ pub struct TreePicks {
     pub out: EitherWidth,
 }
 
-impl Footprint for TreePicks {
+// SAFETY: the total is the first of `sums`. All other reads are `weight`'s, which checks its index, from the
+// weights or a `part` of the sums.
+unsafe impl Footprint for TreePicks {
     fn fits(&self, memory: &Held) -> bool {
         let SumTree { weights, sums, .. } = self.tree;
-        memory.reads(weights.bytes())
-            && memory.reads(sums)
-            && memory.writes(self.out.bytes())
-            && sums.len > 0
+        memory.reads(weights) && memory.reads(sums) && memory.writes(self.out) && sums.len > 0
     }
 }
 
@@ -130,7 +130,7 @@ impl Elementwise for TreePicks {
     #[inline(always)]
     unsafe fn item(&self, sample: u64) {
         let tree = &self.tree;
-        // SAFETY: the caller's promise.
+        // SAFETY: the footprint has found at least one sum.
         let total = unsafe { tree.sums.read(0) };
         let scale = if total < 1.0 / MAGNIFIER {
             MAGNIFIER
@@ -150,7 +150,7 @@ impl Elementwise for TreePicks {
             // `passed` is kept as bits, since a CPU would branch to choose between floats.
             let (first, mut start, mut passed) = (node * FAN, 0.0, 0);
             for child in (0..FAN).map(|child| first + child) {
-                // SAFETY: the caller's promise.
+                // SAFETY: the children are the weights or a part of the sums, which this plan only reads.
                 let weight = unsafe { children.weight(child) } * scale;
                 // Rounding may carry the point past the last sum, but never into an empty child.
                 let reached = (weight > 0.0) & (start <= point);
@@ -160,7 +160,7 @@ impl Elementwise for TreePicks {
             }
             point -= f64::from_bits(passed);
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count is an element of `out`, and this item's alone.
         unsafe { self.out.write_index(sample, node) }
     }
 }
@@ -174,9 +174,10 @@ pub struct RaceTimes {
     pub keys: Span<u64>,
 }
 
-impl Footprint for RaceTimes {
+// SAFETY: the items are the elements of `keys`, and `weight` checks its index.
+unsafe impl Footprint for RaceTimes {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.weights.bytes()) && memory.writes(self.keys)
+        memory.reads(self.weights) && memory.writes(self.keys)
     }
 }
 
@@ -194,7 +195,7 @@ impl Elementwise for RaceTimes {
     #[inline(always)]
     unsafe fn item(&self, member: u64) {
         let exponential = -log_positive(self.draws.fraction(member));
-        // SAFETY: the caller's promise.
+        // SAFETY: `weight` checks its index, and `member` is an element of `keys` and this item's alone.
         unsafe {
             let log_time = log_positive(exponential) - log(self.weights.weight(member));
             self.keys.write(member, Spread::key_of_logarithm(log_time));
@@ -210,11 +211,10 @@ pub struct Winners {
     pub out: EitherWidth,
 }
 
-impl Footprint for Winners {
+// SAFETY: the items are `out`'s elements, and there are at least as many arrivals.
+unsafe impl Footprint for Winners {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.arrivals)
-            && memory.writes(self.out.bytes())
-            && self.out.len <= self.arrivals.len
+        memory.reads(self.arrivals) && memory.writes(self.out) && self.out.len <= self.arrivals.len
     }
 }
 
@@ -226,7 +226,7 @@ impl Elementwise for Winners {
 
     #[inline(always)]
     unsafe fn item(&self, sample: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `sample` is this item's element of `out`, and there are at least as many arrivals.
         unsafe {
             self.out
                 .write_index(sample, self.arrivals.read(sample).into())

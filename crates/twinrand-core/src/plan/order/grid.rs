@@ -35,6 +35,11 @@ pub fn round_words<const ANY_OFFSET: bool>(key: Key, thread: u32, index: u64) ->
     }
 }
 
+/// Whether rows of this length are whole tiles and whole vectors, as both back ends take for granted.
+fn is_launch_size(threads: u32) -> bool {
+    threads.is_multiple_of(256) && threads <= 1 << 30
+}
+
 /// Fills `out` with the elements from `start` on of a launch of `threads` threads.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -47,9 +52,11 @@ pub struct GridFill<T: Transform, const ANY_OFFSET: bool = false> {
     pub transform: T,
 }
 
-impl<T: Transform, const ANY_OFFSET: bool> Footprint for GridFill<T, ANY_OFFSET> {
+// SAFETY: the back ends clip each row to `out`, and a GPU's vectors are aligned in every row since `threads` is a
+// multiple of 256.
+unsafe impl<T: Transform, const ANY_OFFSET: bool> Footprint for GridFill<T, ANY_OFFSET> {
     fn fits(&self, memory: &Held) -> bool {
-        self.key.fits(memory) && memory.writes(self.out)
+        self.key.fits(memory) && memory.writes(self.out) && is_launch_size(self.threads)
     }
 }
 
@@ -94,7 +101,8 @@ pub struct GridZip<Z: Zip> {
     pub zip: Z,
 }
 
-impl<Z: Zip> Footprint for GridZip<Z> {
+// SAFETY: the back ends clip each row to the one length of the spans, and skip a mask that is empty.
+unsafe impl<Z: Zip> Footprint for GridZip<Z> {
     fn fits(&self, memory: &Held) -> bool {
         let len = self.input.len;
         self.key.fits(memory)
@@ -103,10 +111,15 @@ impl<Z: Zip> Footprint for GridZip<Z> {
             && memory.writes(self.mask)
             && self.out.len == len
             && [0, len].contains(&self.mask.len)
+            && self.is_launch()
     }
 }
 
 impl<Z: Zip> GridZip<Z> {
+    fn is_launch(&self) -> bool {
+        is_launch_size(self.threads) && matches!(self.width, 1 | 2 | 4 | 8)
+    }
+
     #[inline(always)]
     pub fn row_len(&self) -> u64 {
         u64::from(self.threads) * u64::from(self.width)
@@ -216,7 +229,8 @@ pub struct Covered<P> {
 }
 
 /// The walk is over the output, the input and the mask.
-impl<Z: Zip> Footprint for Walked<GridZip<Z>> {
+// SAFETY: every place of the walk is inside its tensor, and a mask that is empty is skipped.
+unsafe impl<Z: Zip> Footprint for Walked<GridZip<Z>> {
     fn fits(&self, memory: &Held) -> bool {
         let GridZip {
             key,
@@ -231,6 +245,7 @@ impl<Z: Zip> Footprint for Walked<GridZip<Z>> {
             && memory.reads(input)
             && memory.writes(mask)
             && self.walk.is_within(&[out.len, input.len, mask_len])
+            && self.plan.is_launch()
     }
 }
 
@@ -245,7 +260,7 @@ impl<Z: Zip> Elementwise for Walked<GridZip<Z>> {
         let (plan, spot) = (&self.plan, self.walk.at(element));
         let (lane, position) = plan.word_of(spot.index);
         let [out, input, mask] = spot.places;
-        // SAFETY: the caller's promise; no two elements share a place in an output.
+        // SAFETY: the footprint found each place inside its span, and no two elements share one in an output.
         unsafe {
             let key = plan.key.get();
             let [a, b, c, d] = Philox::block(key.seed, lane, key.block(position / 4));

@@ -34,11 +34,12 @@ pub struct GridMap<F> {
     pub function: F,
 }
 
-impl<F> Footprint for GridMap<F> {
+// SAFETY: an item compares each element with the length of `out`, and `input` has that length and type.
+unsafe impl<F> Footprint for GridMap<F> {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.input.bytes())
+        memory.reads(self.input)
             && self.key.fits(memory)
-            && memory.writes(self.out.bytes())
+            && memory.writes(self.out)
             && self.input.is_like(self.out)
     }
 }
@@ -70,8 +71,8 @@ impl<F: WithUniform> Floatwise for GridMap<F> {
     const GRAIN: u64 = 4096;
 
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.out.float
+    fn tensor(&self) -> FloatSpan {
+        self.out
     }
 
     #[inline(always)]
@@ -86,7 +87,7 @@ impl<F: WithUniform> Floatwise for GridMap<F> {
         let (place, share) = (index / shares, index % shares);
         let round = u64::from(first_round) + place / columns;
         let thread = (self.wanted[0] + (place % columns) as u32) % self.threads;
-        // SAFETY: the caller's promise.
+        // SAFETY: a resident key is part of the plan's memory, and nothing writes it meanwhile.
         let key = unsafe { self.key.get() };
         let mut words = round_words::<false>(key, thread, key.block(round));
 
@@ -106,7 +107,7 @@ impl<F: WithUniform> Floatwise for GridMap<F> {
             let end = (first + self.run.get()).saturating_sub(self.start);
             let mut element = first.saturating_sub(self.start) + share;
             while element < end.min(self.out.len) {
-                // SAFETY: the caller's promise, and the element is inside both spans.
+                // SAFETY: the element is inside both spans, which are alike, and is in no other item's share.
                 unsafe {
                     let value = self.input.read(element);
                     let mapped = self.function.map(value, uniform, self.out.float);

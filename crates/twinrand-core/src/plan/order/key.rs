@@ -37,7 +37,8 @@ pub struct KeySource {
     resident: Span<Key>,
 }
 
-impl Footprint for KeySource {
+// SAFETY: `get` reads element 0 of `resident`, and only if there is one.
+unsafe impl Footprint for KeySource {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.resident)
     }
@@ -78,7 +79,7 @@ impl KeySource {
     pub unsafe fn get(&self) -> Key {
         match self.value() {
             Some(key) => key,
-            // SAFETY: the caller's promise.
+            // SAFETY: `resident` is the plan's, and is not empty if there is no value.
             None => unsafe { self.resident.read(0) }.ahead(self.key.offset),
         }
     }
@@ -92,7 +93,8 @@ pub struct KeyAdvance {
     pub words: u64,
 }
 
-impl Footprint for KeyAdvance {
+// SAFETY: the items are the elements of `resident`.
+unsafe impl Footprint for KeyAdvance {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.resident)
     }
@@ -106,7 +108,7 @@ impl Elementwise for KeyAdvance {
 
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count is an element of `resident`, and this item's alone.
         unsafe {
             let key = self.resident.read(index);
             self.resident.write(index, key.ahead(self.words));

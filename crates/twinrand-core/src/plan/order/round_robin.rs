@@ -63,7 +63,8 @@ pub struct RoundRobinFill<D> {
     pub draw: D,
 }
 
-impl<D> Footprint for RoundRobinFill<D> {
+// SAFETY: the back ends stop at `out`'s count of elements, whose offsets lie within its reach.
+unsafe impl<D> Footprint for RoundRobinFill<D> {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out.reach())
     }

@@ -7,7 +7,6 @@ use crate::device::State;
 use crate::engine::Philox;
 use crate::math::Real;
 use crate::plan::any_span::FloatSpan;
-use crate::plan::each::stride_over;
 use crate::plan::walk::{Walk, Walked};
 use crate::plan::{Elementwise, Footprint, Held};
 use crate::sampler;
@@ -35,23 +34,28 @@ impl<S> Sample<S> {
     }
 }
 
-impl<S> Footprint for Sample<S> {
+// SAFETY: the items are `out`'s elements, and both parameters are as long.
+unsafe impl<S> Footprint for Sample<S> {
     fn fits(&self, memory: &Held) -> bool {
-        let serves = |span: &FloatSpan| memory.reads(span.bytes()) && span.len == self.out.len;
-        self.key.fits(memory)
-            && memory.writes(self.out.bytes())
-            && self.parameters.iter().all(serves)
+        let serves = |span: FloatSpan| memory.reads(span) && span.len == self.out.len;
+        self.key.fits(memory) && memory.writes(self.out) && self.parameters.into_iter().all(serves)
     }
 }
 
-/// Reads an element's parameters, draws, and stores.
+/// Draws an element from its parameters.
 pub trait Sampler: Copy + Send + Sync {
+    /// The working type. An `f64` holds every count exactly.
+    type Real: Real;
     /// Its distribution, if a CPU can take its rounds in vectors.
     const IN_ROUNDS: Option<Distribution> = None;
 
-    /// # Safety
-    /// As [`Elementwise::item`].
-    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64);
+    /// The value of element `index` of `out`.
+    fn sample(
+        rng: &mut State<Philox>,
+        parameters: [Self::Real; 2],
+        out: FloatSpan,
+        index: u64,
+    ) -> Self::Real;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,41 +92,53 @@ impl<S: Sampler> Elementwise for Sample<S> {
 
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
-        // SAFETY: the caller's promise.
-        unsafe { S::sample(self, &mut self.start_of(index), index) }
+        // SAFETY: an index below the count is inside all three spans, and runs once.
+        unsafe { self.sample(index, index) }
     }
 
     /// Reads the key first, so that the items share Philox's round keys.
     #[inline(always)]
-    unsafe fn items_from(&self, first: u64, step: u64) {
-        // SAFETY: the caller's promise.
+    unsafe fn items_from(&self, mut index: u64, step: u64) {
+        // SAFETY: a resident key is part of the plan's memory, and each index is one that the caller named.
         unsafe {
             let key = KeySource::by_value(self.key.get());
-            stride_over(&Self { key, ..*self }, first, step);
+            while index < self.out.len {
+                Self { key, ..*self }.sample(index, index);
+                index += step;
+            }
         }
     }
 }
 
-impl<S> Sample<S> {
+impl<S: Sampler> Sample<S> {
+    /// Makes element `index` from the start of a subsequence.
+    ///
     /// # Safety
-    /// The plan's memory is live.
+    /// The plan's memory is live, each span has this element, and nothing else uses the output's.
     #[inline(always)]
-    unsafe fn start_of(&self, index: u64) -> State<Philox> {
-        // SAFETY: the caller's promise.
-        let key = unsafe { self.key.get() };
-        // Offsets are whole blocks. Saying so fixes the first words' places at compile time.
-        State::philox(key.seed, index, key.offset & !3)
+    unsafe fn sample(&self, subsequence: u64, index: u64) {
+        let [first, second] = self.parameters;
+        // SAFETY: it touches the key, and element `index` of each span.
+        unsafe {
+            let key = self.key.get();
+            // Offsets are whole blocks. Saying so fixes the first words' places at compile time.
+            let mut rng = State::philox(key.seed, subsequence, key.offset & !3);
+            let parameters = [first.read(index), second.read(index)];
+            self.out
+                .write(index, S::sample(&mut rng, parameters, self.out, index));
+        }
     }
 }
 
 /// The walk is over the output and the parameters. The sampler must not depend on an element's index.
-impl<S> Footprint for Walked<Sample<S>> {
+// SAFETY: every place of the walk is inside its tensor.
+unsafe impl<S> Footprint for Walked<Sample<S>> {
     fn fits(&self, memory: &Held) -> bool {
         let (out, [first, second]) = (self.plan.out, self.plan.parameters);
         self.plan.key.fits(memory)
-            && memory.writes(out.bytes())
-            && memory.reads(first.bytes())
-            && memory.reads(second.bytes())
+            && memory.writes(out)
+            && memory.reads(first)
+            && memory.reads(second)
             && self.walk.is_within(&[out.len, first.len, second.len])
     }
 }
@@ -152,8 +168,8 @@ impl<S: Sampler> Elementwise for Walked<Sample<S>> {
             out: plan.out.part(out, 1),
             ..*plan
         };
-        // SAFETY: the caller's promise; no two elements share a place in the output.
-        unsafe { S::sample(&alone, &mut plan.start_of(spot.index), 0) }
+        // SAFETY: the footprint found each place inside its span, and no two elements share one in the output.
+        unsafe { alone.sample(spot.index, 0) }
     }
 }
 
@@ -162,16 +178,11 @@ impl<S: Sampler> Elementwise for Walked<Sample<S>> {
 pub struct ScaledGamma;
 
 impl Sampler for ScaledGamma {
+    type Real = f32;
+
     #[inline(always)]
-    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
-        let [shape, scale] = plan.parameters;
-        // SAFETY: the caller's promise.
-        unsafe {
-            plan.out.write(
-                index,
-                sampler::scaled_gamma(rng, shape.read(index), scale.read(index)),
-            )
-        }
+    fn sample(rng: &mut State<Philox>, [shape, scale]: [f32; 2], _: FloatSpan, _: u64) -> f32 {
+        sampler::scaled_gamma(rng, shape, scale)
     }
 }
 
@@ -180,16 +191,12 @@ impl Sampler for ScaledGamma {
 pub struct StandardGamma<R, const CUDA_11: bool = false>(PhantomData<R>);
 
 impl<R: Real, const CUDA_11: bool> Sampler for StandardGamma<R, CUDA_11> {
+    type Real = R;
     const IN_ROUNDS: Option<Distribution> = Some(Distribution::Gamma { cuda_11: CUDA_11 });
 
     #[inline(always)]
-    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let shape = plan.parameters[0].read::<R>(index);
-            let gamma = sampler::standard_gamma::<R, CUDA_11>(rng, shape, plan.out.float);
-            plan.out.write(index, gamma);
-        }
+    fn sample(rng: &mut State<Philox>, [shape, _]: [R; 2], out: FloatSpan, _: u64) -> R {
+        sampler::standard_gamma::<R, CUDA_11>(rng, shape, out.float)
     }
 }
 
@@ -198,16 +205,11 @@ impl<R: Real, const CUDA_11: bool> Sampler for StandardGamma<R, CUDA_11> {
 pub struct Beta;
 
 impl Sampler for Beta {
+    type Real = f32;
+
     #[inline(always)]
-    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
-        let [alpha, beta] = plan.parameters;
-        // SAFETY: the caller's promise.
-        unsafe {
-            plan.out.write(
-                index,
-                sampler::beta(rng, alpha.read(index), beta.read(index)),
-            )
-        }
+    fn sample(rng: &mut State<Philox>, [alpha, beta]: [f32; 2], _: FloatSpan, _: u64) -> f32 {
+        sampler::beta(rng, alpha, beta)
     }
 }
 
@@ -216,16 +218,12 @@ impl Sampler for Beta {
 pub struct Poisson;
 
 impl Sampler for Poisson {
+    type Real = f64;
     const IN_ROUNDS: Option<Distribution> = Some(Distribution::Poisson);
 
     #[inline(always)]
-    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let rate = plan.parameters[0].read(index);
-            plan.out
-                .write_whole(index, sampler::torch_poisson(rng, rate))
-        }
+    fn sample(rng: &mut State<Philox>, [rate, _]: [f64; 2], _: FloatSpan, _: u64) -> f64 {
+        sampler::torch_poisson(rng, rate).into()
     }
 }
 
@@ -234,14 +232,10 @@ impl Sampler for Poisson {
 pub struct MegEnginePoisson;
 
 impl Sampler for MegEnginePoisson {
+    type Real = f64;
+
     #[inline(always)]
-    unsafe fn sample(plan: &Sample<Self>, rng: &mut State<Philox>, index: u64) {
-        let out = plan.out;
-        // SAFETY: the caller's promise.
-        unsafe {
-            let rate = plan.parameters[0].read(index);
-            let count = sampler::megengine_poisson(rng, rate, index, out.len, out.float);
-            out.write_whole(index, count)
-        }
+    fn sample(rng: &mut State<Philox>, [rate, _]: [f64; 2], out: FloatSpan, index: u64) -> f64 {
+        sampler::megengine_poisson(rng, rate, index, out.len, out.float).into()
     }
 }

@@ -12,7 +12,11 @@ use crate::{DType, FloatType};
 pub type Words = [u32; 2];
 
 /// Turns elements' words into their values.
-pub trait Draw: Copy + Send + Sync {
+///
+/// # Safety
+/// [`values`](Self::values) writes nothing, and reads only element `index` of tensors that
+/// [`reads_within`](Self::reads_within) checks. A draw with a partner reads none.
+pub unsafe trait Draw: Copy + Send + Sync {
     type Value: Value;
     /// The words that an element takes: 1 or 2.
     const WORDS: usize;
@@ -34,7 +38,7 @@ pub trait Draw: Copy + Send + Sync {
     /// meaningless. Implementations are `#[inline(always)]`.
     ///
     /// # Safety
-    /// If the draw holds a tensor, it is live and `index` is inside it. Such a draw has no partner.
+    /// If the draw holds a tensor, it is live and `index` is inside it.
     unsafe fn values(&self, words: [Words; 2], index: u64) -> [Self::Value; 2];
 }
 
@@ -63,7 +67,7 @@ impl Value for f32 {
     #[inline(always)]
     unsafe fn store(self, out: AnySpan, index: u64) {
         if let Some(floats) = out.floats() {
-            // SAFETY: the caller's promise.
+            // SAFETY: `floats` has the same elements as `out`.
             unsafe { floats.write(index, self) }
         }
     }
@@ -72,7 +76,7 @@ impl Value for f32 {
 impl Value for f64 {
     #[inline(always)]
     unsafe fn store(self, out: AnySpan, index: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: each arm stores element `index` of `out`, in its own type.
         unsafe {
             match out.floats() {
                 Some(floats) => floats.write(index, self),
@@ -86,7 +90,7 @@ impl Value for f64 {
 impl Value for i64 {
     #[inline(always)]
     unsafe fn store(self, out: AnySpan, index: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: each arm stores element `index` of `out`, in its own type.
         unsafe {
             match out.floats() {
                 Some(floats) if floats.float == FloatType::F64 => floats.write(index, self as f64),
@@ -104,7 +108,7 @@ impl Value for i64 {
 #[inline(always)]
 unsafe fn store_integer(value: i64, out: AnySpan, index: u64) {
     let bytes = out.bytes();
-    // SAFETY: the caller's promise; each arm has the elements' size.
+    // SAFETY: each arm has the elements' size, so `index` is the element that the caller named.
     unsafe {
         match out.dtype.size() {
             1 if out.dtype == DType::Bool => bytes.write(index, (value != 0).into()),
@@ -126,9 +130,11 @@ pub struct SequenceFill<D> {
     pub draw: D,
 }
 
-impl<D: Draw> Footprint for SequenceFill<D> {
+// SAFETY: the back ends clip their stores to `out`. A draw that reads a tensor has no partner, so nothing is
+// skipped and its indices are `out`'s.
+unsafe impl<D: Draw> Footprint for SequenceFill<D> {
     fn fits(&self, memory: &Held) -> bool {
-        memory.writes(self.out.bytes())
+        memory.writes(self.out)
             && self.skip < D::GROUP as u64
             && self.draw.reads_within(self.out.len, memory)
     }

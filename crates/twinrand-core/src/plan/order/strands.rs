@@ -52,12 +52,11 @@ impl Strands {
         let first = walk.elements_before(launch.start);
         let len = walk.elements_before(launch.end) - first;
         let (threads, (extent, step)) = (u64::from(threads), walk.axes().last()?);
-        let (period, row_step) = match threads.is_multiple_of(step.index) {
-            true => {
-                let steps = (threads / step.index).min(extent);
-                (len.min(walk.len / extent * steps), steps * step.places[0])
-            }
-            false => (len, 0),
+        let (period, row_step) = if threads.is_multiple_of(step.index) {
+            let steps = (threads / step.index).min(extent);
+            (len.min(walk.len / extent * steps), steps * step.places[0])
+        } else {
+            (len, 0)
         };
         (len > 0).then(|| Self {
             walk: *walk,
@@ -120,7 +119,8 @@ pub struct StrandFill<T: Transform> {
     pub transform: T,
 }
 
-impl<T: Transform> Footprint for StrandFill<T> {
+// SAFETY: a strand has only elements of the walk, whose places are all inside `out`.
+unsafe impl<T: Transform> Footprint for StrandFill<T> {
     fn fits(&self, memory: &Held) -> bool {
         self.key.fits(memory)
             && memory.writes(self.out)
@@ -147,7 +147,7 @@ impl<T: Transform> StrandFill<T> {
             #[inline(always)]
             |row| {
                 if wanted >> row & 1 != 0 {
-                    // SAFETY: the caller's promise.
+                    // SAFETY: `to` has moved on a step for each row, and this row is a wanted one.
                     unsafe { to.write(values[row]) };
                 }
                 to = to.wrapping_add(self.strands.row_step as usize);
@@ -169,7 +169,7 @@ impl<T: Transform> Elementwise for StrandFill<T> {
         if rows.is_empty() {
             return;
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: a resident key is part of the plan's memory, and nothing writes it meanwhile.
         let (key, round_rows) = (unsafe { self.key.get() }, round_rows::<T>() as u64);
         let (skipped, step) = (rows.start % round_rows, self.strands.row_step as usize);
         let mut to = self.out.at(place).wrapping_sub(skipped as usize * step);
@@ -181,13 +181,13 @@ impl<T: Transform> Elementwise for StrandFill<T> {
         if let (u32::MAX, Some(low_end)) = (wanted, low_end) {
             for low in block as u32..low_end {
                 let words = round_words::<false>(key, lane, block >> 32 << 32 | u64::from(low));
-                // SAFETY: the caller's promise; each element is in one strand.
+                // SAFETY: the strand has every row of these rounds, and each element is in one strand.
                 to = unsafe { self.store_round(&words, u32::MAX, to) };
             }
             return;
         }
         while wanted != 0 {
-            // SAFETY: as above.
+            // SAFETY: `wanted` has only the strand's own rows, and each element is in one strand.
             to = unsafe { self.store_round(&round_words::<false>(key, lane, block), wanted, to) };
             (wanted, block) = (wanted >> round_rows, block + 1);
         }

@@ -149,7 +149,8 @@ pub struct Pairs {
     pub indices: Span<u32>,
 }
 
-impl Footprint for Pairs {
+// SAFETY: it names both arrays, and one place is inside both or neither.
+unsafe impl Footprint for Pairs {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.keys) && memory.writes(self.indices) && self.keys.len == self.indices.len
     }
@@ -180,7 +181,7 @@ impl Pairs {
     /// As [`Span::read`].
     #[inline(always)]
     pub unsafe fn read(self, place: u64) -> Pair {
-        // SAFETY: the caller's promise.
+        // SAFETY: both arrays have one length, so `place` is inside each.
         unsafe { Pair::new(self.keys.read(place), self.indices.read(place)) }
     }
 
@@ -188,7 +189,7 @@ impl Pairs {
     /// As [`Span::write`].
     #[inline(always)]
     pub unsafe fn write(self, place: u64, pair: Pair) {
-        // SAFETY: the caller's promise.
+        // SAFETY: both arrays have one length, so `place` is inside each.
         unsafe {
             self.keys.write(place, pair.key);
             self.indices.write(place, pair.index);
@@ -222,7 +223,9 @@ pub struct Sort {
     pub crowded: Span<u32>,
 }
 
-impl Footprint for Sort {
+// SAFETY: each span has the length that `Order` works out, from which both back ends also take their indices. A
+// pile that is full takes no more pairs.
+unsafe impl Footprint for Sort {
     fn fits(&self, memory: &Held) -> bool {
         let order = self.order;
         let pairs = order.rows.saturating_mul(order.columns.into());

@@ -4,6 +4,7 @@ use super::Pairs;
 use crate::engine::{Engine, Philox};
 use crate::plan::any_span::AnySpan;
 use crate::plan::order::key::{Key, KeySource};
+use crate::plan::order::sequence::Value;
 use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
 
 /// Sort keys from the start of each element's own subsequence.
@@ -16,7 +17,8 @@ pub struct DrawKeys {
     pub wide: bool,
 }
 
-impl Footprint for DrawKeys {
+// SAFETY: the items are `out`'s elements, and nothing else is touched.
+unsafe impl Footprint for DrawKeys {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out)
     }
@@ -32,7 +34,7 @@ impl Elementwise for DrawKeys {
     unsafe fn item(&self, index: u64) {
         let [first, second, ..] = Philox::block(self.key.seed, index, self.key.offset / 4);
         let both = u64::from(first) << 32 | u64::from(second);
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count is an element of `out`, and this item's alone.
         unsafe {
             self.out
                 .write(index, if self.wide { both } else { first.into() })
@@ -55,11 +57,13 @@ pub struct BreakTies {
     pub word_mask: u32,
 }
 
-impl Footprint for BreakTies {
+// SAFETY: runs are found within the keys, which are as many as the indices and the elements of `out`. An index is
+// only copied, never followed.
+unsafe impl Footprint for BreakTies {
     fn fits(&self, memory: &Held) -> bool {
         self.sorted.fits(memory)
             && self.key.fits(memory)
-            && memory.writes(self.out.bytes())
+            && memory.writes(self.out)
             && self.out.len == self.sorted.keys.len
     }
 }
@@ -70,7 +74,7 @@ impl BreakTies {
     #[inline(always)]
     unsafe fn shuffle(&self, start: u64, end: u64) {
         let indices = self.sorted.indices;
-        // SAFETY: the caller's promise.
+        // SAFETY: the key is the plan's, and both places of each swap are in `start..end`.
         unsafe {
             let key = self.key.get();
             let mut engine = Philox::new(key.seed, start, key.offset);
@@ -94,7 +98,8 @@ impl Elementwise for BreakTies {
     #[inline(always)]
     unsafe fn item(&self, start: u64) {
         let Pairs { keys, indices } = self.sorted;
-        // SAFETY: the caller's promise. Keys are only read, and each run's indices have one thread.
+        // SAFETY: places stay below the spans' one length. Keys are only read, and each run's indices have one
+        // thread.
         unsafe {
             let key = keys.read(start);
             if start > 0 && keys.read(start - 1) == key {
@@ -108,7 +113,7 @@ impl Elementwise for BreakTies {
                 self.shuffle(start, end);
             }
             for place in start..end {
-                self.out.write_whole(place, indices.read(place));
+                i64::from(indices.read(place)).store(self.out, place);
             }
         }
     }
@@ -119,7 +124,8 @@ impl Elementwise for BreakTies {
     unsafe fn items_from(&self, mut first: u64, step: u64) {
         const BATCH: usize = 4;
         let Pairs { keys, indices } = self.sorted;
-        // SAFETY: the caller's promise. A lone key's index is no other thread's.
+        // SAFETY: places are clamped to the keys, and one past the end is never alone. A lone key's index is no
+        // other thread's.
         unsafe {
             while first < keys.len {
                 let place = |turn: usize| first + turn as u64 * step;
@@ -131,7 +137,7 @@ impl Elementwise for BreakTies {
                     let differs = (key(at) != key(at.saturating_sub(1))) & (key(at) != key(at + 1));
                     alone |= u32::from(differs) << turn;
                 });
-                let mut lone = [0; BATCH];
+                let mut lone = [0u32; BATCH];
                 unrolled(BATCH, |turn| {
                     if alone >> turn & 1 == 1 {
                         lone[turn] = indices.read(place(turn));
@@ -139,7 +145,7 @@ impl Elementwise for BreakTies {
                 });
                 for turn in 0..BATCH {
                     if alone >> turn & 1 == 1 {
-                        self.out.write_whole(place(turn), lone[0]);
+                        i64::from(lone[0]).store(self.out, place(turn));
                     } else if place(turn) < keys.len {
                         self.item(place(turn));
                     }

@@ -21,7 +21,8 @@ pub struct GatherRows<U> {
     pub row_units: core::num::NonZeroU64,
 }
 
-impl<U> Footprint for GatherRows<U> {
+// SAFETY: each unit of `to` has a row in `sources`, and the source is clamped to `from`.
+unsafe impl<U> Footprint for GatherRows<U> {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.sources)
             && memory.reads(self.from)
@@ -42,7 +43,7 @@ impl<U: Copy + Send + Sync> Elementwise for GatherRows<U> {
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
         let (row, unit) = (index / self.row_units, index % self.row_units);
-        // SAFETY: the caller's promise, and the source is held inside the matrix.
+        // SAFETY: `index` is this item's unit of `to`, its row has a source, and that is clamped to `from`.
         unsafe {
             let first = u64::from(self.sources.read(row)).wrapping_mul(self.row_units.get());
             let source = first.wrapping_add(unit).min(self.from.len - 1);
@@ -62,7 +63,9 @@ pub struct Invert {
     pub faults: Span<u32>,
 }
 
-impl Footprint for Invert {
+// SAFETY: an index is compared with the length of `inverse` before it is followed, and `faults` is used only if it
+// has its two words.
+unsafe impl Footprint for Invert {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.indices)
             && memory.writes(self.inverse)
@@ -81,7 +84,8 @@ impl Elementwise for Invert {
 
     #[inline(always)]
     unsafe fn item(&self, place: u64) {
-        // SAFETY: the caller's promise. Words that several items may write are written atomically.
+        // SAFETY: an index is followed only if it is inside `inverse`. Words that several items may write are
+        // written atomically.
         unsafe {
             let index = self.indices.read(place).into();
             if self.faults.len == 0 {

@@ -88,7 +88,8 @@ pub struct CheckProbabilities<P> {
     pub status: Span<u32>,
 }
 
-impl<P> Footprint for CheckProbabilities<P> {
+// SAFETY: each index is clamped to the tensor, which has no items if it is empty, and the status is one word.
+unsafe impl<P> Footprint for CheckProbabilities<P> {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.probabilities) && memory.writes(self.status) && self.status.len == 1
     }
@@ -110,18 +111,19 @@ impl<P: Float> Elementwise for CheckProbabilities<P> {
         let mut sound = true;
         for turn in 0..Self::SHARE {
             let index = (index + turn * self.items()).min(self.probabilities.len - 1);
-            // SAFETY: the caller's promise, and the index is held inside the tensor.
+            // SAFETY: the index is clamped to the tensor, which is not empty if there are items.
             sound &= is_probability(unsafe { self.probabilities.read(index) });
         }
         if !sound {
-            // SAFETY: the caller's promise; every access during the plan is atomic.
+            // SAFETY: the status is one word, and is only used atomically.
             unsafe { AtomicU32::from_ptr(self.status.start) }.store(1, Ordering::Relaxed);
         }
     }
 }
 
 /// The probabilities are the walk's second tensor. What lies in their gaps is not looked at.
-impl<P> Footprint for Walked<CheckProbabilities<P>> {
+// SAFETY: every place of the walk is inside the probabilities.
+unsafe impl<P> Footprint for Walked<CheckProbabilities<P>> {
     fn fits(&self, memory: &Held) -> bool {
         self.plan.fits(memory)
             && self
@@ -142,7 +144,7 @@ impl<P: Float> Elementwise for Walked<CheckProbabilities<P>> {
             .plan
             .probabilities
             .part(self.walk.at(element).places[1], 1);
-        // SAFETY: the caller's promise.
+        // SAFETY: the place is inside the tensor, so the part has one element, and the plan one item.
         unsafe {
             CheckProbabilities {
                 probabilities,
@@ -167,7 +169,8 @@ pub struct CheckAndDraw<P> {
     pub trial: AtMost<P, u8>,
 }
 
-impl<P> Footprint for CheckAndDraw<P> {
+// SAFETY: each index is clamped to the probabilities, and there is an item for each of the outcomes.
+unsafe impl<P> Footprint for CheckAndDraw<P> {
     fn fits(&self, memory: &Held) -> bool {
         self.check.fits(memory)
             && self.key.fits(memory)
@@ -186,8 +189,8 @@ impl<P: Float> Elementwise for CheckAndDraw<P> {
     unsafe fn item(&self, lane: u64) {
         let (all, mut own) = (self.check.probabilities, [P::default(); 4]);
         let (mut bits, mut sound) = (0, true);
-        // SAFETY: the caller's promise, and each index is held inside the tensor. Every access to the status
-        // during the plan is atomic.
+        // SAFETY: each index is clamped to the tensor, `lane` is this item's byte of the outcomes, and the status
+        // is only used atomically.
         unsafe {
             unrolled(
                 4,
@@ -221,7 +224,9 @@ pub struct WriteOutcomes<U> {
     pub one: U,
 }
 
-impl<U> Footprint for WriteOutcomes<U> {
+// SAFETY: reads are clamped to the outcomes, and stores are clipped to `out`. If those are empty there are no
+// items.
+unsafe impl<U> Footprint for WriteOutcomes<U> {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.outcomes)
             && memory.writes(self.out)
@@ -249,7 +254,7 @@ impl<U: Copy + Default + Send + Sync> Elementwise for WriteOutcomes<U> {
         let (member, mut bytes) = (item % Self::WARP, [0; 8]);
         let index =
             |turn: usize| (item - member) * Self::SHARE as u64 + turn as u64 * Self::WARP + member;
-        // SAFETY: the caller's promise, and each index is held inside its span.
+        // SAFETY: reads are clamped to the outcomes and stores clipped to `out`, where each index is one item's.
         unsafe {
             unrolled(
                 Self::SHARE,

@@ -1,6 +1,5 @@
 //! `binomial`, in the order of `distribution_binary_elementwise_kernel`.
 
-use crate::FloatType;
 use crate::device::State;
 use crate::math::Intrinsics;
 use crate::plan::any_span::FloatSpan;
@@ -25,13 +24,11 @@ pub struct Binomial {
     pub out: FloatSpan,
 }
 
-impl Footprint for Binomial {
+// SAFETY: an item compares each element with the length of `out`, and both parameters are as long.
+unsafe impl Footprint for Binomial {
     fn fits(&self, memory: &Held) -> bool {
-        let serves = |span: FloatSpan| memory.reads(span.bytes()) && span.is_like(self.out);
-        self.key.fits(memory)
-            && memory.writes(self.out.bytes())
-            && serves(self.count)
-            && serves(self.p)
+        let serves = |span: FloatSpan| memory.reads(span) && span.is_like(self.out);
+        self.key.fits(memory) && memory.writes(self.out) && serves(self.count) && serves(self.p)
     }
 }
 
@@ -39,8 +36,8 @@ impl Floatwise for Binomial {
     const GRAIN: u64 = THREADS;
 
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.out.float
+    fn tensor(&self) -> FloatSpan {
+        self.out
     }
 
     #[inline(always)]
@@ -52,7 +49,7 @@ impl Floatwise for Binomial {
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
         let block_start = index / THREADS * BLOCK;
         let mut element = block_start + index % THREADS;
-        // SAFETY: the caller's promise, and each element is inside the spans.
+        // SAFETY: each element is compared with the spans' one length, and is in no other item's turn.
         unsafe {
             let key = self.key.get();
             let mut rng = State::philox(key.seed, self.first_block * THREADS + index, key.offset);

@@ -2,6 +2,7 @@
 
 use super::row_sums::Rows;
 use crate::math::Intrinsics;
+use crate::plan::any_span::FloatSpan;
 use crate::plan::{Floatwise, Footprint, Held};
 use crate::{FloatType, bf16, f16};
 
@@ -30,27 +31,23 @@ impl Normalise {
     }
 }
 
-impl Footprint for Normalise {
+// SAFETY: the items are the matrix's elements, which it also writes, and `Rows` answers for the sums.
+unsafe impl Footprint for Normalise {
     fn fits(&self, memory: &Held) -> bool {
-        self.gammas.fits(memory) && memory.writes(self.gammas.values.bytes())
+        self.gammas.fits(memory) && memory.writes(self.gammas.values)
     }
 }
 
 impl Floatwise for Normalise {
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.gammas.values.float
-    }
-
-    #[inline(always)]
-    fn items(&self) -> u64 {
-        self.gammas.values.len
+    fn tensor(&self) -> FloatSpan {
+        self.gammas.values
     }
 
     #[inline(always)]
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
         let (least, greatest) = (R::from_f64(self.least), R::from_f64(self.greatest));
-        // SAFETY: the caller's promise.
+        // SAFETY: an index below the count is inside the matrix. No item reads another's element, only the sums.
         unsafe {
             let held = match self.gammas.share::<R>(index).0 {
                 share if share < least => least,

@@ -77,9 +77,10 @@ pub struct Score {
     pub keys: Span<u64>,
 }
 
-impl Footprint for Score {
+// SAFETY: the items are the elements of `keys`, and both inputs are as long.
+unsafe impl Footprint for Score {
     fn fits(&self, memory: &Held) -> bool {
-        let serves = |span: FloatSpan| memory.reads(span.bytes()) && span.len == self.keys.len;
+        let serves = |span: FloatSpan| memory.reads(span) && span.len == self.keys.len;
         serves(self.weights) && serves(self.noise) && memory.writes(self.keys)
     }
 }
@@ -125,7 +126,8 @@ pub struct FindDoubt {
     pub status: Span<u32>,
 }
 
-impl Footprint for FindDoubt {
+// SAFETY: an item reads the first key of a whole row of `sorted`, and the status is one word.
+unsafe impl Footprint for FindDoubt {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.sorted) && memory.writes(self.status) && self.status.len == 1
     }
@@ -139,7 +141,7 @@ impl Elementwise for FindDoubt {
 
     #[inline(always)]
     unsafe fn item(&self, row: u64) {
-        // SAFETY: the caller's promise; every access to the status during the plan is atomic.
+        // SAFETY: there is an item for each whole row of `sorted`, and the status is only used atomically.
         unsafe {
             if !proves_sound(!self.sorted.read(row * u64::from(self.classes.get()))) {
                 AtomicU32::from_ptr(self.status.start).store(1, Relaxed);
@@ -158,7 +160,8 @@ pub struct Winners {
     pub samples: NonZeroU32,
 }
 
-impl Footprint for Winners {
+// SAFETY: `sorted` has a row for each row of `out`, with at least `samples` classes.
+unsafe impl Footprint for Winners {
     fn fits(&self, memory: &Held) -> bool {
         let rows = self.out.len.div_ceil(self.samples.get().into());
         memory.reads(self.sorted)
@@ -177,7 +180,7 @@ impl Elementwise for Winners {
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
         let (row, place) = (index as u32 / self.samples, index as u32 % self.samples);
-        // SAFETY: the caller's promise.
+        // SAFETY: `index` is this item's element of `out`. `sorted` has its row, with at least `samples` classes.
         unsafe {
             self.out.write(
                 index,

@@ -60,9 +60,10 @@ impl Masking {
     /// As [`WithUniform::map`], for an element whose fate is known.
     #[inline(always)]
     pub fn apply<R: Real>(&self, element: R, is_kept: bool, float: FloatType) -> Option<R> {
-        let [factor, shift] = match is_kept {
-            true => [self.scale, self.shifts[1]],
-            false => [0.0, self.shifts[0]],
+        let [factor, shift] = if is_kept {
+            [self.scale, self.shifts[1]]
+        } else {
+            [0.0, self.shifts[0]]
         };
         let product = rounded_to(float, element * R::from_f64(factor));
         (!self.copies).then_some(product + R::from_f64(shift))

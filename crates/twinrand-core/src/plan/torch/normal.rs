@@ -2,7 +2,6 @@
 
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use crate::FloatType;
 use crate::math::{Intrinsics, Real};
 use crate::plan::any_span::{FloatSpan, rounded_to};
 use crate::plan::{Floatwise, Footprint, Held, Span};
@@ -16,26 +15,22 @@ pub struct FindNegative {
     pub found: Span<u32>,
 }
 
-impl Footprint for FindNegative {
+// SAFETY: the items are the elements of `values`, and `found` is one word.
+unsafe impl Footprint for FindNegative {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.values.bytes()) && memory.writes(self.found) && self.found.len == 1
+        memory.reads(self.values) && memory.writes(self.found) && self.found.len == 1
     }
 }
 
 impl Floatwise for FindNegative {
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.values.float
-    }
-
-    #[inline(always)]
-    fn items(&self) -> u64 {
-        self.values.len
+    fn tensor(&self) -> FloatSpan {
+        self.values
     }
 
     #[inline(always)]
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
-        // SAFETY: the caller's promise; every access to the word during the plan is atomic.
+        // SAFETY: an index below the count is inside `values`, and the word is only used atomically.
         unsafe {
             if !(R::ZERO..).contains(&self.values.read::<R>(index)) {
                 AtomicU32::from_ptr(self.found.start).store(1, Ordering::Relaxed);
@@ -59,7 +54,7 @@ impl Operand {
     unsafe fn read<R: Real>(self, index: u64) -> R {
         match self.tensor.len {
             0 => rounded_to(self.tensor.float, R::from_f64(self.number)),
-            // SAFETY: the caller's promise.
+            // SAFETY: the tensor is not empty, so it has this element.
             _ => unsafe { self.tensor.read(index) },
         }
     }
@@ -74,29 +69,25 @@ pub struct ScaleEach {
     pub std: Operand,
 }
 
-impl Footprint for ScaleEach {
+// SAFETY: the items are `out`'s elements, and an operand is as long or is never read.
+unsafe impl Footprint for ScaleEach {
     fn fits(&self, memory: &Held) -> bool {
         let is_read = |Operand { tensor, .. }| {
-            memory.reads(tensor.bytes()) && [0, self.out.len].contains(&tensor.len)
+            memory.reads(tensor) && [0, self.out.len].contains(&tensor.len)
         };
-        memory.writes(self.out.bytes()) && is_read(self.mean) && is_read(self.std)
+        memory.writes(self.out) && is_read(self.mean) && is_read(self.std)
     }
 }
 
 impl Floatwise for ScaleEach {
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.out.float
-    }
-
-    #[inline(always)]
-    fn items(&self) -> u64 {
-        self.out.len
+    fn tensor(&self) -> FloatSpan {
+        self.out
     }
 
     #[inline(always)]
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `index` is this item's element of `out`, and each operand is as long or is a number.
         unsafe {
             let product = self.out.read::<R>(index) * self.std.read(index);
             let sum = rounded_to(self.out.float, product) + self.mean.read(index);

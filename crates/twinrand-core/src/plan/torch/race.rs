@@ -18,7 +18,7 @@ use crate::plan::order::key::{Key, KeySource};
 use crate::plan::walk::Walked;
 use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::Transform;
-use crate::{Class, Element, Float, FloatType};
+use crate::{Class, Float, FloatType, Storable};
 
 /// The part of a race whose noise is one launch of a [grid-stride fill](crate::plan::order::grid). The scores
 /// have the noise's type, which is at least as wide as the weights' `W`.
@@ -40,7 +40,9 @@ pub struct Race<T, W> {
     pub noise: T,
 }
 
-impl<T, W> Footprint for Race<T, W> {
+// SAFETY: the launch's weights are inside `weights`, whose every row has a leader, and a greatest key unless there
+// are none.
+unsafe impl<T, W> Footprint for Race<T, W> {
     fn fits(&self, memory: &Held) -> bool {
         self.key.fits(memory)
             && memory.reads(self.weights)
@@ -72,7 +74,7 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
     #[inline(always)]
     pub unsafe fn greatest_key(&self, row: u32) -> Option<u64> {
         let is_known = size_of::<T::Value>() == 8 && self.greatest_keys.len > 0;
-        // SAFETY: the caller's promise.
+        // SAFETY: if there are any greatest keys, there is one for each row.
         is_known.then(|| unsafe { self.greatest_keys.read(row.into()) })
     }
 
@@ -82,20 +84,6 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
             None if Self::FLOAT == FloatType::F64 => key,
             Some(greatest) if key != greatest => 0,
             _ => key & !CLASS_BITS | u64::from(!class) & CLASS_BITS,
-        }
-    }
-
-    /// Makes `entry` the row's leader, if it is the greatest so far.
-    ///
-    /// # Safety
-    /// As [`greatest_key`](Self::greatest_key).
-    #[inline(always)]
-    pub unsafe fn submit(&self, row: u32, entry: u64) {
-        // SAFETY: the caller's promise; every access to a leader during the plan is atomic.
-        let leader = unsafe { AtomicU64::from_ptr(self.leaders.at(row.into())) };
-        // Few entries ever lead, and threads can read a word together but not write it.
-        if entry > leader.load(Relaxed) {
-            leader.fetch_max(entry, Relaxed);
         }
     }
 
@@ -115,15 +103,25 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
             &mut noise,
         );
         let (row, class) = (place / self.classes, place % self.classes);
-        // SAFETY: the caller's promise.
+        // SAFETY: the plan has this weight, and so its row, whose leader is only used atomically.
         unsafe {
             let key = key_of(
                 Self::FLOAT,
                 self.weights.read(place.into()).widen(),
                 noise[0].widen(),
             );
-            self.submit(row, Self::entry(key, class, self.greatest_key(row)));
+            let entry = Self::entry(key, class, self.greatest_key(row));
+            submit(AtomicU64::from_ptr(self.leaders.at(row.into())), entry);
         }
+    }
+}
+
+/// Makes `entry` a row's leader, if it is the greatest so far.
+#[inline(always)]
+pub fn submit(leader: &AtomicU64, entry: u64) {
+    // Few entries ever lead, and threads can read a word together but not write it.
+    if entry > leader.load(Relaxed) {
+        leader.fetch_max(entry, Relaxed);
     }
 }
 
@@ -138,7 +136,8 @@ pub struct InStretches<T, W> {
 
 /// For noise that is drawn in another order than the weights'. Element `i` of the walk has noise number
 /// `i`, and the weights are its first tensor.
-impl<T, W> Footprint for Walked<Race<T, W>> {
+// SAFETY: the walk has an element for each weight, and its places are inside them.
+unsafe impl<T, W> Footprint for Walked<Race<T, W>> {
     fn fits(&self, memory: &Held) -> bool {
         let len = self.plan.weights.len;
         self.plan.fits(memory) && self.walk.len == len && self.walk.is_within(&[len])
@@ -154,7 +153,7 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Elementwise for Walke
     #[inline(always)]
     unsafe fn item(&self, draw: u64) {
         let place = self.walk.at(u64::from(self.plan.start) + draw).places[0];
-        // SAFETY: the caller's promise.
+        // SAFETY: the key is the plan's, and the footprint found the walk's places inside the weights.
         unsafe {
             self.plan
                 .enter_alone(self.plan.key.get(), draw as u32, place as u32)
@@ -165,24 +164,25 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Elementwise for Walke
 /// Writes each leader's class, or -1 for a row whose weights are not sound. The leaders may be in `out`.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Crown {
+pub struct Argmax {
     pub leaders: Span<u64>,
     pub weights: FloatSpan,
     pub classes: u32,
     pub out: Span<i64>,
 }
 
-impl Footprint for Crown {
+// SAFETY: each element of `out` has a leader and a row of weights.
+unsafe impl Footprint for Argmax {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.leaders)
-            && memory.reads(self.weights.bytes())
+            && memory.reads(self.weights)
             && memory.writes(self.out)
             && self.leaders.len == self.out.len
             && self.weights.len == self.out.len * u64::from(self.classes)
     }
 }
 
-impl Elementwise for Crown {
+impl Elementwise for Argmax {
     #[inline(always)]
     fn items(&self) -> u64 {
         self.out.len
@@ -191,7 +191,8 @@ impl Elementwise for Crown {
     #[inline(always)]
     unsafe fn item(&self, row: u64) {
         let first = row * u64::from(self.classes);
-        // SAFETY: the caller's promise.
+        // SAFETY: each row has a leader and `classes` weights. An item reads its leader before it writes the one
+        // element that may hold it.
         unsafe {
             let leader = self.leaders.read(row);
             let mut places = first..first + u64::from(self.classes);

@@ -4,7 +4,6 @@ use core::num::NonZeroU32;
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::row_sums::Rows;
-use crate::FloatType;
 use crate::engine::Philox;
 use crate::math::Intrinsics;
 use crate::plan::any_span::{FloatSpan, rounded_to};
@@ -28,28 +27,25 @@ pub struct Shares {
     pub first_overflow: Span<u32>,
 }
 
-impl Footprint for Shares {
+// SAFETY: the items are the elements of `shares`, which is as long as the weights, and `first_overflow` is one
+// word.
+unsafe impl Footprint for Shares {
     fn fits(&self, memory: &Held) -> bool {
         self.weights.fits(memory)
-            && (memory.writes(self.shares.bytes()) && self.shares.is_like(self.weights.values))
+            && (memory.writes(self.shares) && self.shares.is_like(self.weights.values))
             && (memory.writes(self.first_overflow) && self.first_overflow.len == 1)
     }
 }
 
 impl Floatwise for Shares {
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.shares.float
-    }
-
-    #[inline(always)]
-    fn items(&self) -> u64 {
-        self.shares.len
+    fn tensor(&self) -> FloatSpan {
+        self.shares
     }
 
     #[inline(always)]
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
-        // SAFETY: the caller's promise; every access to the word during the plan is atomic.
+        // SAFETY: `index` is inside the matrix and is this item's share. The word is only used atomically.
         unsafe {
             let (share, total) = self.weights.share::<R>(index);
             self.shares.write(index, share);
@@ -73,11 +69,13 @@ pub struct Picks {
     pub out: Span<i64>,
 }
 
-impl Footprint for Picks {
+// SAFETY: `out` has `samples` elements for each row of weights, the running sums are as long as those, and a class
+// stays below `columns`.
+unsafe impl Footprint for Picks {
     fn fits(&self, memory: &Held) -> bool {
         let draws = u64::from(self.weights.count()) * u64::from(self.samples.get());
         (self.key.fits(memory) && self.weights.fits(memory))
-            && memory.reads(self.running_sums.bytes())
+            && memory.reads(self.running_sums)
             && self.running_sums.is_like(self.weights.values)
             && (memory.writes(self.out) && self.out.len == draws)
     }
@@ -87,8 +85,8 @@ impl Floatwise for Picks {
     const GRAIN: u64 = 1024;
 
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.running_sums.float
+    fn tensor(&self) -> FloatSpan {
+        self.running_sums
     }
 
     #[inline(always)]
@@ -107,20 +105,22 @@ impl Floatwise for Picks {
             .wrapping_mul(row_threads)
             .wrapping_add(sample) as i32;
         let place = |class: u32| u64::from(row * classes + class);
-        // SAFETY: the caller's promise, and every class below is one of the row's.
+        // SAFETY: `index` is this item's element of `out`, the matrix has its row, and every class below is one of
+        // the row's.
         unsafe {
             let key = self.key.get();
             let [word, ..] =
                 Philox::block(key.seed, thread as u64, key.block((row / GRID_ROWS).into()));
-            let uniform = rounded_to(self.float(), R::from_f32(unit_f32(word)));
+            let uniform = rounded_to(self.running_sums.float, R::from_f32(unit_f32(word)));
 
             // Rounding can make the running sums fall, so another way to bisect could end elsewhere.
             let (mut low, mut high) = (0, classes);
             while low < high {
                 let middle = low + (high - low) / 2;
-                match self.running_sums.read::<R>(place(middle)) < uniform {
-                    true => low = middle + 1,
-                    false => high = middle,
+                if self.running_sums.read::<R>(place(middle)) < uniform {
+                    low = middle + 1;
+                } else {
+                    high = middle;
                 }
             }
             let mut class = low.min(classes - 1);

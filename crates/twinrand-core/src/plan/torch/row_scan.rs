@@ -7,7 +7,6 @@
 
 use core::num::NonZeroU32;
 
-use crate::FloatType;
 use crate::math::{Intrinsics, Real};
 use crate::plan::any_span::{FloatSpan, rounded_to};
 use crate::plan::{Floatwise, Footprint, Held};
@@ -63,7 +62,7 @@ impl RowScan {
         let (mut sum, mut column) = (R::ZERO, 0);
         while column < columns {
             let index = row * u64::from(columns) + u64::from(column);
-            // SAFETY: the caller's promise, and the column is inside the row.
+            // SAFETY: the column is inside the row, which is this item's alone.
             unsafe {
                 sum = rounded_to(self.sums.float, self.sums.read::<R>(index) + sum);
                 self.sums.write(index, sum);
@@ -74,9 +73,10 @@ impl RowScan {
     }
 }
 
-impl Footprint for RowScan {
+// SAFETY: an item is an element or a whole row of `sums`, and reads no place before its own row.
+unsafe impl Footprint for RowScan {
     fn fits(&self, memory: &Held) -> bool {
-        memory.writes(self.sums.bytes()) && self.sums.len <= u32::MAX.into()
+        memory.writes(self.sums) && self.sums.len <= u32::MAX.into()
     }
 }
 
@@ -84,8 +84,8 @@ impl Floatwise for RowScan {
     const GRAIN: u64 = 4096;
 
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.sums.float
+    fn tensor(&self) -> FloatSpan {
+        self.sums
     }
 
     #[inline(always)]
@@ -100,7 +100,7 @@ impl Floatwise for RowScan {
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
         let place = (index as u32 % self.columns) & (self.block - 1);
         let run = match self.stage {
-            // SAFETY: the caller's promise.
+            // SAFETY: in this stage an item is a whole row of `sums`.
             Stage::Spine => return unsafe { self.spine::<R>(index) },
             Stage::Level if place >> self.level > 1 && place >> self.level & 1 == 1 => {
                 1 << self.level
@@ -109,7 +109,7 @@ impl Floatwise for RowScan {
             Stage::Level | Stage::Rest => return,
         };
         let before_run = index - u64::from(place & (run - 1)) - 1;
-        // SAFETY: the caller's promise. That place is in the same block, and this stage does not write it.
+        // SAFETY: `before_run` is in the same block as this item's element, and this stage does not write it.
         unsafe {
             let sum = self.sums.read::<R>(index) + self.sums.read(before_run);
             self.sums.write(index, sum);

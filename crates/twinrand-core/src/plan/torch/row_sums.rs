@@ -66,10 +66,11 @@ impl SumOrder {
         let height = if shares_row { height } else { 1 };
         let share = columns.div_ceil(width * height);
         let resident_blocks = sms * (sm_threads / (width * height));
-        let blocks = match shares_row && share >= SHARE[1] && rows <= resident_blocks {
-            true => (resident_blocks.div_ceil(rows))
-                .clamp(share.div_ceil(SHARE[1]), share.div_ceil(SHARE[0])),
-            false => 1,
+        let blocks = if shares_row && share >= SHARE[1] && rows <= resident_blocks {
+            (resident_blocks.div_ceil(rows))
+                .clamp(share.div_ceil(SHARE[1]), share.div_ceil(SHARE[0]))
+        } else {
+            1
         };
         Self {
             width,
@@ -98,12 +99,15 @@ pub struct Rows {
     pub sums: FloatSpan,
 }
 
-impl Footprint for Rows {
+// SAFETY: the matrix is whole rows, each with a sum for every thread. A row is long enough for the head that
+// aligns its vectors.
+unsafe impl Footprint for Rows {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.values.bytes())
-            && memory.writes(self.sums.bytes())
+        memory.reads(self.values)
+            && memory.writes(self.sums)
             && self.values.len == u64::from(self.count()) * u64::from(self.columns.get())
             && self.sums.len == u64::from(self.count()) * u64::from(self.order.threads())
+            && (!self.order.loads_vectors || self.columns.get() >= self.order.accumulators)
     }
 }
 
@@ -133,7 +137,7 @@ impl Rows {
     #[inline(always)]
     pub unsafe fn share<R: Real>(&self, index: u64) -> (R, R) {
         let (row, float) = (u64::from(index as u32 / self.columns), self.values.float);
-        // SAFETY: the caller's promise.
+        // SAFETY: the element is inside the matrix, so its row has sums.
         unsafe {
             let total = self.sums.read(row * u64::from(self.order.threads()));
             let total = rounded_to(float, total);
@@ -159,7 +163,8 @@ pub struct AddRows {
     stage: Stage,
 }
 
-impl Footprint for AddRows {
+// SAFETY: an item reads one row of the matrix, and uses one group of that row's sums.
+unsafe impl Footprint for AddRows {
     fn fits(&self, memory: &Held) -> bool {
         self.rows.fits(memory)
     }
@@ -191,7 +196,8 @@ impl AddRows {
         );
         let (row_start, thread) = (index / threads * columns, index % threads);
         let add = |a, b| rounded_to(self.rows.sums.float, a + b);
-        // SAFETY: the caller's promise, and every column below is inside the row.
+        // SAFETY: in this stage an item is a thread of a row that exists, and every column below is inside the
+        // row.
         let read = |column| unsafe { self.rows.values.read::<R>(row_start + column) };
 
         // Vectors leave out a head, before the first aligned address, and a tail.
@@ -209,9 +215,10 @@ impl AddRows {
             } else {
                 R::ZERO
             };
-            let mut column = match order.loads_vectors {
-                true => head + thread * vector + accumulator,
-                false => thread + accumulator * threads,
+            let mut column = if order.loads_vectors {
+                head + thread * vector + accumulator
+            } else {
+                thread + accumulator * threads
             };
             while column < tail {
                 sum = add(sum, read(column));
@@ -233,7 +240,7 @@ impl AddRows {
     #[inline(always)]
     unsafe fn fold<R: Real>(&self, first: u64, [count, leaves, stride]: [u32; 3]) {
         let (sums, place) = (self.rows.sums, |member| first + u64::from(member * stride));
-        // SAFETY: the caller's promise.
+        // SAFETY: both members are below `count`, so they are among the sums that the item owns.
         let add_to = |member: u32, other: u32| unsafe {
             let sum = sums.read::<R>(place(member)) + sums.read(place(other));
             sums.write(place(member), sum);
@@ -255,8 +262,8 @@ impl Floatwise for AddRows {
     const GRAIN: u64 = 1024;
 
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.rows.sums.float
+    fn tensor(&self) -> FloatSpan {
+        self.rows.sums
     }
 
     #[inline(always)]
@@ -268,7 +275,7 @@ impl Floatwise for AddRows {
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
         let order = self.rows.order;
         let (width, height) = (order.width, order.height);
-        // SAFETY: the caller's promise; each tree stays inside the item's group.
+        // SAFETY: an item owns one group of the sums, and its tree stays inside that group.
         unsafe {
             let tree = match self.stage {
                 Stage::Threads => return self.rows.sums.write(index, self.thread_sum::<R>(index)),

@@ -56,7 +56,9 @@ pub struct FewWinners {
     pub keys: Span<u64>,
 }
 
-impl Footprint for FewWinners {
+// SAFETY: an item reads the first `samples` places of its row, in two arrays of one length, and writes its row of
+// `out`.
+unsafe impl Footprint for FewWinners {
     fn fits(&self, memory: &Held) -> bool {
         self.winners.fits(memory)
             && memory.reads(self.keys)

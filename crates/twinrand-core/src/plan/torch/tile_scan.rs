@@ -90,7 +90,7 @@ impl TileScan {
     unsafe fn run_through<R: Real>(&self, thread: u64, mut sum: R, stores: bool) -> R {
         let share = share(self.sums.float);
         for index in thread * share..self.sums.len.min((thread + 1) * share) {
-            // SAFETY: the caller's promise, and the index is inside the row.
+            // SAFETY: the index is inside the row, and in this thread's share alone.
             unsafe {
                 sum = self.add(sum, self.sums.read(index));
                 if stores {
@@ -105,7 +105,7 @@ impl TileScan {
     #[inline(always)]
     unsafe fn first_warps<R: Real>(&self, tile: u64, warps: u64) -> R {
         (1..warps + 1).fold(R::ZERO, |sum, warp| {
-            // SAFETY: the caller's promise.
+            // SAFETY: that is the last thread of one of the tile's warps, whose sum an earlier stage wrote.
             self.add(sum, unsafe {
                 self.scratch.read(tile * THREADS + warp * WARP - 1)
             })
@@ -121,7 +121,8 @@ impl TileScan {
         for back in 0..WARP {
             sum = tile.checked_sub(back + 1).map_or(R::ZERO, |earlier| {
                 let [total, before] = self.places(earlier);
-                // SAFETY: the caller's promise. The sum before the farthest is this item's own.
+                // SAFETY: an earlier tile exists too. Its total is from an earlier stage, and the sum before the
+                // farthest is this item's own.
                 unsafe {
                     let before = if back + 1 == WARP {
                         self.scratch.read(before)
@@ -145,10 +146,11 @@ impl TileScan {
     }
 }
 
-impl Footprint for TileScan {
+// SAFETY: a share is clipped to `sums`, and the scratch memory has `THREADS + 2` places for each tile.
+unsafe impl Footprint for TileScan {
     fn fits(&self, memory: &Held) -> bool {
-        memory.writes(self.sums.bytes())
-            && memory.writes(self.scratch.bytes())
+        memory.writes(self.sums)
+            && memory.writes(self.scratch)
             && self.scratch.len == Self::scratch_len(self.sums.len, self.sums.float)
     }
 }
@@ -157,8 +159,8 @@ impl Floatwise for TileScan {
     const GRAIN: u64 = 512;
 
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.sums.float
+    fn tensor(&self) -> FloatSpan {
+        self.sums
     }
 
     #[inline(always)]
@@ -174,7 +176,8 @@ impl Floatwise for TileScan {
     #[inline(always)]
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
         let scratch = self.scratch;
-        // SAFETY: the caller's promise. An item writes only the places of its own thread, warp or tiles.
+        // SAFETY: the items are the threads, warps or tiles that the scratch memory has places for, and each
+        // writes only its own.
         unsafe {
             match self.stage {
                 Stage::Threads => scratch.write(index, self.run_through(index, R::ZERO, false)),

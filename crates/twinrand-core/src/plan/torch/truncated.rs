@@ -7,9 +7,9 @@ use core::f64::consts::SQRT_2;
 use core::hint::select_unpredictable as select;
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use crate::math::{self, Real, Toolkit};
-use crate::plan::any_span::{FloatSpan, rounded_to};
-use crate::plan::{Elementwise, Footprint, Held, Span};
+use crate::math::{self, Intrinsics, Real, Toolkit};
+use crate::plan::any_span::{FloatSpan, rounded_to, stored_as};
+use crate::plan::{Elementwise, Floatwise, Footprint, Held, Span};
 use crate::{DType, Float, FloatType};
 
 /// A normal distribution, held to [`a`, `b`].
@@ -66,6 +66,14 @@ impl<E: Float, const CUDA: bool> InverseCdf<E, CUDA> {
     }
 
     #[inline(always)]
+    fn quantile(&self, uniform: E) -> E {
+        let standard = E::narrow(self.erfinv(uniform.widen())).widen();
+        let scaled = E::narrow(standard * self.scale).widen();
+        let shifted = E::narrow(scaled + self.mean).widen();
+        E::narrow(-Self::at_least(-Self::at_least(shifted, self.a), -self.b))
+    }
+
+    #[inline(always)]
     fn at_least(value: E::Real, bound: E::Real) -> E::Real {
         // A GPU's maximum ranks -0 below +0, and so does a sum of zeros.
         let zeros = CUDA && value == E::Real::ZERO && bound == E::Real::ZERO;
@@ -73,7 +81,8 @@ impl<E: Float, const CUDA: bool> InverseCdf<E, CUDA> {
     }
 }
 
-impl<E: Float, const CUDA: bool> Footprint for InverseCdf<E, CUDA> {
+// SAFETY: the items are the elements of `values`, and nothing else is touched.
+unsafe impl<E: Float, const CUDA: bool> Footprint for InverseCdf<E, CUDA> {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.values)
     }
@@ -87,14 +96,11 @@ impl<E: Float, const CUDA: bool> Elementwise for InverseCdf<E, CUDA> {
 
     #[inline(always)]
     unsafe fn item(&self, index: u64) {
-        // SAFETY: the caller's promise.
-        let uniform = unsafe { self.values.read(index) }.widen();
-        let quantile = E::narrow(self.erfinv(uniform)).widen();
-        let scaled = E::narrow(quantile * self.scale).widen();
-        let shifted = E::narrow(scaled + self.mean).widen();
-        let clamped = -Self::at_least(-Self::at_least(shifted, self.a), -self.b);
-        // SAFETY: the caller's promise.
-        unsafe { self.values.write(index, E::narrow(clamped)) }
+        // SAFETY: an index below the count is an element of `values`, and this item's alone.
+        unsafe {
+            self.values
+                .write(index, self.quantile(self.values.read(index)))
+        }
     }
 }
 
@@ -114,10 +120,7 @@ pub struct Test {
 
 impl Test {
     pub fn new(law: Truncated, float: FloatType, cuda: bool) -> Self {
-        let element = |number: f64| match float {
-            FloatType::F64 => number,
-            _ => rounded_to(float, number as f32).into(),
-        };
+        let element = |number| stored_as(float, number);
         let addend = |number| if cuda { number } else { element(number) };
         Self {
             a: element(law.a),
@@ -141,9 +144,10 @@ impl Test {
     fn is_above_density<R: Real>(&self, candidate: R, uniform: R) -> bool {
         let (float, scale) = (self.float, R::from_f64(self.scale));
         let centred = rounded_to(float, candidate - R::from_f64(self.mean));
-        let (standard, log_uniform) = match self.cuda {
-            true => (centred * scale, uniform.cuda_log()),
-            false => (centred / scale, R::from_f64(math::log(uniform.to_f64()))),
+        let (standard, log_uniform) = if self.cuda {
+            (centred * scale, uniform.cuda_log())
+        } else {
+            (centred / scale, R::from_f64(math::log(uniform.to_f64())))
         };
         let standard = rounded_to(float, standard);
         let square = rounded_to(float, standard * standard);
@@ -167,12 +171,14 @@ pub struct Accept {
     pub test: Test,
 }
 
-impl Footprint for Accept {
+// SAFETY: the items are `out`'s elements. The flag is one word, and the other spans are as long as `out`, or are
+// never read.
+unsafe impl Footprint for Accept {
     fn fits(&self, memory: &Held) -> bool {
         let len = self.out.len;
-        memory.writes(self.out.bytes())
-            && memory.reads(self.candidates.bytes())
-            && memory.reads(self.uniforms.bytes())
+        memory.writes(self.out)
+            && memory.reads(self.candidates)
+            && memory.reads(self.uniforms)
             && memory.writes(self.settled)
             && memory.writes(self.any_pending)
             && [self.candidates.len, self.settled.len, self.any_pending.len] == [len, len, 1]
@@ -180,13 +186,21 @@ impl Footprint for Accept {
     }
 }
 
-impl Accept {
-    /// # Safety
-    /// As [`Elementwise::item`].
+impl Floatwise for Accept {
+    const GRAIN: u64 = 4096;
+
     #[inline(always)]
-    unsafe fn judge<R: Real>(&self, index: u64) {
-        // SAFETY: the caller's promise; every access to the flag during the plan is atomic.
+    fn tensor(&self) -> FloatSpan {
+        self.out
+    }
+
+    #[inline(always)]
+    unsafe fn item<R: Intrinsics>(&self, index: u64) {
+        // SAFETY: each span that is read is as long as `out`, and the flag is only used atomically.
         unsafe {
+            if self.settled.read(index) != 0 {
+                return;
+            }
             let candidate: R = self.candidates.read(index);
             let is_rejected = match self.uniforms.len {
                 0 => self.test.is_outside(candidate),
@@ -199,25 +213,6 @@ impl Accept {
             } else if any_pending.load(Ordering::Relaxed) == 0 {
                 // Were it stored each time, the cores would take turns at its cache line.
                 any_pending.store(1, Ordering::Relaxed);
-            }
-        }
-    }
-}
-
-impl Elementwise for Accept {
-    #[inline(always)]
-    fn items(&self) -> u64 {
-        self.out.len
-    }
-
-    #[inline(always)]
-    unsafe fn item(&self, index: u64) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.out.float {
-                _ if self.settled.read(index) != 0 => {}
-                FloatType::F64 => self.judge::<f64>(index),
-                FloatType::F16 | FloatType::BF16 | FloatType::F32 => self.judge::<f32>(index),
             }
         }
     }

@@ -13,7 +13,8 @@ use crate::{DType, Float};
 /// Makes a [`Draw`] of a formula for one element that reads no memory.
 macro_rules! draw {
     ($type:ty, $count:literal -> $value:ty, |$self:ident, $words:ident| $formula:expr) => {
-        impl Draw for $type {
+        // SAFETY: it reads no memory.
+        unsafe impl Draw for $type {
             type Value = $value;
             const WORDS: usize = $count;
 
@@ -112,7 +113,8 @@ pub struct Bernoulli {
 draw!(Bernoulli, 2 -> i64, |self, words| i64::from(unit_f64(words) < self.p));
 
 /// `random_`, whose formula is that of PyTorch's CUDA generator.
-impl<const WORDS: usize> Draw for Integers<u64, WORDS> {
+// SAFETY: it reads no memory.
+unsafe impl<const WORDS: usize> Draw for Integers<u64, WORDS> {
     type Value = i64;
     const WORDS: usize = WORDS;
 
@@ -129,7 +131,8 @@ impl<const WORDS: usize> Draw for Integers<u64, WORDS> {
 #[repr(C)]
 pub struct BernoulliEach<P>(pub Span<P>);
 
-impl<P: Float> Draw for BernoulliEach<P> {
+// SAFETY: it reads only its one tensor, at `index`, and `reads_within` checks that.
+unsafe impl<P: Float> Draw for BernoulliEach<P> {
     type Value = i64;
     const WORDS: usize = if matches!(P::DTYPE, DType::F64) { 2 } else { 1 };
 
@@ -143,7 +146,7 @@ impl<P: Float> Draw for BernoulliEach<P> {
             1 => P::Real::from_f32(unit(words[0], f32::MANTISSA_DIGITS)),
             _ => P::Real::from_f64(unit_f64(words)),
         };
-        // SAFETY: the caller's promise.
+        // SAFETY: this is the draw's one tensor, which `index` is inside.
         [i64::from(uniform < unsafe { self.0.read(index) }.widen()); 2]
     }
 }
@@ -158,7 +161,8 @@ pub struct Dropout<E: Float> {
     pub dropped: E::Real,
 }
 
-impl<E: Float<Real: Value>> Draw for Dropout<E> {
+// SAFETY: it reads only its one tensor, at `index`, and `reads_within` checks that.
+unsafe impl<E: Float<Real: Value>> Draw for Dropout<E> {
     type Value = E::Real;
     const WORDS: usize = 2;
 
@@ -170,7 +174,7 @@ impl<E: Float<Real: Value>> Draw for Dropout<E> {
     unsafe fn values(&self, [words, _]: [Words; 2], index: u64) -> [E::Real; 2] {
         let factor =
             core::hint::select_unpredictable(unit_f64(words) < self.keep, self.kept, self.dropped);
-        // SAFETY: the caller's promise.
+        // SAFETY: this is the draw's one tensor, which `index` is inside.
         [unsafe { self.input.read(index) }.widen() * factor; 2]
     }
 }

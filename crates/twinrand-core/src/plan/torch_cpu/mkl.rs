@@ -75,9 +75,10 @@ pub struct MklFill {
 /// The elements of an item, which share one jump.
 const RUN: u64 = 256;
 
-impl Footprint for MklFill {
+// SAFETY: an item's run is clipped to `out`.
+unsafe impl Footprint for MklFill {
     fn fits(&self, memory: &Held) -> bool {
-        memory.writes(self.out.bytes())
+        memory.writes(self.out)
     }
 }
 

@@ -61,7 +61,8 @@ impl Narrowing {
 #[repr(C)]
 pub struct Narrowed<D>(pub D, pub Narrowing);
 
-impl<D: Draw<Value = f64>> Draw for Narrowed<D> {
+// SAFETY: it reads what `D` does, and asks `D` to check that.
+unsafe impl<D: Draw<Value = f64>> Draw for Narrowed<D> {
     type Value = f64;
     const WORDS: usize = D::WORDS;
     const PARTNER: usize = D::PARTNER;

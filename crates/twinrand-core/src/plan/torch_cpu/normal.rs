@@ -22,7 +22,8 @@ pub struct BlockNormal<const FUSED: bool> {
     pub std: f32,
 }
 
-impl<const FUSED: bool> Draw for BlockNormal<FUSED> {
+// SAFETY: it reads no memory.
+unsafe impl<const FUSED: bool> Draw for BlockNormal<FUSED> {
     type Value = f32;
     const WORDS: usize = 1;
     const PARTNER: usize = BLOCK as usize / 2;
@@ -44,7 +45,8 @@ impl<const FUSED: bool> Draw for BlockNormal<FUSED> {
 #[repr(C)]
 pub struct BlockNormalPortable(pub Scaling<f32>);
 
-impl Draw for BlockNormalPortable {
+// SAFETY: it reads no memory.
+unsafe impl Draw for BlockNormalPortable {
     type Value = f32;
     const WORDS: usize = 1;
     const PARTNER: usize = BLOCK as usize / 2;
@@ -91,7 +93,8 @@ impl<E: Half> BlockNormalHalf<E> {
     }
 }
 
-impl<E: Half> Draw for BlockNormalHalf<E> {
+// SAFETY: it reads no memory.
+unsafe impl<E: Half> Draw for BlockNormalHalf<E> {
     type Value = f32;
     const WORDS: usize = 1;
     const PARTNER: usize = BLOCK as usize / 2;
@@ -119,7 +122,8 @@ impl<E: Half> Draw for BlockNormalHalf<E> {
 #[repr(C)]
 pub struct BlockNormalDouble(pub Scaling<f64>);
 
-impl Draw for BlockNormalDouble {
+// SAFETY: it reads no memory.
+unsafe impl Draw for BlockNormalDouble {
     type Value = f64;
     const WORDS: usize = 2;
     const PARTNER: usize = BLOCK as usize / 2;
@@ -154,7 +158,8 @@ impl<const LOG: bool> PairNormal<LOG> {
     }
 }
 
-impl<const LOG: bool> Draw for PairNormal<LOG> {
+// SAFETY: it reads no memory.
+unsafe impl<const LOG: bool> Draw for PairNormal<LOG> {
     type Value = f64;
     const WORDS: usize = 2;
     const PARTNER: usize = 1;

@@ -95,9 +95,10 @@ pub fn binomial<R: Real>(source: &mut Source, count: R, p: R) -> R {
     }
     let counts_failures = p > R::from_f32(0.5);
     let p = if counts_failures { R::ONE - p } else { p };
-    let events = match (count * p).to_f64() >= LEAST_REJECTED {
-        true => binomial_rejection(source, count, p),
-        false => waiting_times(source, count, p),
+    let events = if (count * p).to_f64() >= LEAST_REJECTED {
+        binomial_rejection(source, count, p)
+    } else {
+        waiting_times(source, count, p)
     };
     if counts_failures {
         count - events

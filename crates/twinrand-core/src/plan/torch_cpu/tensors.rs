@@ -2,7 +2,6 @@
 
 use core::num::NonZeroU64;
 
-use crate::FloatType;
 use crate::math::Intrinsics;
 use crate::plan::any_span::FloatSpan;
 use crate::plan::torch::noise::Masking;
@@ -22,29 +21,27 @@ pub struct DropChannels {
     pub masking: Masking,
 }
 
-impl Footprint for DropChannels {
+// SAFETY: the items are `out`'s elements, `input` has that length and type, and every channel that they reach has
+// a byte.
+unsafe impl Footprint for DropChannels {
     fn fits(&self, memory: &Held) -> bool {
-        let channels = (self.skip + self.out.len).div_ceil(self.channel_len.get());
-        (memory.reads(self.input.bytes()) && self.input.is_like(self.out))
-            && (memory.reads(self.is_kept) && self.is_kept.len == channels)
-            && memory.writes(self.out.bytes())
+        let end = self.skip.checked_add(self.out.len);
+        let channels = end.map(|end| end.div_ceil(self.channel_len.get()));
+        (memory.reads(self.input) && self.input.is_like(self.out))
+            && (memory.reads(self.is_kept) && Some(self.is_kept.len) == channels)
+            && memory.writes(self.out)
     }
 }
 
 impl Floatwise for DropChannels {
     #[inline(always)]
-    fn float(&self) -> FloatType {
-        self.out.float
-    }
-
-    #[inline(always)]
-    fn items(&self) -> u64 {
-        self.out.len
+    fn tensor(&self) -> FloatSpan {
+        self.out
     }
 
     #[inline(always)]
     unsafe fn item<R: Intrinsics>(&self, index: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `index` is this item's element of two spans that are alike, and its channel has a byte.
         unsafe {
             let is_kept = self.is_kept.read((self.skip + index) / self.channel_len) != 0;
             let value = self

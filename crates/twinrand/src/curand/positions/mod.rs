@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use twinrand_core::plan::Span;
-use twinrand_core::plan::curand::runs::{Place, Run, Runs};
+use twinrand_core::plan::curand::runs::{LanePlace, Run, Runs};
 
 use crate::memory::{Call, Scratch};
 use crate::{Error, Result};
@@ -25,37 +25,37 @@ const MOST_STRETCHES: usize = 512;
 /// Whether the lane had a spare normal then decides what it drew, so both outcomes are followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Move {
-    without_spare: Place,
-    with_spare: Place,
+    without_spare: LanePlace,
+    with_spare: LanePlace,
 }
 
 impl Move {
     /// In `with_spare`: the lane still has the spare that the table gives it.
-    const SAME_SPARE: u64 = Place::NO_SPARE - 1;
-    const NONE: Self = Self::to(Place::at(0));
+    const SAME_SPARE: u64 = LanePlace::NO_SPARE - 1;
+    const NONE: Self = Self::to(LanePlace::at(0));
 
     /// The move from the start of a subsequence to `place`.
-    const fn to(place: Place) -> Self {
+    const fn to(place: LanePlace) -> Self {
         Self {
             without_spare: place,
-            with_spare: Place {
+            with_spare: LanePlace {
                 position: place.position,
                 spare: Self::SAME_SPARE,
             },
         }
     }
 
-    fn applied_to(self, start: Place) -> Place {
-        let had_spare = start.spare != Place::NO_SPARE;
+    fn applied_to(self, start: LanePlace) -> LanePlace {
+        let had_spare = start.spare != LanePlace::NO_SPARE;
         let moved = if had_spare {
             self.with_spare
         } else {
             self.without_spare
         };
-        Place {
+        LanePlace {
             position: start.position.wrapping_add(moved.position),
             spare: match moved.spare {
-                Place::NO_SPARE => Place::NO_SPARE,
+                LanePlace::NO_SPARE => LanePlace::NO_SPARE,
                 Self::SAME_SPARE if had_spare => start.spare,
                 spare => start.position.wrapping_add(spare),
             },
@@ -80,13 +80,13 @@ struct Table {
 impl Table {
     fn without_spares(positions: Vec<u64>) -> Self {
         Self {
-            spares: vec![Place::NO_SPARE; positions.len()],
+            spares: vec![LanePlace::NO_SPARE; positions.len()],
             positions,
         }
     }
 
-    fn place(&self, lane: usize) -> Place {
-        Place {
+    fn place(&self, lane: usize) -> LanePlace {
+        LanePlace {
             position: self.positions[lane],
             spare: self.spares[lane],
         }
@@ -161,7 +161,7 @@ impl Positions {
 
     /// Serves `units` units of `width` steps each.
     pub fn advance(&mut self, units: u64, width: u64) {
-        self.serve(units, |place, visits| Place {
+        self.serve(units, |place, visits| LanePlace {
             position: place.position.wrapping_add(visits * width),
             ..place
         });
@@ -169,7 +169,7 @@ impl Positions {
 
     /// Serves `units` units. `visit` gives a lane's place after it has made some, at least one. Its
     /// places may count from any origin.
-    pub fn serve(&mut self, units: u64, visit: impl Fn(Place, u64) -> Place) {
+    pub fn serve(&mut self, units: u64, visit: impl Fn(LanePlace, u64) -> LanePlace) {
         let (rows, rest) = (
             units / u64::from(self.lanes),
             (units % u64::from(self.lanes)) as u32,
@@ -182,7 +182,7 @@ impl Positions {
     }
 
     /// Moves the first `count` lanes to the back.
-    fn rotate(&mut self, mut count: u32, visit: impl Fn(Place) -> Place) {
+    fn rotate(&mut self, mut count: u32, visit: impl Fn(LanePlace) -> LanePlace) {
         while count > 0 {
             let front = self.queue.front_mut().expect("the queue holds every lane");
             let taken = front.lanes.min(count);
@@ -252,7 +252,7 @@ impl Positions {
                 None => slots.end,
             };
             (first_end..slots.end + 1).map(move |end| {
-                let start = self.settled.as_ref().map_or(Place::at(0), |table| {
+                let start = self.settled.as_ref().map_or(LanePlace::at(0), |table| {
                     let lane = (self.cursor + (end - 1) as u32) % self.lanes;
                     table.place(lane as usize)
                 });

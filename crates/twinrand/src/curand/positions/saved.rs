@@ -5,10 +5,10 @@ use std::fmt;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use twinrand_core::plan::curand::runs::{Place, Run};
+use twinrand_core::plan::curand::runs::{LanePlace, Run};
 
 use super::{Move, Positions, Stretch, Table};
-use crate::format::Exact;
+use crate::state::Exact;
 
 /// So many stretches take as much text as the smallest table.
 const MOST_LISTED: usize = 256;
@@ -99,7 +99,7 @@ impl Packed {
 impl PackedTable {
     fn new(Table { positions, spares }: &Table) -> Self {
         let behind = |(position, &spare): (&u64, &u64)| match spare {
-            Place::NO_SPARE => 0,
+            LanePlace::NO_SPARE => 0,
             _ => position.wrapping_sub(spare),
         };
         Self {
@@ -111,7 +111,7 @@ impl PackedTable {
     fn unpacked(&self, lanes: u32) -> Option<Table> {
         let positions = self.positions.numbers(lanes)?;
         let spare = |(position, behind): (&u64, u64)| match behind {
-            0 => Place::NO_SPARE,
+            0 => LanePlace::NO_SPARE,
             _ => position.wrapping_sub(behind),
         };
         let distances = self.spares.numbers(lanes)?;
@@ -126,7 +126,7 @@ impl Serialize for Positions {
         let listed = |Run { end, place }| Listed {
             lanes: (end - std::mem::replace(&mut start, end)) as u32,
             position: Exact(place.position),
-            spare: (place.spare != Place::NO_SPARE).then_some(Exact(place.spare)),
+            spare: (place.spare != LanePlace::NO_SPARE).then_some(Exact(place.spare)),
         };
         // A record that was loaded and never resumed may be damaged, and then has no table.
         let is_sound = self.lanes <= MOST_LANES && self.check(self.lanes).is_ok();
@@ -164,9 +164,9 @@ impl<'de> Deserialize<'de> for Positions {
         }
         let stretch = |listed: Listed| Stretch {
             lanes: listed.lanes,
-            moved: Move::to(Place {
+            moved: Move::to(LanePlace {
                 position: listed.position.0,
-                spare: listed.spare.map_or(Place::NO_SPARE, |spare| spare.0),
+                spare: listed.spare.map_or(LanePlace::NO_SPARE, |spare| spare.0),
             }),
         };
         Ok(Self {

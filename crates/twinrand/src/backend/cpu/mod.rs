@@ -1,0 +1,131 @@
+//! The CPU back end.
+//!
+//! It works in tiles that stay in the first-level cache: one loop makes a tile of words, with
+//! neighbouring lanes side by side in a vector, and a second turns them into values. Both are the
+//! scalar formulas of `twinrand-core`, compiled once for each instruction set. `x86/` has the two
+//! primitives that the compiler vectorises poorly.
+
+mod emit;
+mod float_mode;
+mod grid;
+mod isa;
+mod lanes;
+mod mt19937_reader;
+mod pairs;
+mod philox;
+mod planes;
+mod race;
+mod round_robin;
+mod rounds;
+mod sequence;
+mod sobol;
+mod sort;
+mod threads;
+mod twister;
+mod walked;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+use twinrand_core::plan::{Each, Elementwise};
+
+pub(crate) use float_mode::DefaultFloatMode;
+pub use isa::Isa;
+
+use crate::Result;
+use crate::error::require;
+
+/// The CPU back end. It needs no CUDA, and gives a GPU's bytes.
+///
+/// The calling thread does a fill, and the idle threads of rayon's current pool help with a long one. It
+/// is safe to fill from inside that pool, with locks held, and in the child of a `fork`, which gets no help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cpu {
+    /// Always one that the processor has.
+    isa: Isa,
+    most_threads: NonZeroUsize,
+}
+
+impl Cpu {
+    /// The back end with the best instruction set that this processor has.
+    pub fn new() -> Self {
+        Self {
+            isa: Isa::available().last().unwrap_or(Isa::Scalar),
+            most_threads: NonZeroUsize::MAX,
+        }
+    }
+
+    /// The back end with this instruction set. All of them give the same bytes.
+    ///
+    /// # Errors
+    /// If the processor does not have it.
+    pub fn with_isa(isa: Isa) -> Result<Self> {
+        require(
+            isa.is_available(),
+            "the instruction set",
+            "one that this CPU has",
+            isa,
+        )?;
+        Ok(Self { isa, ..Self::new() })
+    }
+
+    /// The same back end on at most `threads` threads, the caller's included. With 1 it starts no thread,
+    /// and with 0 it takes the whole pool. The bytes are the same for any number.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self {
+            most_threads: NonZeroUsize::new(threads).unwrap_or(NonZeroUsize::MAX),
+            ..self
+        }
+    }
+
+    /// The instruction set in use.
+    pub fn isa(self) -> Isa {
+        self.isa
+    }
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A plan that the CPU can run.
+pub(crate) trait RunOnCpu {
+    /// # Safety
+    /// As [`Device::run`](crate::Device::run).
+    unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()>;
+}
+
+/// The part of `len` places from `start` on that is `wanted`, counted from `start`.
+#[inline]
+fn overlap(wanted: &Range<u64>, start: u64, len: usize) -> Range<usize> {
+    let clip = |index: u64| index.saturating_sub(start).min(len as u64) as usize;
+    clip(wanted.start)..clip(wanted.end)
+}
+
+impl<P: Elementwise> RunOnCpu for Each<P> {
+    unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
+        let one_by_one = |range: Range<u64>| {
+            cpu.vectorized(
+                &mut { self.0 },
+                #[inline(always)]
+                |plan, pace| {
+                    for index in pace.up_to((range.end - range.start) as usize) {
+                        // SAFETY: the plan's memory is live, and the ranges cover its items once.
+                        unsafe { plan.item(range.start + index as u64) }
+                    }
+                },
+            );
+        };
+        match self.0.in_rounds() {
+            // SAFETY: it is this plan's memory, with this plan's count of items.
+            Some(plan) => unsafe { cpu.sample_in_rounds(plan, self.0.items(), &one_by_one) },
+            None => cpu.in_parallel(self.0.items(), P::GRAIN, &one_by_one),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! Making buffers, and copying between them and the host.
+
+use bytemuck::Zeroable;
+
+use super::{Buffer, Memory, Use, Workspace};
+use crate::{Cpu, Cuda, Device, Result};
+use twinrand_core::plan::Span;
+
+/// The memory of a [`Cpu`], a [`Cuda`] or a [`Device`].
+///
+/// ```
+/// use twinrand::{Backend, Cpu, curand};
+///
+/// fn noise(device: impl Backend) -> twinrand::Result<Vec<f32>> {
+///     let mut out = device.zeros::<f32>(1024)?;
+///     curand::Generator::xorwow(device.clone(), 42).normal(&mut out, 0.0, 1.0)?;
+///     device.download(&out)
+/// }
+/// assert_eq!(noise(Cpu::new())?.len(), 1024);
+/// # Ok::<(), twinrand::Error>(())
+/// ```
+pub trait Backend: Clone + Into<Device> {
+    /// Allocates `len` zeros.
+    ///
+    /// # Errors
+    /// If the size overflows or memory runs out.
+    fn zeros<T: Zeroable + Copy>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::zeros(self.clone().into(), len)
+    }
+
+    /// Copies `values` into a new buffer, and waits for the copy.
+    ///
+    /// # Errors
+    /// If memory runs out.
+    fn upload<T: Zeroable + Copy>(&self, values: &[T]) -> Result<Buffer<T>> {
+        Buffer::copy_of(self.clone().into(), values)
+    }
+
+    /// Waits for earlier fills, then copies `memory` to the host.
+    ///
+    /// # Errors
+    /// If `memory` is on another device, or the host's memory runs out.
+    fn download<T: Zeroable + Copy>(&self, memory: &(impl Memory<T> + ?Sized)) -> Result<Vec<T>> {
+        let mut workspace = Workspace::new(self.clone().into());
+        let mut call = workspace.call();
+        call.lend("the memory", Use::Read(memory.bytes_to_read()))?;
+        let span = Some(memory.span())
+            .filter(|span| span.len > 0)
+            .unwrap_or(Span::EMPTY);
+        // SAFETY: the call has checked the memory and borrows it, and it holds values of `T`.
+        unsafe { call.device().read(span) }
+    }
+
+    /// Waits for earlier fills. On a CPU they are over already.
+    ///
+    /// # Errors
+    /// If the driver reports a failed kernel.
+    fn synchronize(&self) -> Result<()> {
+        match self.clone().into() {
+            Device::Cpu(_) => Ok(()),
+            Device::Cuda(gpu) => gpu.wait(),
+        }
+    }
+}
+
+impl Backend for Cpu {}
+impl Backend for Cuda {}
+impl Backend for Device {}
