@@ -1,9 +1,9 @@
 //! What `Tensor::rand` and `Tensor::randn` do on candle's CUDA device, on top of cuRAND's XORWOW.
 
 use candle_core::{DType, Error, Result, Shape, Tensor, WithDType, bail};
+use twinrand::curand;
 use twinrand::math::{Real, fma};
 use twinrand::torch::Request;
-use twinrand::{Device, curand};
 
 use crate::storage::Maker;
 

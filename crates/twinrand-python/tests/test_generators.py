@@ -169,7 +169,7 @@ def read_only():
         (TypeError, "integer", lambda _: TorchCpu(np.float32(-1))),
         (TypeError, "integer", lambda _: TorchCuda(-1.5, "a100")),
         (OverflowError, "too", lambda rng: rng.seed(2**64)),
-        (ValueError, "card must be", lambda _: TorchCuda(1, "a101")),
+        (ValueError, "card .* is not understood", lambda _: TorchCuda(1, "a101")),
         (ValueError, "release must be", lambda _: TorchCuda(1, "a100", "1.0")),
         (ValueError, "release must be", lambda _: TorchCpu(1, release="2.99")),
         (TypeError, "str", lambda _: TorchCpu(1, release=2.7)),

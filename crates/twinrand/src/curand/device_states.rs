@@ -19,7 +19,7 @@ use crate::{Device, Memory, Result};
 /// let cpu = Cpu::new();
 /// let mut states = cpu.zeros(1024)?;
 /// curand::xorwow_states(&cpu, &mut states, 42, 0, 0)?;
-/// assert_eq!(cpu.download(&states)?[1000].word(), State::xorwow(42, 1000, 0).word());
+/// assert_eq!(states[1000].word(), State::xorwow(42, 1000, 0).word());
 /// # Ok::<(), twinrand::Error>(())
 /// ```
 ///

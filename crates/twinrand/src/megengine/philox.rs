@@ -7,7 +7,7 @@ use crate::memory::{Call, Scratch, Use, Workspace};
 use crate::ops::sort;
 use crate::{AnyView, Device, Error, Result};
 
-/// An operator without its type or its back end's.
+/// What all the operators that draw from Philox have.
 #[derive(Debug)]
 pub(super) struct PhiloxOperator {
     pub workspace: Workspace,

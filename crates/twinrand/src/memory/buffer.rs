@@ -1,6 +1,7 @@
 //! An owned array.
 
-use std::ops::RangeBounds;
+use std::ops::{Index, IndexMut, RangeBounds};
+use std::slice::SliceIndex;
 
 use bytemuck::Zeroable;
 use twinrand_core::plan::Span;
@@ -12,7 +13,7 @@ use crate::{AnyView, Backend, Device, Error, Result, Storable};
 
 /// An array in a back end's memory, made by [`Backend::zeros`] or [`Backend::upload`].
 ///
-/// On a GPU, dropping it waits for the fills that use it.
+/// On the CPU it can be indexed as a slice. On a GPU that panics, and dropping it waits for the fills that use it.
 ///
 /// [`Backend::zeros`]: crate::Backend::zeros
 /// [`Backend::upload`]: crate::Backend::upload
@@ -92,10 +93,7 @@ impl<T> Buffer<T> {
     ///
     /// # Errors
     /// If the range reaches outside the buffer.
-    pub fn view(&mut self, range: impl RangeBounds<usize>) -> Result<View<'_, T>>
-    where
-        T: Storable,
-    {
+    pub fn view(&mut self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         View::new(self).slice(range)
     }
 
@@ -105,9 +103,31 @@ impl<T> Buffer<T> {
         (!self.device().is_gpu()).then(|| unsafe { self.span.as_slice() })
     }
 
+    /// The elements to write, if they are on the CPU.
+    pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
+        // SAFETY: the buffer owns this host memory, which holds values of `T`, and is borrowed exclusively.
+        (!self.device().is_gpu()).then(|| unsafe { self.span.as_mut_slice() })
+    }
+
     /// The address of the first element, to pass to a kernel of your own.
     pub fn address(&self) -> u64 {
         self.span.start.expose_provenance() as u64
+    }
+}
+
+const ON_GPU: &str = "a GPU's buffer cannot be indexed: `download` it first";
+
+impl<T, I: SliceIndex<[T]>> Index<I> for Buffer<T> {
+    type Output = I::Output;
+
+    fn index(&self, index: I) -> &I::Output {
+        &self.as_slice().expect(ON_GPU)[index]
+    }
+}
+
+impl<T, I: SliceIndex<[T]>> IndexMut<I> for Buffer<T> {
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        &mut self.as_mut_slice().expect(ON_GPU)[index]
     }
 }
 
