@@ -36,13 +36,7 @@ pub fn xorwow_states(
     let mut workspace = Workspace::new(device.into());
     let mut call = workspace.call();
     let len = states.span().len;
-    let bytes = call
-        .lend("the states", Use::Write(states.bytes_to_write()))?
-        .bytes();
-    let out = Span {
-        start: bytes.start.cast(),
-        len,
-    };
+    let out = call.lend_as("the states", Use::Write(states.bytes_to_write()), len)?;
     at_most(
         "the last subsequence",
         u128::from(first_subsequence) + u128::from(out.len.saturating_sub(1)),

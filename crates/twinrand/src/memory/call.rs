@@ -112,6 +112,19 @@ impl<'a> Call<'a> {
         self.hold(name, argument)
     }
 
+    /// [`lend`](Self::lend) for the bytes of `len` elements of a type that may have no [`DType`](crate::DType).
+    pub fn lend_as<T>(&mut self, name: &'static str, bytes: Use<'a>, len: u64) -> Result<Span<T>> {
+        let start = self.lend(name, bytes)?.bytes().start;
+        if len == 0 {
+            return Ok(Span::EMPTY);
+        }
+        require_aligned(start, align_of::<T>())?;
+        Ok(Span {
+            start: start.cast(),
+            len,
+        })
+    }
+
     /// Lends the output of an operator that serves windows of neighbouring elements.
     pub fn target(&mut self, out: AnyView<'a>) -> Result<Target> {
         if let Some(shard) = out.shard.filter(|shard| !shard.is_contiguous()) {
@@ -164,14 +177,7 @@ impl<'a> Call<'a> {
             // An empty tensor from C may be null, which not even an empty slice can be.
             return Ok(AnySpan::new(Span::<u64>::EMPTY.start.cast(), 0, span.dtype));
         }
-        // A misaligned store would end a GPU's context, and every other user's work in it.
-        let is_aligned = bytes.start.addr().is_multiple_of(alignment);
-        require(
-            is_aligned,
-            "the address",
-            "aligned for its type",
-            bytes.start,
-        )?;
+        require_aligned(bytes.start, alignment)?;
         at_most(
             "the size in bytes",
             bytes.len,
@@ -207,6 +213,12 @@ impl<'a> Call<'a> {
         *free.expect("a call has few arguments") = Some(loan);
         Ok(span)
     }
+}
+
+/// A misaligned store would end a GPU's context, and every other user's work in it.
+fn require_aligned(start: *mut u8, alignment: usize) -> Result<()> {
+    let is_aligned = start.addr().is_multiple_of(alignment);
+    require(is_aligned, "the address", "aligned for its type", start)
 }
 
 /// Working on that memory. On a GPU all of it is only enqueued, but for what returns values.

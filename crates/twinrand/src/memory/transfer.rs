@@ -4,7 +4,6 @@ use bytemuck::Zeroable;
 
 use super::{Buffer, Memory, Use, Workspace};
 use crate::{Cpu, Cuda, Device, Result};
-use twinrand_core::plan::Span;
 
 /// The memory of a [`Cpu`], a [`Cuda`] or a [`Device`].
 ///
@@ -43,10 +42,8 @@ pub trait Backend: Clone + Into<Device> {
     fn download<T: Zeroable + Copy>(&self, memory: &(impl Memory<T> + ?Sized)) -> Result<Vec<T>> {
         let mut workspace = Workspace::new(self.clone().into());
         let mut call = workspace.call();
-        call.lend("the memory", Use::Read(memory.bytes_to_read()))?;
-        let span = Some(memory.span())
-            .filter(|span| span.len > 0)
-            .unwrap_or(Span::EMPTY);
+        let bytes = Use::Read(memory.bytes_to_read());
+        let span = call.lend_as("the memory", bytes, memory.span().len)?;
         // SAFETY: the call has checked the memory and borrows it, and it holds values of `T`.
         unsafe { call.device().read(span) }
     }
