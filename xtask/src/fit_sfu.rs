@@ -9,6 +9,7 @@
 //! | `ex2.f32`   | `ex2.approx.f32`       | [1, 2) |
 //! | `rcp.f32`   | `rcp.approx.ftz.f32`   | [1, 2) |
 //! | `rsqrt.f32` | `rsqrt.approx.ftz.f32` | [1, 4) |
+//! | `sqrt.f32`  | `sqrt.approx.ftz.f32`  | [1, 4) |
 
 use std::fmt::Write;
 use std::fs;
@@ -41,12 +42,13 @@ struct Instruction {
 }
 
 #[rustfmt::skip]
-const INSTRUCTIONS: [Instruction; 5] = [
+const INSTRUCTIONS: [Instruction; 6] = [
     Instruction { name: "sin", inputs: 4.0..8.0, rows: 64, position: quarter_turn, shift: 11, weight: 1, bias: 0, scale: 37, grain: 1 },
     Instruction { name: "lg2", inputs: 1.0..2.0, rows: 64, position: above_one, shift: 12, weight: 2, bias: 0x3345, scale: 38, grain: 4 },
     Instruction { name: "ex2", inputs: 1.0..2.0, rows: 64, position: |bits| Some(bits - ONE), shift: 13, weight: 1, bias: 0x77E2, scale: 37, grain: 1 },
     Instruction { name: "rcp", inputs: 1.0..2.0, rows: 128, position: |bits| Some(2 * above_one(bits)?), shift: 14, weight: 2, bias: 0x8FCE, scale: 40, grain: 1 },
     Instruction { name: "rsqrt", inputs: 1.0..4.0, rows: 128, position: above_one, shift: 14, weight: 4, bias: 0x7FFF, scale: 40, grain: 1 },
+    Instruction { name: "sqrt", inputs: 1.0..4.0, rows: 128, position: |bits| Some(bits - ONE), shift: 15, weight: 2, bias: 0x7FFF, scale: 40, grain: 1 },
 ];
 
 const ONE: u32 = 1f32.to_bits();

@@ -18,6 +18,7 @@
 //! | [`engine`] | state to words |
 //! | [`transform`] | words to values |
 //! | [`math`] | CUDA's math routines and the GPU's approximate instructions |
+//! | [`fused`] | the draws inside PyTorch's fused kernels |
 //! | [`paddle`] | Paddle's fill, for any distribution and transform |
 #![no_std]
 #![cfg_attr(
@@ -31,6 +32,7 @@ extern crate std;
 pub mod device;
 mod element;
 pub mod engine;
+pub mod fused;
 pub mod math;
 pub mod paddle;
 #[doc(hidden)]

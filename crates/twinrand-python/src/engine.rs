@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use twinrand::any::Generator;
 use twinrand::request::Argument;
+use twinrand::torch::fused;
 use twinrand::{AnyView, Cpu, Shard, curand, torch};
 
 use crate::argument::Given;
@@ -162,10 +163,14 @@ impl Engine {
             let Generator::TorchCuda(rng) = own else {
                 return Err(value_error("only PyTorch's CUDA generator takes an offset"));
             };
-            let request = torch::Request::from_arguments(name, call.arguments)?;
             rng.manual_seed(seed)?;
             rng.set_offset(offset)?;
-            rng.fill(request, call.out)?;
+            let Views { arguments, out } = call;
+            if fused::Request::OPERATORS.iter().any(|it| it.name == name) {
+                (rng.fused()).fill(fused::Request::from_arguments(name, arguments)?, out)?;
+            } else {
+                rng.fill(torch::Request::from_arguments(name, arguments)?, out)?;
+            }
             Ok(rng.offset()?)
         })?;
         Ok(advance(generator, start, end)?)

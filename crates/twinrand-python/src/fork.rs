@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
 
 static FILLS: AtomicUsize = AtomicUsize::new(0);
 static FORKS: AtomicUsize = AtomicUsize::new(0);
@@ -49,19 +50,39 @@ pub fn without_gil<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
+/// Tells Python to call the three below, where it can fork.
+pub fn watch(module: &Bound<PyModule>) -> PyResult<()> {
+    let py = module.py();
+    if let Some(register) = py.import("os")?.getattr_opt("register_at_fork")? {
+        let handlers = [
+            ("before", wrap_pyfunction!(before_fork, module)?),
+            (
+                "after_in_parent",
+                wrap_pyfunction!(after_fork_in_parent, module)?,
+            ),
+            (
+                "after_in_child",
+                wrap_pyfunction!(after_fork_in_child, module)?,
+            ),
+        ];
+        register.call((), Some(&handlers.into_py_dict(py)?))?;
+    }
+    Ok(())
+}
+
 #[pyfunction]
-pub fn before_fork() {
+fn before_fork() {
     FORKS.fetch_add(1, SeqCst);
     wait_for_none(&FILLS);
 }
 
 #[pyfunction]
-pub fn after_fork_in_parent() {
+fn after_fork_in_parent() {
     FORKS.fetch_sub(1, SeqCst);
 }
 
 #[pyfunction]
-pub fn after_fork_in_child() {
+fn after_fork_in_child() {
     FILLS.store(0, SeqCst);
     FORKS.store(0, SeqCst);
 }

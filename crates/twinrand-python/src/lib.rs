@@ -19,9 +19,8 @@ mod _native {
     #[pymodule_export]
     use crate::{
         engine::Engine,
-        fork::{after_fork_in_child, after_fork_in_parent, before_fork},
         memory::Memory,
-        operators::{Operator, dropout_width, release_of, releases},
+        operators::{Hardware, Operator, dropout_width, release_of, releases},
         position::position_of,
         saved::Family,
         stream::Stream,
@@ -30,4 +29,9 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::fork::watch(module)
+    }
 }

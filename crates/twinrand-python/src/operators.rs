@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use twinrand::request::{self, dtype_named};
-use twinrand::{curand, torch};
+use twinrand::{Card, Preset, curand, torch};
 
 use crate::error::Result;
 
@@ -19,6 +19,11 @@ impl Operator {
     #[staticmethod]
     fn of_torch() -> Vec<Self> {
         torch::Request::OPERATORS.iter().map(Self).collect()
+    }
+
+    #[staticmethod]
+    fn of_fused() -> Vec<Self> {
+        torch::fused::Request::OPERATORS.iter().map(Self).collect()
     }
 
     #[getter]
@@ -64,4 +69,31 @@ pub fn releases() -> Vec<String> {
 #[pyfunction]
 pub fn release_of(version: &str) -> Result<String> {
     Ok(version.parse::<torch::Release>()?.to_string())
+}
+
+/// What the library knows of a card.
+#[pyclass(frozen, get_all, module = "twinrand._native")]
+pub struct Hardware {
+    multiprocessors: u32,
+    threads: u32,
+    /// The name and the compute capability of each model that it may be.
+    models: Vec<(&'static str, (u32, u32))>,
+    rnn_states_len: usize,
+}
+
+#[pymethods]
+impl Hardware {
+    #[new]
+    fn new(name: &str) -> Result<Self> {
+        let (card, presets): (Card, _) = (name.parse()?, Preset::all_named(name)?);
+        let models = presets
+            .iter()
+            .filter_map(|it| Some((it.name, it.capability?)));
+        Ok(Self {
+            multiprocessors: card.sm_count(),
+            threads: card.threads_per_sm(),
+            models: models.collect(),
+            rnn_states_len: torch::fused::rnn_states_len(card),
+        })
+    }
 }

@@ -52,7 +52,8 @@ impl<'py> CpuState<'py> {
     fn set_offset(&mut self, offset: u64) -> PyResult<()> {
         let blocks = u32::try_from(offset / WORDS_PER_BLOCK).map_err(|_| {
             PyRuntimeError::new_err(
-                "a CPU generator holds a card's offset only below 2^34: seed it again",
+                "a CPU generator holds a card's offset only below 2^34: seed it again, or use \
+                 twinrand.torch.emulate, whose CUDA generators have no such limit",
             )
         })?;
         let [a, b, c, d] = blocks.to_ne_bytes();

@@ -61,12 +61,24 @@ impl Philox {
         Self::rounds(seed, [a, b, c, d])
     }
 
+    /// [`block`](Self::block) with the seven rounds that attention kernels take.
+    #[inline(always)]
+    pub(crate) fn block_of_7_rounds(seed: u64, subsequence: u64, index: u64) -> [u32; 4] {
+        let ([a, b], [c, d]) = (halves(index), halves(subsequence));
+        Self::first_rounds::<7, _>(seed, [a, b, c, d])
+    }
+
     /// The block function, on one counter or on a vector of them.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn rounds<W: PhiloxWords>(seed: u64, mut counter: [W; 4]) -> [W; 4] {
+    pub fn rounds<W: PhiloxWords>(seed: u64, counter: [W; 4]) -> [W; 4] {
+        Self::first_rounds::<10, _>(seed, counter)
+    }
+
+    #[inline(always)]
+    fn first_rounds<const ROUNDS: u32, W: PhiloxWords>(seed: u64, mut counter: [W; 4]) -> [W; 4] {
         let mut key = halves(seed);
-        for _ in 0..10 {
+        for _ in 0..ROUNDS {
             let [p_low, p_high] = counter[0].mul_wide(MULTIPLIERS[0]);
             let [q_low, q_high] = counter[2].mul_wide(MULTIPLIERS[1]);
             counter = [

@@ -81,6 +81,7 @@ pub use log::{log, logf};
 pub use log1p::log1p;
 pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};
+pub(crate) use sincos::cosf_of_small;
 pub use sincos::{cosf, sinf};
 pub use sincospi::sincospi;
 pub(crate) use sincospi::sincospi_of_one_turn;

@@ -52,6 +52,7 @@ pub(super) mod sfu {
         fn ex2_ftz(x: f32 in reg32) -> f32 in reg32 = "ex2.approx.ftz.f32 {}, {};";
         fn rcp_ftz(x: f32 in reg32) -> f32 in reg32 = "rcp.approx.ftz.f32 {}, {};";
         fn rsqrt_ftz(x: f32 in reg32) -> f32 in reg32 = "rsqrt.approx.ftz.f32 {}, {};";
+        fn sqrt_of_normal(x: f32 in reg32) -> f32 in reg32 = "sqrt.approx.ftz.f32 {}, {};";
         fn div(a: f32 in reg32, b: f32 in reg32) -> f32 in reg32 = "div.approx.f32 {}, {}, {};";
         fn rcp_f64(x: f64 in reg64) -> f64 in reg64 = "rcp.approx.ftz.f64 {}, {};";
         fn rsqrt_f64(x: f64 in reg64) -> f64 in reg64 = "rsqrt.approx.ftz.f64 {}, {};";

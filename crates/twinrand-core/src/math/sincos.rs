@@ -38,6 +38,13 @@ pub fn cosf(x: f32) -> f32 {
     sine(quarters.wrapping_add(1), angle)
 }
 
+/// [`cosf`] of an `x` below [`LARGE`] in size. It has no branch.
+#[inline(always)]
+pub(crate) fn cosf_of_small(x: f32) -> f32 {
+    let (quarters, angle) = reduce_small(x);
+    sine(quarters.wrapping_add(1), angle)
+}
+
 /// The sine of `angle` plus this many quarter turns.
 #[inline(always)]
 fn sine(quarters: u32, angle: f32) -> f32 {
@@ -54,11 +61,16 @@ fn sine(quarters: u32, angle: f32) -> f32 {
 /// Splits `x` into quarter turns, of which two bits count, and an angle in [-π/4, π/4].
 #[inline(always)]
 fn reduce(x: f32) -> (u32, f32) {
-    const ROUNDER: f32 = (3 << 22) as f32;
-
     if x.is_finite() && x.abs() >= LARGE {
         return reduce_large(x);
     }
+    reduce_small(x)
+}
+
+#[inline(always)]
+fn reduce_small(x: f32) -> (u32, f32) {
+    const ROUNDER: f32 = (3 << 22) as f32;
+
     let rounded = x * FRAC_2_PI + ROUNDER;
     let k = rounded - ROUNDER;
     let [first, second, third] = FRAC_PI_2_PARTS;

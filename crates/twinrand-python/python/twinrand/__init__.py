@@ -1,34 +1,32 @@
 """cuRAND's and PyTorch's exact random numbers, for any card, on a GPU or on any CPU.
 
 `Curand`, `TorchCuda` and `TorchCpu` are generators with NumPy's habits.
-`twinrand.torch.as_card` makes an unchanged PyTorch program draw another card's numbers.
+`twinrand.torch.emulate` and `python -m twinrand` run an unchanged PyTorch program with
+another card's numbers.
 """
 
 import importlib
-import os
-from types import ModuleType
 from typing import TYPE_CHECKING
 
-from . import _native
-from ._classes import Curand, TorchCpu, TorchCuda
-
 __all__ = ["Curand", "TorchCpu", "TorchCuda"]
-__version__ = _native.VERSION
 
 if TYPE_CHECKING:
     from . import torch as torch
-else:
+    from ._classes import Curand, TorchCpu, TorchCuda
 
-    def __getattr__(name: str) -> ModuleType:
-        # Only those who use it need PyTorch.
+    __version__: str
+else:
+    # The runner and pytest import this package into programs that may use none of it.
+
+    def __getattr__(name: str) -> object:
         if name == "torch":
             return importlib.import_module(".torch", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name == "__version__":
+            return importlib.import_module("._native", __name__).VERSION
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module("._classes", __name__), name)
+        return globals()[name]
 
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_native.before_fork,
-        after_in_parent=_native.after_fork_in_parent,
-        after_in_child=_native.after_fork_in_child,
-    )
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__, "__version__"})

@@ -108,7 +108,8 @@ def described(array: object, interface: Any, is_on_gpu: bool) -> Memory:
 
 
 def torch_stream(torch: Any, tensor: Any) -> Stream | None:
-    if not tensor.is_cuda or torch.version.hip:
+    # A tensor on `emulate`'s virtual GPU says that it is on one.
+    if not super(torch.Tensor, tensor).is_cuda or torch.version.hip:
         return None
     ordinal = tensor.get_device()
     return Stream(ordinal, torch._C._cuda_getCurrentRawStream(ordinal))

@@ -32,17 +32,33 @@ impl FromStr for Card {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let name = text.trim().to_lowercase();
-        let pair = name.split_once(['x', '×']);
-        let card = match pair.map(|(sms, threads)| (sms.trim().parse(), threads.trim().parse())) {
-            Some((Ok(sms), Ok(threads))) => of_pair(sms, threads),
-            _ => of_name(&Name::new(without_listing(&name))),
-        };
-        card.map_err(|reason| Error::UnknownCard {
-            name: text.into(),
-            reason,
-        })
+        Ok(parse(text)?.0)
     }
+}
+
+impl Preset {
+    /// The preset of a card's name. For a pair such as `132x2048`, all that have those numbers, which may be none.
+    ///
+    /// # Errors
+    /// If the text does not parse as a [`Card`].
+    pub fn all_named(text: &str) -> Result<Vec<Self>> {
+        let (card, named) = parse(text)?;
+        let fits = |it: &Self| named.map_or(it.card == card, |named| named == it);
+        Ok(Card::PRESETS.iter().copied().filter(fits).collect())
+    }
+}
+
+fn parse(text: &str) -> Result<(Card, Option<&'static Preset>)> {
+    let name = text.trim().to_lowercase();
+    let pair = name.split_once(['x', '×']);
+    let card = match pair.map(|(sms, threads)| (sms.trim().parse(), threads.trim().parse())) {
+        Some((Ok(sms), Ok(threads))) => of_pair(sms, threads).map(|card| (card, None)),
+        _ => of_name(&Name::new(without_listing(&name))).map(|it| (it.card, Some(it))),
+    };
+    card.map_err(|reason| Error::UnknownCard {
+        name: text.into(),
+        reason,
+    })
 }
 
 fn of_pair(sms: u32, threads: u32) -> Result<Card, String> {
@@ -55,7 +71,7 @@ fn of_pair(sms: u32, threads: u32) -> Result<Card, String> {
     Card::new(sms, threads).map_err(|error| error.to_string())
 }
 
-fn of_name(name: &Name) -> Result<Card, String> {
+fn of_name(name: &Name) -> Result<&'static Preset, String> {
     let is_model = |preset: &&Preset| name.is_model(&Name::new(preset.name).model);
     let forms: Vec<_> = Card::PRESETS.iter().filter(is_model).collect();
     let lacks =
@@ -63,7 +79,7 @@ fn of_name(name: &Name) -> Result<Card, String> {
     let fits = |preset: &&Preset| !name.details.iter().any(|detail| lacks(preset, detail));
     let fitting: Vec<_> = forms.iter().copied().filter(fits).collect();
     match (&forms[..], &fitting[..]) {
-        (_, [only]) => Ok(only.card),
+        (_, [only]) => Ok(only),
         ([], _) => Err(no_model(&name.model)),
         (_, []) => Err(format!(
             "{} does not come as `{}`, so this may be a laptop's GPU or a slice, with numbers of its own",

@@ -5,7 +5,7 @@
 /// After the output's element type come the request's fields, each with how it is passed: a tensor to `read` or
 /// `write`, a `number`, or `some` value of an optional field. Fields with a fixed value follow the variant.
 macro_rules! methods {
-    (impl [$($generator:ident),+] $methods:tt) => {
+    (impl [$($generator:ty),+] $methods:tt) => {
         $(impl $generator { methods!(@each $methods); })+
     };
     (@each {$(

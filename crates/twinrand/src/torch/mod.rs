@@ -1,5 +1,6 @@
 //! PyTorch's random numbers, on any machine. [`Generator`] is its CUDA generator, for any card and
-//! [`Release`], and [`MtGenerator`] its CPU generator. [`init`] has the weights that layers start with.
+//! [`Release`], and [`MtGenerator`] its CPU generator. [`init`] has the weights that layers start with,
+//! and [`fused`] the draws inside attention, RNNs and compiled kernels.
 //!
 //! ```
 //! use twinrand::{Card, Cpu, torch};
@@ -20,6 +21,7 @@ mod methods;
 mod bounds;
 mod cpu;
 mod cuda;
+pub mod fused;
 pub mod init;
 mod moments;
 mod release;

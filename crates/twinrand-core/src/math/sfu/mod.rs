@@ -51,3 +51,9 @@ on_target! {
     /// `rsqrt.approx.ftz.f64`: a 20-bit seed for `1 / sqrt(x)`, from the high word of `x` alone.
     fn rsqrt_f64(x: f64) -> f64;
 }
+
+/// `sqrt.approx.ftz.f32` of a positive normal number.
+#[inline(always)]
+pub(crate) fn sqrt_of_normal(x: f32) -> f32 {
+    target::sfu::sqrt_of_normal(x)
+}

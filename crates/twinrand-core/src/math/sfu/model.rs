@@ -1,7 +1,7 @@
 //! The approximate instructions in integer arithmetic. This builds for a GPU too, to be compared with them there.
 
 use super::interpolator::{Offset, Row, cut};
-use super::tables::{EX2, LG2, RCP, RSQRT, SIN};
+use super::tables::{EX2, LG2, RCP, RSQRT, SIN, SQRT};
 use crate::math::words::{high_word, with_high_word};
 use crate::math::{floor, fma, select};
 
@@ -224,6 +224,14 @@ pub fn rcp_ftz(x: f32) -> f32 {
 #[inline(always)]
 pub fn rsqrt_ftz(x: f32) -> f32 {
     f32::from_bits(SINGLE.rsqrt(x.to_bits()))
+}
+
+#[inline(always)]
+pub fn sqrt_of_normal(x: f32) -> f32 {
+    let steps = x.to_bits().wrapping_sub(SINGLE.one);
+    let sum = SQRT[steps as usize >> 17 & 127].sum(Offset::new(steps), 15, 2, 0x7FFF);
+    let half_exponent = (steps as i32 >> 1) as u32 & !FRACTION;
+    f32::from_bits((SINGLE.one | sum.high >> 8 & FRACTION).wrapping_add(half_exponent))
 }
 
 #[inline(always)]

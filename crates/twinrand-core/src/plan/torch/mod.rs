@@ -1,7 +1,9 @@
 //! The plans and transforms of PyTorch's operators.
 
+pub mod attention;
 pub mod bernoulli;
 pub mod binomial;
+pub mod compiled;
 pub mod dirichlet;
 pub mod distributions;
 pub mod dropout;
@@ -11,6 +13,7 @@ pub mod noise;
 pub mod normal;
 #[cfg(target_has_atomic = "64")]
 pub mod race;
+pub mod recurrent;
 pub mod replacement;
 pub mod row_scan;
 pub mod row_sums;

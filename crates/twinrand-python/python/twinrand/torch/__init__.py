@@ -2,6 +2,7 @@
 
 # First, so that a PyTorch that is too old fails with its message.
 from . import _compat  # noqa: F401
-from ._block import as_card
+from ._as_card import as_card
+from ._emulate import emulate
 
-__all__ = ["as_card"]
+__all__ = ["as_card", "emulate"]

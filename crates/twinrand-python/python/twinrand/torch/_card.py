@@ -9,11 +9,14 @@ import torch
 from torch import Tensor
 
 from .._arrays import tensor_memory, torch_stream
-from .._draw import TORCH
-from .._native import Memory
-from . import _position
+from .._draw import TORCH, Method
+from .._native import Memory, Operator
+from . import _host, _position, _rnn_states
+from ._places import CPU, is_on_virtual_gpu, real_device
 from ._recompute import note_draw
-from ._scope import required_card
+from ._scope import current_scope, draws_for_host, required_card
+
+METHODS = TORCH | {it.name: Method(it) for it in Operator.of_fused()}
 
 
 class Part(NamedTuple):
@@ -33,6 +36,12 @@ def memory_order(tensor: Tensor) -> list[int]:
     return sorted(range(tensor.dim()), key=tensor.stride, reverse=True)
 
 
+def in_order(tensor: Tensor, order: list[int]) -> Tensor:
+    """The same values, with the dimensions in this order in memory."""
+    inverse = sorted(range(len(order)), key=order.__getitem__)
+    return tensor.permute(order).contiguous().permute(inverse)
+
+
 def flat(dense: Tensor) -> Tensor:
     """The elements of a tensor without gaps, as they lie in memory."""
     return dense.as_strided([dense.numel()], [1])
@@ -46,7 +55,26 @@ def draw(
     in_logical_order: bool = False,
 ) -> Tensor:
     """Runs one of the library's operators into `out`, and returns that."""
+    try:
+        if draws_for_host(out):
+            return _host.draw(required_card().host, operator, out, arguments, generator)
+        return draw_for_gpu(operator, out, arguments, generator, in_logical_order)
+    except (TypeError, ValueError) as error:
+        # PyTorch's operators refuse their arguments with a RuntimeError.
+        raise RuntimeError(f"{operator}: {error}") from None
+
+
+def draw_for_gpu(
+    operator: str,
+    out: Tensor,
+    arguments: tuple[object, ...],
+    generator: torch.Generator | None,
+    in_logical_order: bool,
+) -> Tensor:
     note_draw()
+    card = required_card()
+    if not card.is_machine:
+        require_one_side(out)
     tensors: list[Any] = [out, *arguments]
     box = None
     if shard := part.get():
@@ -59,24 +87,37 @@ def draw(
             tensors = each_tensor(lambda it: it.permute(order), tensors)
 
     stream = torch_stream(torch, out)
-    is_reachable = stream is not None or out.is_cpu
+    is_reachable = stream is not None or real_device(out) == CPU
     near = tensors if is_reachable else each_tensor(Tensor.cpu, tensors)
     capsule, *given = each_tensor(functools.partial(tensor_memory, torch), near)
-    engine = required_card().engine(out.get_device() if stream else -1)
-    generator, method = _position.generator_for(out, generator), TORCH[operator]
-    try:
-        call = method.operator, tuple(given), Memory.of(capsule, stream), box
-        # A mode's Python code would let signals and threads in while the position moves.
-        with _position.lock, torch._C.DisableTorchFunction():
-            engine.fill_from(generator, *call)
-    except (TypeError, ValueError) as error:
-        # PyTorch's operators refuse their arguments with a RuntimeError.
-        raise RuntimeError(f"{operator}: {error}") from None
+    engine = card.engine(out.get_device() if stream else -1)
+    holder, method = _position.holder_for(out, generator), METHODS[operator]
+    if holder is torch.default_generator and generator is None:
+        _position.refuse_missed_seed()
+    if _rnn_states.kept:
+        _rnn_states.notice_rewinds()
+    call = method.operator, tuple(given), Memory.of(capsule, stream), box
+    # A mode's Python code would let signals and threads in while the position moves.
+    with _position.lock, torch._C.DisableTorchFunction():
+        engine.fill_from(holder, *call)
     if not is_reachable:
         for kind, far, copy in zip(["Output", *method.kinds.values()], tensors, near):
             if kind == "Output":
                 far.copy_(copy)
     return out
+
+
+def require_one_side(out: Tensor) -> None:
+    """`as_card` takes a CPU's draws for the GPU's, which they are not if there is one too."""
+    scope, is_cpu = current_scope(), out.is_cpu and not is_on_virtual_gpu(out)
+    if scope and scope.draws_on_cpu is None:
+        scope.draws_on_cpu = is_cpu
+    if scope and scope.draws_on_cpu != is_cpu:
+        raise RuntimeError(
+            "this as_card block draws both on the CPU and on an accelerator, and would "
+            "give both the card's numbers. Use twinrand.torch.emulate, under which the "
+            "CPU keeps its own."
+        )
 
 
 def each_tensor(change: Callable[[Tensor], object], values: list[Any]) -> list[Any]:

@@ -1,19 +1,68 @@
-"""What older releases of PyTorch lack for registering kernels."""
+"""What differs between the releases of PyTorch that we run on."""
 
-from collections.abc import Callable
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C._dynamo import eval_frame
 
 INSTALLED = tuple(map(int, torch.__version__.split(".")[:2]))
 if INSTALLED < (2, 1):
     raise ImportError(
-        f"as_card needs PyTorch 2.1 or later, and this is {torch.__version__}"
+        f"twinrand.torch needs PyTorch 2.1 or later, and this is {torch.__version__}"
     )
 
 # Whether a kernel can be handed its call's dispatch keys, and go on with them.
 HAS_KEYSETS = INSTALLED >= (2, 4)
+
+
+def require(oldest: tuple[int, int], what: str) -> None:
+    if INSTALLED < oldest:
+        raise NotImplementedError(
+            f"{what} needs PyTorch {oldest[0]}.{oldest[1]} or later, "
+            f"and this is {torch.__version__}"
+        )
+
+
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`torch.compiler.disable`, without the seconds that importing the compiler takes."""
+
+    @functools.wraps(function)
+    def call(*args: object, **kwargs: object) -> Any:
+        prior = eval_frame.set_eval_frame(None)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            eval_frame.set_eval_frame(prior)
+
+    if hasattr(eval_frame, "skip_code"):
+        eval_frame.skip_code(call.__code__)
+    else:
+        actions = eval_frame._FrameAction.SKIP, eval_frame._FrameAction.DEFAULT
+        strategy = eval_frame._FrameExecStrategy(*actions)
+        eval_frame.set_code_exec_strategy(call.__code__, strategy)
+    vars(call)["_torchdynamo_disable"] = True
+    return call
+
+
+@contextlib.contextmanager
+def switched(name: str, is_on: bool) -> Iterator[None]:
+    """One of attention's kernels. Older releases lack cuDNN's."""
+    was_on = getattr(torch.backends.cuda, f"{name}_enabled", bool)()
+    enable = getattr(torch.backends.cuda, f"enable_{name}", bool)
+    enable(is_on)
+    try:
+        yield
+    finally:
+        enable(was_on)
+
+
+def composed(op: Any, /, *args: object, **kwargs: object) -> Any:
+    """PyTorch's own form of an operator that is made of others."""
+    return op._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
 
 
 def register(library: Any, op: Any, kernel: Callable[..., Any], key: str) -> None:
@@ -21,7 +70,7 @@ def register(library: Any, op: Any, kernel: Callable[..., Any], key: str) -> Non
     if HAS_KEYSETS:
         library.impl(op, kernel, key, with_keyset=True)
     else:
-        library.impl(op, torch.compiler.disable(given_keys(kernel)), key)
+        library.impl(op, untraced(given_keys(kernel)), key)
 
 
 def given_keys(kernel: Callable[..., Any]) -> Callable[..., Any]:

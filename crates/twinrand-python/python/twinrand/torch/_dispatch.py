@@ -9,17 +9,25 @@ import functools
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet
 
-from . import _compat, _position
+from . import _compat, _position, _subjects
+from ._attention import attention
 from ._dropout import DROPOUTS, UNFUSED, fused
-from ._kernels import KERNELS, Kernel
-from ._refusals import CHOOSERS, STATELESS, guard, refuse_off_gpu
-from ._scope import draws_as_card
+from ._kernels import HOST_KERNELS, KERNELS, Kernel
+from ._places import thread, virtual
+from ._recurrent import RECURRENT
+from ._refusals import STATELESS, guard, refusal, refuse_off_gpu
+from ._scope import draws_for_gpu, draws_for_host
+from ._trace import trace
+
+# Operators for which a card chooses a fused kernel, which a CPU would never reach.
+CHOOSERS: dict[str, Kernel] = {"scaled_dot_product_attention": attention, **RECURRENT}
 
 # It comes after autograd, tensor subclasses and modes, and just before any device's kernel.
 BELOW_AUTOGRAD = "BackendSelect"
@@ -70,19 +78,33 @@ def device_keys() -> tuple[str, ...]:
     return tuple(key for key in keys if has_kernel("aten::empty.memory_format", key))
 
 
-def attempt(ours: Kernel, args: tuple[object, ...], kwargs: dict[str, object]) -> Any:
+def attempt(
+    ours: Kernel,
+    args: tuple[object, ...],
+    kwargs: dict[str, object],
+    *,
+    serves_host: bool = False,
+) -> Any:
     first = next(it for it in (*args, *kwargs.values()) if isinstance(it, Tensor))
-    return ours(*args, **kwargs) if draws_as_card(first) else NotImplemented
+    if draws_for_gpu(first) or (serves_host and draws_for_host(first)):
+        return ours(*args, **kwargs)
+    return NotImplemented
 
 
-def below_autograd(op: Any, ours: Kernel, *, is_a_draw: bool) -> Kernel:
-    dense, meta = DispatchKey.Dense, DispatchKey.Meta
+def below_autograd(name: str, ours: Kernel) -> Kernel:
+    op, dense, meta = operator_named(name), DispatchKey.Dense, DispatchKey.Meta
+    is_a_draw, serves_host = name in KERNELS, name in HOST_KERNELS
 
     def kernel(keys: DispatchKeySet, *args: object, **kwargs: object) -> Any:
+        if is_a_draw and virtual.is_plugged_in and not thread.has_joined:
+            raise refusal(
+                "a draw in a thread that is older than the virtual GPU",
+                way_round="Start the thread inside the block, or use python -m twinrand.",
+            )
         with torch._C.DisableTorchFunction():
             # A meta tensor draws nothing. A sparse or nested one comes back with its values.
             if keys.has(dense) and not keys.has(meta):
-                result = attempt(ours, args, kwargs)
+                result = attempt(ours, args, kwargs, serves_host=serves_host)
                 if result is not NotImplemented:
                     return result
             # Storing a card's position would undo a draw of PyTorch's own in between.
@@ -122,36 +144,37 @@ def registrations(devices: tuple[str, ...]) -> list[tuple[Any, Kernel, str]]:
                 guards[name] = guard(op)
     for name in STATELESS & all_operators():
         guards[name] = refuse_off_gpu(name)
-    choosers = {
-        name: guard(operator_named(name), applies) for name, applies in CHOOSERS.items()
-    }
     # In inference mode a composite operator gets this far in one piece.
-    for name, ours in (KERNELS | guards | DROPOUTS | choosers).items():
-        op = operator_named(name)
-        kernel = below_autograd(op, ours, is_a_draw=name in KERNELS)
-        table.append((op, kernel, BELOW_AUTOGRAD))
+    for name, ours in (KERNELS | guards | DROPOUTS | CHOOSERS).items():
+        table.append((operator_named(name), below_autograd(name, ours), BELOW_AUTOGRAD))
     for device in devices:
         # A GPU's own `dropout` is fused already.
         dropouts = UNFUSED if device == "CUDA" else DROPOUTS
-        for name, ours in (dropouts | choosers).items():
+        for name, ours in (dropouts | CHOOSERS).items():
             op = operator_named(name)
             table.append((op, composite(op, ours), f"Autograd{device}"))
     # `torch.func` has its own `dropout`, which also asks for the tensor's device.
     op = operator_named("dropout")
     table.append((op, composite(op, fused), "FuncTorchDynamicLayerFrontMode"))
+    if trace.file is not None:
+        table = [(op, _subjects.traced(op, kernel), key) for op, kernel, key in table]
     # Beside a graph break, `torch.compile` would otherwise trace our Python too.
-    return [(op, torch.compiler.disable(kernel), key) for op, kernel, key in table]
+    return [(op, _compat.untraced(kernel), key) for op, kernel, key in table]
+
+
+def registered() -> AbstractContextManager[None]:
+    return new_library(registrations(device_keys()))
 
 
 @contextlib.contextmanager
-def registered() -> Iterator[None]:
+def new_library(table: list[tuple[Any, Kernel, str]]) -> Iterator[None]:
     library = torch.library.Library("aten", "IMPL")
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings(
                 "ignore", "(?s).*Overriding a previously registered"
             )
-            for op, kernel, key in registrations(device_keys()):
+            for op, kernel, key in table:
                 _compat.register(library, op, kernel, key)
         yield
     finally:

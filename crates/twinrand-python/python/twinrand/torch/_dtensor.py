@@ -1,15 +1,14 @@
 """DTensor is sharded by `_sharding.py` where PyTorch allows it, and refused elsewhere."""
 
 import contextlib
-import functools
-import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 from torch import Generator, Tensor
 
+from .._imports import once_imported
 from ._compat import INSTALLED
 from ._patch import patched
 from ._tracker import tracking
@@ -17,14 +16,16 @@ from ._tracker import tracking
 OLDEST = (2, 5)
 
 
-def changer() -> Callable[[], AbstractContextManager[None]]:
+def sharded() -> AbstractContextManager[None]:
     if INSTALLED < OLDEST:
-        package = importlib.import_module("torch.distributed._tensor")
-        return functools.partial(refused, package)
-    from . import _sharding
+        return once_imported("torch.distributed._tensor", refused)
 
-    _sharding.handlers()
-    return _sharding.registered
+    def registered(_package: object) -> AbstractContextManager[None]:
+        from . import _sharding
+
+        return _sharding.registered()
+
+    return once_imported("torch.distributed.tensor", registered)
 
 
 def trunc_normal_(out: Tensor, *law: float, generator: Generator | None) -> bool:

@@ -7,8 +7,12 @@ from torch import Tensor
 
 from . import _dtensor
 from ._card import draw, flat
+from ._compat import INSTALLED, untraced
 from ._patch import patched
-from ._scope import draws_as_card
+from ._scope import current_card, draws_for_gpu, draws_for_host
+
+# The first release that draws again where it used to invert the CDF.
+REJECTS = (2, 12)
 
 
 def patched_init() -> AbstractContextManager[None]:
@@ -24,17 +28,22 @@ def patched_init() -> AbstractContextManager[None]:
         b: float,
         generator: torch.Generator | None = None,
     ) -> Tensor:
-        if not draws_as_card(tensor):
-            return original(tensor, mean, std, a, b, generator=generator)
-        values, arguments = torch.empty_like(tensor), (mean, std, a, b)
+        arguments, card = (mean, std, a, b), current_card()
+        operator = "trunc_normal"
+        if card and draws_for_host(tensor) and (card.version < REJECTS) != (INSTALLED < REJECTS):
+            operator += "_inverting" if card.version < REJECTS else "_rejecting"
+        elif not draws_for_gpu(tensor):
+            return original(tensor, *arguments, generator=generator)
+        values = torch.empty_like(tensor)
         if values.is_meta:
             return tensor
         if not values._python_dispatch:
-            draw("trunc_normal", flat(values), *arguments, generator=generator)
+            draw(operator, flat(values), *arguments, generator=generator)
             return tensor.copy_(values)
-        if _dtensor.trunc_normal_(values, *arguments, generator=generator):
+        is_sharded = card and not card.is_machine
+        if is_sharded and _dtensor.trunc_normal_(values, *arguments, generator=generator):
             return tensor.copy_(values)
         return original(tensor, *arguments, generator=generator)
 
-    untraced = torch.compiler.disable(torch.no_grad()(trunc_normal_))
-    return patched(torch.nn.init, "_no_grad_trunc_normal_", untraced)
+    ours = untraced(torch.no_grad()(trunc_normal_))
+    return patched(torch.nn.init, "_no_grad_trunc_normal_", ours)

@@ -15,10 +15,14 @@ from torch import Generator, Tensor
 from .._native import dropout_width
 from .._parameters import require_rates
 from ._card import draw, part
-from ._refusals import refusal
-from ._scope import is_called_from, required_card
+from ._places import is_on_real_gpu
+from ._scope import draws_for_host, is_called_from, required_card
 
 Kernel = Callable[..., Any]
+
+INT64_RANGE = -(2**63), 2**63 - 1
+# The threads of a block of PyTorch's fills.
+BLOCK = 256
 
 # They came with PyTorch 2.3.
 UINT16 = getattr(torch, "uint16", None)
@@ -58,12 +62,10 @@ def random_from(
         return draw("random", self, low, generator=generator)
     if self.dtype == UINT16:
         return random_uint16(self, low, high, generator)
-    # Inductor's kernels draw for themselves, from seeds that they ask for in this way.
-    if (low, high) == (-(2**63), 2**63 - 1) and is_called_from("torch._inductor"):
-        raise refusal(
-            "torch.compile's own random numbers",
-            "set torch._inductor.config.fallback_random = True",
-        )
+    if (low, high) == INT64_RANGE and is_on_real_gpu(self) and self.numel() <= BLOCK:
+        # Such as a compiled graph's seeds. Every card and release has the same, and only
+        # PyTorch's own kernel can be captured in a CUDA graph.
+        return NotImplemented
     return draw("randint", self, low, high, generator=generator)
 
 
@@ -88,7 +90,8 @@ def bernoulli_each(
 ) -> Tensor:
     require(p.is_floating_point(), f"the probabilities must be floats, not {p.dtype}")
     # PyTorch's conversion, which decides the strides and so the order too.
-    dtype = torch.float64 if self.dtype == torch.float64 else torch.float32
+    decides = p if draws_for_host(self) else self
+    dtype = torch.float64 if decides.dtype == torch.float64 else torch.float32
     p = p.to(self.device, dtype)
     p = p if p.shape == self.shape else p.expand(self.shape)
     return draw("bernoulli_each", self, p, generator=generator)
@@ -166,7 +169,7 @@ def multinomial(
 
 def randperm(n: int, *, generator: Generator | None = None, out: Tensor) -> Any:
     # `sparse_` shuffles with the CPU's own stream, even for a CUDA tensor.
-    if out.is_cpu and is_called_from("torch.nn.init"):
+    if out.is_cpu and not required_card().is_machine and is_called_from("torch.nn.init"):
         return NotImplemented
     require(n >= 0, f"n must be non-negative, got {n}")
     if resized(out, (n,)).is_contiguous():
@@ -220,7 +223,7 @@ def rrelu(
     if not training:
         return NotImplemented
     # Autograd needs the slopes, and what becomes of -1 shows them.
-    slopes = self.new_full(self.shape, -1)
+    slopes = self.new_full(self.shape, 1).masked_fill_(self <= 0, -1)
     draw(
         "rrelu",
         slopes,
@@ -267,3 +270,5 @@ KERNELS: dict[str, Kernel] = {
     "rrelu_with_noise.out": rrelu,
     "rrelu_with_noise_": functools.partial(rrelu, in_place=True),
 }
+# PyTorch's CPU kernels for the rest are made of these, and of exact arithmetic.
+HOST_KERNELS = {it for it in KERNELS if not it.startswith(("normal.", "native_dropout"))}

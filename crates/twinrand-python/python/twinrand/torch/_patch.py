@@ -1,4 +1,4 @@
-"""Replacing an attribute for a while."""
+"""Replacing attributes for a while."""
 
 import contextlib
 from collections.abc import Iterator
@@ -15,3 +15,11 @@ def patched(owner: object, name: str, value: object) -> Iterator[None]:
             setattr(owner, name, original)
         else:
             delattr(owner, name)
+
+
+@contextlib.contextmanager
+def all_patched(owner: object, **values: object) -> Iterator[None]:
+    with contextlib.ExitStack() as changes:
+        for name, value in values.items():
+            changes.enter_context(patched(owner, name, value))
+        yield

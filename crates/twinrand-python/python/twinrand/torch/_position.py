@@ -5,16 +5,23 @@ import functools
 import os
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import torch
 
 from .._native import position_of
 from ._patch import patched
+from ._places import is_on_real_gpu, is_on_virtual_gpu
 
 # Held for each draw, since PyTorch's own lock on a generator is out of our reach.
 # A signal's handler may draw while its thread holds it.
 lock = threading.RLock()
+
+# Those of the virtual GPU's generators, by address. An operator's kernel may be handed
+# another Python object for the same generator.
+virtual_positions = weakref.WeakValueDictionary[int, Any]()
 
 # A seed that only the GPUs were given, and the CPU generator's position at the time.
 _cuda_seed: tuple[int, tuple[int, int]] | None = None
@@ -29,21 +36,23 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock)
 
 
-def generator_for(out: torch.Tensor, given: torch.Generator | None) -> torch.Generator:
-    if given is not None:
-        found, expected = given.device.type, out.device.type
-        if found != expected:
-            raise RuntimeError(
-                f"Expected a '{expected}' device type for generator but found '{found}'"
-            )
-        return given
-    if out.is_cuda:
-        return torch.cuda.default_generators[out.get_device()]
-    _refuse_missed_seed()
-    return torch.default_generator
+def holder_for(out: torch.Tensor, given: torch.Generator | None) -> Any:
+    """What holds the position of a draw into `out`."""
+    is_virtual = is_on_virtual_gpu(out)
+    if given is None:
+        if not (is_virtual or is_on_real_gpu(out)):
+            return torch.default_generator
+        given = torch.cuda.default_generators[max(0, out.get_device())]
+    holder = virtual_positions.get(given._cdata, given) if virtual_positions else given
+    found, expected = holder.device.type, "cuda" if is_virtual else out.device.type
+    if found != expected:
+        raise RuntimeError(
+            f"Expected a '{expected}' device type for generator but found '{found}'"
+        )
+    return holder
 
 
-def _refuse_missed_seed() -> None:
+def refuse_missed_seed() -> None:
     global _cuda_seed
     if missed := _cuda_seed:
         seed, then = missed

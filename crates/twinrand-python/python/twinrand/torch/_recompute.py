@@ -9,17 +9,15 @@ import functools
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import torch
-import torch.utils.checkpoint
 from torch.autograd.function import BackwardCFunction
 
+from .._imports import once_imported
+from ._compat import untraced
 from ._patch import patched
 from ._scope import Card, current_card, outside_blocks
-
-MakeBlock = Callable[[Card], AbstractContextManager[None]]
 
 # The methods of a function's context that autograd calls.
 BACKWARDS = [it for it in ("apply", "apply_boxed") if it in vars(BackwardCFunction)]
@@ -34,14 +32,13 @@ class Origin(NamedTuple):
     """The block in which something was made, or None if it was made outside."""
 
     card: Card | None
-    make_block: MakeBlock
 
     def run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if self.card is current_card():
             return function(*args, **kwargs)
         if self.card is None:
             return outside_blocks(functools.partial(function, *args, **kwargs))
-        with self.make_block(self.card):
+        with self.card.block(self.card):
             return function(*args, **kwargs)
 
 
@@ -69,11 +66,11 @@ def class_method(reference: Callable[[], Any], name: str, *args: object) -> Any:
 
 
 @contextlib.contextmanager
-def patched_autograd(make_block: MakeBlock) -> Iterator[None]:
-    outside = Origin(None, make_block)
+def patched_autograd() -> Iterator[None]:
+    outside = Origin(None)
 
     def start_function(context: object) -> None:
-        vars(context)[ORIGIN] = Origin(current_card(), make_block)
+        vars(context)[ORIGIN] = Origin(current_card())
         if torch._C._is_fwd_grad_enabled():
             _latest.context = weakref.ref(context)
 
@@ -84,7 +81,7 @@ def patched_autograd(make_block: MakeBlock) -> Iterator[None]:
         return method
 
     def set_recompute(frame: object, function: Callable[..., Any]) -> None:
-        origin = Origin(current_card(), make_block)
+        origin = Origin(current_card())
         vars(frame)["recompute_fn"] = Tied(origin.run, function)
 
     def get_recompute(frame: object) -> Tied:
@@ -92,13 +89,17 @@ def patched_autograd(make_block: MakeBlock) -> Iterator[None]:
         return function if isinstance(function, Tied) else Tied(outside.run, function)
 
     with contextlib.ExitStack() as changes:
-        untraced = torch.compiler.disable(start_function)
-        changes.enter_context(patched(BackwardCFunction, "__init__", untraced))
+        start = untraced(start_function)
+        changes.enter_context(patched(BackwardCFunction, "__init__", start))
         for name in BACKWARDS:
             method = as_its_forward(vars(BackwardCFunction)[name])
             changes.enter_context(patched(BackwardCFunction, name, method))
         # The checkpoint that is not reentrant.
-        frame = torch.utils.checkpoint._CheckpointFrame
         recompute = property(get_recompute, set_recompute)
-        changes.enter_context(patched(frame, "recompute_fn", recompute))
+        changes.enter_context(
+            once_imported(
+                "torch.utils.checkpoint",
+                lambda it: patched(it._CheckpointFrame, "recompute_fn", recompute),
+            )
+        )
         yield

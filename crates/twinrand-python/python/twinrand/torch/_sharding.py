@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -225,7 +226,7 @@ def registered() -> Iterator[None]:
     displaced = {op: table[op] for op in handlers() if op in table}
     table.update(handlers())
     try:
-        with tracking(torch.distributed.tensor, _random, Tracker()):
+        with tracking(sys.modules["torch.distributed.tensor"], _random, Tracker()):
             yield
     finally:
         for op in handlers():

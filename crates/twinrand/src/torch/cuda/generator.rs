@@ -151,6 +151,14 @@ impl Generator {
     /// # Errors
     /// As the operator's typed method, and if a tensor has a type that the operator does not take.
     pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        self.serve(|operation| operation.serve(request, out))
+    }
+
+    /// Runs an operator from the current key, and moves on by the words that it returns.
+    pub(in crate::torch) fn serve<'a>(
+        &'a mut self,
+        operator: impl FnOnce(&mut PhiloxCall<'a>) -> Result<u64>,
+    ) -> Result<()> {
         let key = match self.key {
             Kept::OnHost(key) => {
                 // Every replay would get this key.
@@ -168,7 +176,7 @@ impl Generator {
             packed_weights: &mut self.packed_weights,
         };
         // `CUDAGeneratorState::increase` rounds up to whole blocks.
-        let words = operation.serve(request, out)?.next_multiple_of(4);
+        let words = operator(&mut operation)?.next_multiple_of(4);
         match &mut self.key {
             Kept::OnHost(key) => *key = key.ahead(words),
             &mut Kept::OnDevice(resident) if words > 0 => {

@@ -66,6 +66,7 @@ macro_rules! cuda_12_kernels {
 
 mod choice;
 mod cutlass;
+mod fused;
 mod mrg32k3a;
 mod mt19937;
 mod mtgp32;

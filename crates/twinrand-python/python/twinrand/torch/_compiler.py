@@ -1,0 +1,134 @@
+"""`torch.compile` in a block: what Dynamo sees of devices, and when its code may be used again."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch._subclasses.fake_tensor import FakeTensor
+
+from .._imports import once_imported
+from . import _compat, _inductor
+from ._inductor import UNNUMBERED
+from ._patch import all_patched, patched
+from ._places import CPU, GPU, TRACED_GPU, virtual
+from ._refusals import refusal
+from ._scope import current_card
+
+
+class Compilations:
+    # How many frames Dynamo had compiled when the last block closed.
+    before = 0
+
+
+def machine() -> object:
+    """What compiled code takes for granted."""
+    card = current_card()
+    return card and (card.name, card.release, card.is_machine, virtual.is_plugged_in)
+
+
+@contextlib.contextmanager
+def following() -> Iterator[None]:
+    with (
+        fakes_on_traced_gpu(),
+        once_imported("torch._dynamo.variables.tensor", showing_the_gpu),
+        once_imported("torch._dynamo.output_graph", guarding_graphs),
+        once_imported("torch._inductor.compile_fx", _inductor.compiling_as_the_card),
+    ):
+        forget_code_from_outside()
+        try:
+            yield
+        finally:
+            Compilations.before = compilations()
+
+
+def compilations() -> int:
+    frames = sys.modules.get("torch._dynamo.convert_frame")
+    return sum(getattr(frames, "FRAME_COMPILE_COUNTER", {}).values())
+
+
+def forget_code_from_outside() -> None:
+    """It has no guard against a block, and would draw its own numbers."""
+    if compilations() != Compilations.before:
+        torch._dynamo.reset()
+
+
+@contextlib.contextmanager
+def fakes_on_traced_gpu() -> Iterator[None]:
+    original_new, original_device = FakeTensor.__new__, vars(FakeTensor)["device"]
+
+    def new(cls: Any, mode: Any, elem: Any, device: Any, *rest: Any, **more: Any) -> Any:
+        device = torch.device(device)
+        if device == UNNUMBERED or (device.type == "cuda" and virtual.is_plugged_in):
+            device = TRACED_GPU if virtual.is_plugged_in else CPU
+        return original_new(cls, mode, elem, device, *rest, **more)
+
+    def device(fake: Any) -> Any:
+        found = original_device.fget(fake)
+        # Whether Inductor fuses a hand-written attention, dropout and all, depends on it.
+        is_asked = sys._getframe(1).f_code.co_filename.endswith("fuse_attention.py")
+        return GPU if is_asked and _inductor.stands_for_gpu(found) else found
+
+    with all_patched(FakeTensor, __new__=staticmethod(new), device=property(device)):
+        yield
+
+
+@contextlib.contextmanager
+def showing_the_gpu(variables: Any) -> Iterator[None]:
+    """The program's own code sees `cuda`, while the compiler traces it too."""
+    variable = variables.TensorVariable
+    original = variable.specialize
+
+    def specialize(value: Any) -> dict[str, Any]:
+        found: dict[str, Any] = original(value)
+        return found | {"device": GPU} if found["device"] == TRACED_GPU else found
+
+    def is_cpu(tensor: Any, _translator: object) -> Any:
+        return variables.ConstantVariable.create(tensor.device.type == "cpu")
+
+    methods = {"specialize": staticmethod(specialize), "method_attr_is_cpu": is_cpu}
+    with all_patched(variable, **methods):
+        yield
+
+
+@contextlib.contextmanager
+def guarding_graphs(graphs: Any) -> Iterator[None]:
+    original = graphs.OutputGraph.call_user_compiler
+
+    def call_user_compiler(graph: Any, *args: object, **kwargs: object) -> Any:
+        if virtual.is_plugged_in and _compat.INSTALLED < _inductor.OLDEST:
+            raise refusal(
+                f"torch.compile on a virtual GPU with PyTorch {torch.__version__}",
+                way_round="Install PyTorch 2.9 or later.",
+            )
+        if current_card() and _compat.INSTALLED >= (2, 4):
+            add_guards(graph)
+        # A graph from the cache would have the choices of the card that made it.
+        caches = {"enable_autograd_cache": False} if _compat.INSTALLED >= (2, 4) else {}
+        with torch._functorch.config.patch(caches):
+            return original(graph, *args, **kwargs)
+
+    with patched(graphs.OutputGraph, "call_user_compiler", call_user_compiler):
+        yield
+
+
+def add_guards(graph: Any) -> None:
+    from torch._dynamo.guards import GuardBuilder, install_guard
+    from torch._dynamo.source import AttrSource, GlobalStateSource
+
+    now = machine()
+
+    def same_machine(builder: Any, _guard: object) -> None:
+        check = _compat.untraced(lambda _frame: machine() == now)
+        builder.guard_manager.root.add_lambda_guard(
+            check, ["twinrand's card"], *[None] * (_compat.INSTALLED >= (2, 11))
+        )
+
+    install_guard(GlobalStateSource().make_guard(same_machine))
+    if virtual.is_plugged_in:
+        # Dynamo's own check of a tensor's device does not see a mark.
+        for argument in graph.graphargs:
+            if isinstance(argument.fake_tensor, FakeTensor) and not argument.pass_arg_as_tensor:
+                is_cuda = AttrSource(argument.source, "is_cuda")
+                install_guard(is_cuda.make_guard(GuardBuilder.EQUALS_MATCH))

@@ -1,0 +1,174 @@
+"""What `torch.cuda` and `torch.accelerator` ask the driver.
+
+The answers are given in `torch._C`, so the public functions stay as programs and the
+compiler have imported them.
+"""
+
+import contextlib
+import time
+import types
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from .._patch import all_patched, patched
+from .._places import GPU
+from .._refusals import refusal
+from .._scope import open_scopes
+from .devices import require_ordinal
+
+# No preset has a card's memory. Nothing is counted against it.
+MEMORY = 80 * 2**30
+
+
+def nothing(*_args: object, **_kwargs: object) -> None:
+    pass
+
+
+def properties(ordinal: int) -> types.SimpleNamespace:
+    card = next(it.card for it in open_scopes[::-1] if it.card and it.card.is_machine)
+    hardware = card.hardware
+    name = hardware.models[0][0] if len(hardware.models) == 1 else card.name
+    major, minor = min(card.capabilities, default=(8, 0))
+    return types.SimpleNamespace(
+        name=f"NVIDIA {name.upper().replace('-', ' ')}",
+        major=major,
+        minor=minor,
+        total_memory=MEMORY,
+        multi_processor_count=hardware.multiprocessors,
+        max_threads_per_multi_processor=hardware.threads,
+        max_threads_per_block=1024,
+        warp_size=32,
+        is_integrated=0,
+        is_multi_gpu_board=0,
+        uuid=f"virtual-{ordinal}",
+    )
+
+
+class Event:
+    """All work is done by the time that it has been asked for."""
+
+    def __init__(self, *_args: object, **_kwargs: object) -> None:
+        self._time: float | None = None
+
+    def record(self, stream: object = None) -> None:
+        self._time = time.perf_counter()
+
+    def elapsed_time(self, end_event: "Event") -> float:
+        if self._time is None or end_event._time is None:
+            raise ValueError("Both events must be recorded before calculating elapsed time.")
+        return (end_event._time - self._time) * 1e3
+
+    def query(self) -> bool:
+        return True
+
+    wait = synchronize = nothing
+
+
+class Stream(torch.Stream):  # type: ignore[misc]
+    device, device_index, cuda_stream, priority = GPU, 0, 0, 0
+
+    def __new__(cls, *_args: object, **_kwargs: object) -> Any:
+        return super().__new__(cls, "cpu")
+
+    def __enter__(self) -> "Stream":
+        return self
+
+    def record_event(self, event: Event | None = None) -> Event:
+        event = event or Event()
+        event.record()
+        return event
+
+    def query(self) -> bool:
+        return True
+
+    __init__ = __exit__ = wait_event = wait_stream = synchronize = nothing
+
+
+class CUDAGraph:
+    def __init__(self, *_args: object, **_kwargs: object) -> None:
+        raise refusal(
+            "a CUDA graph on the virtual GPU",
+            way_round="Call the function itself, which draws the same.",
+        )
+
+
+def exchange(ordinal: int) -> int:
+    require_ordinal(ordinal)
+    return -1 if ordinal < 0 else 0
+
+
+def statistics(_ordinal: int) -> dict[str, Any]:
+    zeros = dict.fromkeys(["current", "peak", "allocated", "freed"], 0)
+    pools = dict.fromkeys(["all", "small_pool", "large_pool"], zeros)
+    return dict.fromkeys(["allocated_bytes", "reserved_bytes", "active_bytes"], pools)
+
+
+IDLE = """
+    _cuda_synchronize _cuda_emptyCache _cuda_ipc_collect _cuda_setStream _cuda_setMemoryFraction
+    _cuda_resetPeakMemoryStats _cuda_resetAccumulatedMemoryStats _cuda_clearCublasWorkspaces
+    _host_emptyCache _accelerator_synchronizeDevice _accelerator_setStream _accelerator_emptyCache
+    _accelerator_resetPeakStats _accelerator_resetAccumulatedStats
+"""
+DRIVER = {
+    **dict.fromkeys(IDLE.split(), nothing),
+    "_cuda_getDeviceCount": lambda: 1,
+    "_cuda_getDevice": lambda: 0,
+    "_cuda_setDevice": require_ordinal,
+    "_cuda_getArchFlags": lambda: "",
+    "_cuda_getCurrentStream": lambda _: (0, 0, 0),
+    "_cuda_getDefaultStream": lambda _: (0, 0, 0),
+    "_cuda_getCurrentRawStream": lambda _: 0,
+    "_cuda_memoryStats": statistics,
+    "_get_accelerator": lambda *_: torch.device("cuda"),
+    "_accelerator_getAccelerator": lambda: torch.device("cuda"),
+    "_accelerator_deviceCount": lambda: 1,
+    "_accelerator_getDeviceIndex": lambda: 0,
+    "_accelerator_setDeviceIndex": require_ordinal,
+    "_accelerator_exchangeDevice": exchange,
+    "_accelerator_maybeExchangeDevice": exchange,
+    "_accelerator_getStream": Stream,
+    "_accelerator_isAllocatorInitialized": lambda: True,
+    "_accelerator_getDeviceStats": statistics,
+    "_accelerator_getMemoryInfo": lambda _: (MEMORY, MEMORY),
+    # `DataParallel` over one GPU.
+    "_scatter": lambda tensor, *_: [tensor.cuda()],
+    "_mps_is_available": lambda: False,
+}
+MODULE = {
+    "_initialized": True,
+    "_cached_device_count": 1,
+    "_get_device_properties": properties,
+    "_exchange_device": exchange,
+    "_maybe_exchange_device": exchange,
+    "_cudart": types.SimpleNamespace(
+        cudaMemGetInfo=lambda _: (MEMORY, MEMORY),
+        cudaProfilerStart=lambda: 0,
+        cudaProfilerStop=lambda: 0,
+        cudaError=types.SimpleNamespace(success=0),
+    ),
+    "Stream": Stream,
+    "Event": Event,
+    "CUDAGraph": CUDAGraph,
+}
+MARKERS = "rangePushA", "rangePop", "markA", "rangeStartA", "rangeEnd"
+
+
+@contextlib.contextmanager
+def answering() -> Iterator[None]:
+    with (
+        all_patched(torch._C, **DRIVER),
+        all_patched(torch.cuda, **MODULE),
+        patched(torch.cuda.graphs, "_cuda_isCurrentStreamCapturing", lambda: False),
+        patched(torch.cuda.nvtx, "_nvtx", types.SimpleNamespace(**dict.fromkeys(MARKERS, nothing))),
+        # Lest an RNN ask cuDNN for a layout of its weights.
+        patched(torch.nn.RNNBase, "flatten_parameters", nothing),
+    ):
+        # It keeps its first answer.
+        forget = getattr(getattr(torch, "get_device_module", None), "cache_clear", nothing)
+        forget()
+        try:
+            yield
+        finally:
+            forget()
