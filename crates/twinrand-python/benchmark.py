@@ -1,14 +1,17 @@
 """Times the Python package, and prints the tables of docs/benchmarks.md's section on it.
 
-It needs the installed package, PyTorch and transformers. Without a GPU it prints only the
-calls on the CPU.
+It needs the installed package, PyTorch and transformers. With `CUDA_VISIBLE_DEVICES=`
+it times the virtual GPU.
 """
 
-import contextlib
 import functools
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -58,40 +61,68 @@ def print_calls() -> None:
         row(f"a {device.upper()} tensor", "PyTorch", tensor.uniform_, out=tensor)
 
 
-def print_steps() -> None:
-    config = transformers.GPT2Config(attn_implementation="eager")
-    with torch.device("cuda"):
-        model = transformers.GPT2LMHeadModel(config).train()
+def step_timer(device: str, dtype: torch.dtype) -> Callable[[tuple[int, int]], float]:
+    """Times a training step of the 124M GPT-2 on a batch of some shape, in ms."""
+    with torch.device(device):
+        model = transformers.GPT2LMHeadModel(transformers.GPT2Config()).train()
     optimizer = torch.optim.AdamW(model.parameters())
 
-    def step_time(batch: torch.Tensor) -> float:
+    def step_time(shape: tuple[int, int]) -> float:
+        batch = torch.ones(shape, dtype=torch.int64, device=device)
         start = time.perf_counter()
-        with torch.autocast("cuda", torch.bfloat16):
+        with torch.autocast(device, dtype, enabled=dtype != torch.float32):
             loss = model(batch, labels=batch, use_cache=False).loss
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
-        torch.cuda.synchronize()
+        torch.get_device_module(device).synchronize()
         return (time.perf_counter() - start) * 1e3
 
-    print("\n| GPT-2's batch | Plain, ms | Under `as_card`, ms | Slowdown |")
-    print("|---|--:|--:|--:|")
-    blocks: list[contextlib.AbstractContextManager[None]]
-    blocks = [contextlib.nullcontext(), twinrand.torch.as_card("a100")]
-    for shape in (8, 1024), (1, 1024), (1, 128):
-        batch = torch.randint(config.vocab_size, shape, device="cuda")
-        times: list[list[float]] = [[], []]
+    return step_time
+
+
+def print_steps() -> None:
+    emulate = twinrand.torch.emulate("a100")
+    if torch.cuda.is_available():
+        name, shapes, steps = "GPU, bf16", [(8, 1024), (1, 1024), (1, 128)], 20
+        plain = ours = step_timer("cuda", torch.bfloat16)
+    else:
+        name, shapes, steps = "CPU, f32", [(1, 1024), (1, 128)], 2
+        plain = step_timer("cpu", torch.float32)
+        ours = emulate(step_timer)("cuda", torch.float32)
+    print("\n| GPT-2 on | Batch | Plain, ms | Under `emulate`, ms | Slowdown |")
+    print("|---|---|--:|--:|--:|")
+    for shape in shapes:
+        plain_times: list[float] = []
+        our_times: list[float] = []
         # The two take turns, so that a drift of the clocks reaches both.
         for _ in range(3):
-            for block, own in zip(blocks, times):
-                with block:
-                    own += [step_time(batch) for _ in range(6)][1:]
-        plain, ours = map(statistics.median, times)
-        cells = f"{plain:.1f} | {ours:.1f} | {ours / plain - 1:.1%}"
-        print(f"| {shape[0]} × {shape[1]} | {cells} |")
+            plain_times += [plain(shape) for _ in range(steps + 1)][1:]
+            with emulate:
+                our_times += [ours(shape) for _ in range(steps + 1)][1:]
+        before, after = map(statistics.median, (plain_times, our_times))
+        cells = f"{before:.1f} | {after:.1f} | {after / before - 1:.1%}"
+        print(f"| {name} | {shape[0]} × {shape[1]} | {cells} |")
+
+
+def print_start() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder, "start.py")
+        script.write_text(
+            'import torch\ntorch.rand(1, device="cuda" if torch.cuda.is_available() else "cpu")'
+        )
+        runners: list[list[str]] = [[], ["-m", "twinrand", "--card", "a100"]]
+        times: list[list[float]] = [[], []]
+        for _ in range(3):
+            for runner, own in zip(runners, times):
+                start = time.perf_counter()
+                subprocess.run([sys.executable, *runner, script], check=True)
+                own.append(time.perf_counter() - start)
+    plain, ours = map(statistics.median, times)
+    print(f"\nA program that draws once takes {plain:.2f} s, and {ours:.2f} s under the runner.")
 
 
 if __name__ == "__main__":
     print_calls()
-    if torch.cuda.is_available():
-        print_steps()
+    print_steps()
+    print_start()

@@ -163,8 +163,8 @@ FAR_CALLS = {
 @pytest.mark.parametrize("call", FAR_CALLS.values(), ids=FAR_CALLS)
 def test_a_device_that_can_only_be_copied_to(call, lazy):
     results = []
-    with as_card("a100"):
-        for device in "cpu", lazy:
+    for device in "cpu", lazy:
+        with as_card("a100"):
             torch.manual_seed(5)
             results.append(call(operators.ramp(device, 6, 8)))
     assert results[1].device.type == lazy and torch.equal(results[1].cpu(), results[0])
@@ -192,22 +192,14 @@ def test_bad_arguments_raise_as_in_pytorch(message, call):
     assert torch.equal(torch.get_rng_state(), before)
 
 
-@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
-def test_fused_dropout_is_refused_with_the_way_round(mode):
-    q, rnn = torch.ones(1, 1, 4, 8), nn.LSTM(8, 8, 2, dropout=0.5)
-    with as_card("a100"), mode():
-        with pytest.raises(
-            NotImplementedError, match="dot_product_attention.*sdpa_kernel"
-        ):
-            F.scaled_dot_product_attention(q, q, q, dropout_p=0.1)
-        with pytest.raises(NotImplementedError, match="lstm.*cudnn.enabled"):
-            rnn(q[0])
-        inside = F.scaled_dot_product_attention(q, q, q), rnn.eval()(q[0])[0]
-    outside = F.scaled_dot_product_attention(q, q, q), rnn(q[0])[0]
-    assert all(map(torch.allclose, inside, outside))
+def test_draws_on_both_sides_point_to_emulate(lazy):
+    with as_card("a100"):
+        torch.rand(3)
+        with pytest.raises(RuntimeError, match="both on the CPU.*emulate"):
+            torch.rand(3, device=lazy)
 
 
-def test_compiled_code_is_refused_unless_it_falls_back():
+def test_code_that_inductor_made_elsewhere_is_refused():
     def noise(x):
         return x.normal_()
 
@@ -253,7 +245,7 @@ def tagged_operators():
     return [name for name in names if random in _dispatch.operator_named(name).tags]
 
 
-# They draw only for a dropout of their own, which `as_card` refuses.
+# They draw only for a dropout of their own, which `test_fused.py` covers.
 FUSED = re.compile(r"attention|rnn|lstm|^gru|cudnn|_fused_dropout|_mem_eff_dropout")
 # Tagged, though they draw nothing.
 IDLE = {"_fused_sdp_choice", "_nested_tensor_softmax_with_shape"}
@@ -285,7 +277,7 @@ def test_every_random_operator_is_reproduced_or_refused():
         op = _dispatch.operator_named(name)
         if FUSED.search(name) or name in IDLE:
             has_kernel = any(map(op.has_kernel_for_dispatch_key, ["CPU", "CUDA"]))
-            is_exempt = _dispatch.IDLE.search(name)
+            is_exempt = _dispatch.IDLE.search(name) or "attention" in name
             assert not has_kernel or is_exempt or op in taken, name
             continue
         dtype = torch.int64 if name.startswith("multinomial") else None

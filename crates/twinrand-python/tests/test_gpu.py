@@ -176,8 +176,8 @@ def test_a_forked_child_goes_on_on_the_cpu():
 
 @pytest.mark.parametrize("name", operators.CASES)
 def test_another_card_is_the_same_on_both_devices(name):
-    with as_card("a100", "2.16"):
-        assert operators.digest(name, "cuda") == operators.digest(name, "cpu")
+    digest = as_card("a100", "2.16")(operators.digest)
+    assert digest(name, "cuda") == digest(name, "cpu")
 
 
 def test_the_position_is_that_of_pytorchs_own_generator():
@@ -193,11 +193,11 @@ def test_the_position_is_that_of_pytorchs_own_generator():
     assert all(map(torch.equal, found, expected))
 
 
-def test_fused_kernels_and_captures_are_refused():
+def test_what_cannot_be_followed_is_refused():
     q = torch.ones(1, 1, 64, 64, device="cuda", dtype=torch.float16)
     with as_card("a100"):
-        with pytest.raises(NotImplementedError, match="flash_attention with dropout"):
-            torch.ops.aten._scaled_dot_product_flash_attention(q, q, q, 0.1)
+        with pytest.raises(NotImplementedError, match="_fused_dropout"):
+            torch._fused_dropout(q, 0.1)
         with pytest.raises(RuntimeError, match="Expected a 'cuda' device type"):
             q.normal_(generator=torch.Generator())
         graph = torch.cuda.CUDAGraph()

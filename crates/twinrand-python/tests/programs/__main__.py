@@ -1,4 +1,4 @@
-"""Records the programs on a GPU, without twinrand: `python -m programs > h100.json`."""
+"""Records the programs on a GPU, without twinrand: `python -m programs > recorded/h100.json`."""
 
 import json
 import sys

@@ -22,10 +22,14 @@ def case(function):
     return function
 
 
-def outcome(name):
+def seed():
     random.seed(1)
     np.random.seed(1)
     torch.manual_seed(1)
+
+
+def outcome(name):
+    seed()
     # TF32 would take a GPU's convolutions further from a CPU's.
     with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
         found = CASES[name]()
@@ -146,6 +150,8 @@ def timm_with_augmentations():
     import timm
     import timm.data
 
+    # The imports draw from Python's generator.
+    seed()
     rates = {"drop_rate": 0.1, "proj_drop_rate": 0.1, "attn_drop_rate": 0.1}
     model = timm.models.VisionTransformer(
         32, 8, num_classes=10, embed_dim=32, depth=2, num_heads=2, drop_path_rate=0.3, **rates
@@ -255,7 +261,7 @@ def lstm():
 def transformer(layers):
     layer = nn.TransformerEncoderLayer(32, 2, 64, 0.3, "gelu", batch_first=True)
     encoder = nn.TransformerEncoder(layer, layers)
-    return nn.Sequential(nn.Embedding(50, 32), encoder, nn.Linear(32, 50))
+    return nn.Sequential(nn.Embedding(50, 32), nn.Dropout(0.1), encoder, nn.Linear(32, 50))
 
 
 @case

@@ -784,3 +784,48 @@ def compiled_attention_by_hand():
         v = torch.eye(16, device="cuda", dtype=dtype).repeat(2, 2, 1, 1)
         masks.append(f(q.requires_grad_(), k, v) != 0)
     return masks
+
+
+@case
+def compiled_in_the_graphs_order():
+    """Neither draw needs the other, so Inductor could take them in either order."""
+
+    @torch.compile(options={"reorder_for_peak_memory": False})
+    def f(q, v):
+        out = F.scaled_dot_product_attention(q, q, v, dropout_p=0.25)
+        return F.dropout(out, 0.25), torch.randperm(9, device="cuda")
+
+    torch.compiler.reset()
+    v = torch.eye(32, device="cuda").repeat(2, 3, 1, 1).requires_grad_()
+    out, order = f(torch.zeros_like(v), v)
+    return out != 0, order
+
+
+@case
+def compiled_in_one_graph():
+    """A break anywhere would draw the seeds twice."""
+
+    @torch.compile
+    def f(x):
+        first = F.dropout(x)
+        made = [
+            torch.tensor(1.0, device="cuda"),
+            torch.tensor([1.0]),
+            torch.full([2], 3, device="cuda") * 2,
+            torch.as_tensor(x, device="cpu"),
+            torch.asarray([2], device=x.device),
+            x.new_tensor([3]),
+            x.new_ones(2, device="cpu"),
+            torch.ones(2).type_as(x),
+            torch.ones(2).cuda().to("cpu", F16),
+            x.type(F16),
+            torch.arange(3, device=x.get_device()),
+        ]
+        with sdpa_kernel(SDPBackend.MATH), torch.no_grad():
+            made.append(F.scaled_dot_product_attention(*[x[None, None, None]] * 3))
+        weights = nn.init.trunc_normal_(torch.empty_like(x))
+        facts = x.is_cpu, x.type(), torch.cuda.is_available()
+        return first, F.dropout(x), weights > 0, made, facts
+
+    torch.compiler.reset()
+    return f(gpu(64))

@@ -120,6 +120,26 @@ def order_after(layer, x):
         return "raises"
 
 
+def of_mixed_types():
+    """Inputs of each type, with weights of that type or, as under autocast, in f32."""
+    found = {}
+    types = torch.float16, torch.bfloat16, torch.float64
+    for rank, dtype, is_mixed in itertools.product([2, 3, 4], types, [False, True]):
+        shape, inner = [2, 4, *[6] * (rank - 2)], [*range(2, rank)]
+        orders = [0, 1, *inner], [0, *inner, 1], [1, 0, *inner[::-1]]
+        choice = {"batch_norm": nn.BatchNorm1d(4)} if rank == 2 else layers(rank)
+        for name, layer in choice.items():
+            if "norm" not in name and "conv" not in name:
+                continue
+            if isinstance(layer, nn.Module):
+                layer.to("cuda", torch.float32 if is_mixed else dtype)
+                inputs = (laid_out(shape, it, dtype=dtype) for it in orders)
+                if not is_mixed or (name.startswith("batch") and dtype != torch.float64):
+                    key = f"{name} {rank} {dtype} {is_mixed}"
+                    found[key] = " ".join(order_after(layer, it) for it in inputs)
+    return found
+
+
 def of_rnns():
     found, flags = {}, [False, True]
     kinds = nn.LSTM, nn.GRU, nn.RNN
@@ -177,11 +197,12 @@ def of_attention():
         try:
             found[str(number)] = attention(number)
         except RuntimeError:
-            found[str(number)] = "raises"
+            # The kernel that was chosen has refused these strides.
+            continue
     return found
 
 
-CASES = {"layers": of_layers, "rnns": of_rnns, "attention": of_attention}
+CASES = {"layers": of_layers, "types": of_mixed_types, "rnns": of_rnns, "attention": of_attention}
 
 
 def outcome(name):

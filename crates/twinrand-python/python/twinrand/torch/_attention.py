@@ -1,6 +1,6 @@
 """`scaled_dot_product_attention`, with the draws and the strides of the card's kernel."""
 
-import contextlib
+import functools
 import math
 from typing import Any
 
@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 
 from . import _compat, _position
-from ._attention_choice import KNOWN_SINCE, Backend, Call, choose
+from ._attention_choice import KNOWN_SINCE, SWITCHES, Backend, Call, choose
 from ._card import in_order, memory_order
 from ._fused import attention_mask
 from ._places import is_on_real_gpu
 from ._refusals import refusal
 from ._scope import required_card
 
-aten = torch.ops.aten
+ATTENTION = torch.ops.aten.scaled_dot_product_attention.default
 
 
 def attention(*args: Any, **kwargs: Any) -> Any:
@@ -29,37 +29,63 @@ def attention(*args: Any, **kwargs: Any) -> Any:
         return NotImplemented
     if len({it.dtype for it in call.tensors}) > 1 or not call.query.numel():
         return NotImplemented
-    backend = choose(call, card)
+    with _position.lock:
+        backend = choose(call, card)
     if backend is not Backend.math and not 0 <= call.dropout_p < 1:
         raise RuntimeError(f"dropout_p must be at least 0 and below 1, not {call.dropout_p}")
 
-    def own_kernel() -> Any:
-        return _compat.composed(aten.scaled_dot_product_attention.default, *args, **kwargs)
-
     if is_real and _compat.INSTALLED >= KNOWN_SINCE.get(backend, (2, 4)):
-        # No kernel's draws depend on the card. The switches are the whole process's.
-        with _position.lock, only(backend):
-            if aten._fused_sdp_choice(*args, **kwargs) == backend:
-                return own_kernel()
+        # No kernel's draws depend on the card, so the GPU's own will do if it can run.
+        if backend is Backend.flash and is_plain_flash(call):
+            options = call.dropout_p, call.is_causal
+            return torch._scaled_dot_product_flash_attention(*call.tensors, *options, scale=call.scale)[0]
+        with _position.lock, Only(backend):
+            if torch._fused_sdp_choice(*args, **kwargs) == backend:
+                return _compat.composed(ATTENTION, *args, **kwargs)
     if backend is Backend.math:
-        with _position.lock, only(backend):
-            return own_kernel()
+        with _position.lock, Only(backend):
+            return _compat.composed(ATTENTION, *args, **kwargs)
     if call.dropout_p:
         out = with_mask(call, backend)
     else:
-        with _position.lock, _compat.switched("math_sdp", True):
-            out = own_kernel()
+        with _position.lock, Only(Backend.flash):
+            out = _compat.composed(ATTENTION, *args, **kwargs)
     return in_order(out, output_order(call, backend))
 
 
-def only(backend: Backend) -> contextlib.ExitStack:
-    """Math stays on, so that the choice cannot fail."""
-    switches = contextlib.ExitStack()
-    for other in Backend:
-        name = "mem_efficient" if other is Backend.efficient else other.name
-        if (is_wanted := other in (backend, Backend.math)) != other.is_enabled:
-            switches.enter_context(_compat.switched(f"{name}_sdp", is_wanted))
-    return switches
+def is_plain_flash(call: Call) -> bool:
+    """The usual call, which every GPU from Ampere on takes as it is. It spares the switches."""
+    size = call.query.shape[3]
+    return size % 8 == 0 and size <= 192 and is_ampere_or_later(call.query.get_device())
+
+
+@functools.cache
+def is_ampere_or_later(ordinal: int) -> bool:
+    is_built = getattr(torch.backends.cuda, "is_flash_attention_available", bool)()
+    return bool(is_built and torch.cuda.get_device_capability(ordinal) >= (8, 0))
+
+
+class Only:
+    """Leaves one fused kernel on, and math, so that PyTorch's choice cannot fail.
+
+    The switches are the whole process's, so its users hold the lock, as a choice does.
+    """
+
+    def __init__(self, backend: Backend) -> None:
+        self._wanted = backend, Backend.math
+
+    def __enter__(self) -> None:
+        self._changed = [
+            (enable, backend in self._wanted)
+            for backend, (is_enabled, enable) in SWITCHES.items()
+            if is_enabled() != (backend in self._wanted)
+        ]
+        for enable, is_on in self._changed:
+            enable(is_on)
+
+    def __exit__(self, *_exception: object) -> None:
+        for enable, is_on in self._changed:
+            enable(not is_on)
 
 
 def with_mask(call: Call, backend: Backend) -> Tensor:
@@ -82,12 +108,19 @@ def with_mask(call: Call, backend: Backend) -> Tensor:
             # A row that is masked whole gives zeros.
             is_empty = scores.amax(3, keepdim=True) == -math.inf
             weights = scores.masked_fill(is_empty, 0).softmax(3).masked_fill(is_empty, 0)
-        kept = attention_mask(weights.detach(), backend.name, call.dropout_p)
+        kept = attention_mask(weights.detach(), backend.name, call.dropout_p, None)
         out = torch.where(kept, weights, 0) @ value / (1 - call.dropout_p)
     return out.to(call.query.dtype)
 
 
 def output_order(call: Call, backend: Backend) -> list[int]:
+    query, size = call.query.detach(), call.query.shape[3]
     if backend is Backend.efficient:
         return [0, 2, 1, 3]
-    return memory_order(call.query)
+    if backend is Backend.cudnn:
+        if size == call.value.shape[3]:
+            return memory_order(torch.empty_like(query))
+        return sorted(range(4), key=lambda at: query.stride(at) or math.inf, reverse=True)
+    # Flash attention takes heads of a multiple of 8, with the queries before the heads.
+    padded = torch.nn.functional.pad(query, (0, -size % 8)) if size % 8 else query
+    return memory_order(torch.empty_like(padded.transpose(1, 2)).transpose(1, 2))

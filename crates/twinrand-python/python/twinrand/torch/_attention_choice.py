@@ -30,10 +30,17 @@ class Backend(enum.IntEnum):
 
     @property
     def is_enabled(self) -> bool:
-        name = "mem_efficient" if self is Backend.efficient else self.name
-        # Older releases lack cuDNN's.
-        return bool(getattr(torch.backends.cuda, f"{name}_sdp_enabled", bool)())
+        return bool(SWITCHES[self][0]())
 
+
+def switch(name: str) -> tuple[Any, Any]:
+    """Its getter and its setter. Older releases lack cuDNN's."""
+    names = f"{name}_sdp_enabled", f"enable_{name}_sdp"
+    return getattr(torch.backends.cuda, names[0], bool), getattr(torch.backends.cuda, names[1], bool)
+
+
+ORDERED = [*Backend]
+SWITCHES = dict(zip(Backend, map(switch, ["math", "flash", "mem_efficient", "cudnn"])))
 
 # The last is a kernel that other kinds of device supply.
 FLASH_FIRST, CUDNN_FIRST = [1, 2, 0, 3, 4], [3, 1, 2, 0, 4]
@@ -120,7 +127,7 @@ def watching_priorities() -> Iterator[None]:
 
 
 def choose(call: Call, card: Card) -> Backend:
-    order = [Backend(it) for it in priorities_of(card).for_a_call() if it < len(Backend)]
+    order = [ORDERED[it] for it in priorities_of(card).for_a_call() if it < len(ORDERED)]
     order = [it for it in order if it.is_enabled]
     choices = {
         next((it for it in order if can_run(it, call, capability)), None)

@@ -1,7 +1,6 @@
 """Drawing into a tensor on any device, as the current block's card would."""
 
 import contextvars
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,9 +11,9 @@ from .._arrays import tensor_memory, torch_stream
 from .._draw import TORCH, Method
 from .._native import Memory, Operator
 from . import _host, _position, _rnn_states
-from ._places import CPU, is_on_virtual_gpu, real_device
+from ._places import CPU, is_on_gpu, is_on_virtual_gpu, real_device
 from ._recompute import note_draw
-from ._scope import current_scope, draws_for_host, required_card
+from ._scope import Card, current_scope, required_card
 
 METHODS = TORCH | {it.name: Method(it) for it in Operator.of_fused()}
 
@@ -55,56 +54,46 @@ def draw(
     in_logical_order: bool = False,
 ) -> Tensor:
     """Runs one of the library's operators into `out`, and returns that."""
+    card = required_card()
     try:
-        if draws_for_host(out):
-            return _host.draw(required_card().host, operator, out, arguments, generator)
-        return draw_for_gpu(operator, out, arguments, generator, in_logical_order)
+        if card.host and not is_on_gpu(out):
+            return _host.draw(card.host, operator, out, arguments, generator)
+        note_draw()
+        if not card.is_machine:
+            require_one_side(out)
+        if _rnn_states.kept:
+            _rnn_states.notice_rewinds()
+        holder = _position.holder_for(out, generator)
+        if holder is torch.default_generator:
+            _position.refuse_missed_seed()
+        tensors, box = [out, *arguments], None
+        if shard := part.get():
+            order = sorted(shard.order) if in_logical_order else shard.order
+            box = [shard.whole.shape[at] for at in order], [shard.bounds[at] for at in order]
+            if out.numel():
+                tensors = each_tensor(lambda it: it.permute(order), tensors)
+        fill(card, holder, METHODS[operator], tensors, box)
+        return out
     except (TypeError, ValueError) as error:
         # PyTorch's operators refuse their arguments with a RuntimeError.
         raise RuntimeError(f"{operator}: {error}") from None
 
 
-def draw_for_gpu(
-    operator: str,
-    out: Tensor,
-    arguments: tuple[object, ...],
-    generator: torch.Generator | None,
-    in_logical_order: bool,
-) -> Tensor:
-    note_draw()
-    card = required_card()
-    if not card.is_machine:
-        require_one_side(out)
-    tensors: list[Any] = [out, *arguments]
-    box = None
-    if shard := part.get():
-        order = sorted(shard.order) if in_logical_order else shard.order
-        box = (
-            [shard.whole.shape[at] for at in order],
-            [shard.bounds[at] for at in order],
-        )
-        if out.numel():
-            tensors = each_tensor(lambda it: it.permute(order), tensors)
-
-    stream = torch_stream(torch, out)
-    is_reachable = stream is not None or real_device(out) == CPU
-    near = tensors if is_reachable else each_tensor(Tensor.cpu, tensors)
-    capsule, *given = each_tensor(functools.partial(tensor_memory, torch), near)
-    engine = card.engine(out.get_device() if stream else -1)
-    holder, method = _position.holder_for(out, generator), METHODS[operator]
-    if holder is torch.default_generator and generator is None:
-        _position.refuse_missed_seed()
-    if _rnn_states.kept:
-        _rnn_states.notice_rewinds()
-    call = method.operator, tuple(given), Memory.of(capsule, stream), box
-    # A mode's Python code would let signals and threads in while the position moves.
-    with _position.lock, torch._C.DisableTorchFunction():
-        engine.fill_from(holder, *call)
-    if not is_reachable:
+def fill(card: Card, holder: Any, method: Method, tensors: list[Any], box: Any) -> None:
+    """The first of `tensors` is the output, and the rest are the operator's arguments."""
+    stream = torch_stream(torch, tensors[0])
+    if stream is None and real_device(tensors[0]) != CPU:
+        near = each_tensor(Tensor.cpu, tensors)
+        fill(card, holder, method, near, box)
         for kind, far, copy in zip(["Output", *method.kinds.values()], tensors, near):
             if kind == "Output":
                 far.copy_(copy)
-    return out
+        return
+    capsule, *given = [tensor_memory(torch, it) if isinstance(it, Tensor) else it for it in tensors]
+    engine = card.engine(tensors[0].get_device() if stream else -1)
+    # A mode's Python code would let signals and threads in while the position moves.
+    with _position.lock, torch._C.DisableTorchFunction():
+        engine.fill_from(holder, method.operator, tuple(given), Memory.of(capsule, stream), box)
 
 
 def require_one_side(out: Tensor) -> None:

@@ -1,8 +1,7 @@
 """What differs between the releases of PyTorch that we run on."""
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -17,6 +16,7 @@ if INSTALLED < (2, 1):
 
 # Whether a kernel can be handed its call's dispatch keys, and go on with them.
 HAS_KEYSETS = INSTALLED >= (2, 4)
+UNTRACED = "it belongs to twinrand"
 
 
 def require(oldest: tuple[int, int], what: str) -> None:
@@ -38,26 +38,20 @@ def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
         finally:
             eval_frame.set_eval_frame(prior)
 
+    # Dynamo's own mark, with which it ends a graph at the call.
+    vars(call).update(_torchdynamo_disable=True, _torchdynamo_disable_msg=UNTRACED)
+    return skipped(call)
+
+
+def skipped(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Dynamo may follow a call of it from a graph, but starts no graph in it."""
     if hasattr(eval_frame, "skip_code"):
-        eval_frame.skip_code(call.__code__)
+        eval_frame.skip_code(function.__code__)
     else:
         actions = eval_frame._FrameAction.SKIP, eval_frame._FrameAction.DEFAULT
         strategy = eval_frame._FrameExecStrategy(*actions)
-        eval_frame.set_code_exec_strategy(call.__code__, strategy)
-    vars(call)["_torchdynamo_disable"] = True
-    return call
-
-
-@contextlib.contextmanager
-def switched(name: str, is_on: bool) -> Iterator[None]:
-    """One of attention's kernels. Older releases lack cuDNN's."""
-    was_on = getattr(torch.backends.cuda, f"{name}_enabled", bool)()
-    enable = getattr(torch.backends.cuda, f"enable_{name}", bool)
-    enable(is_on)
-    try:
-        yield
-    finally:
-        enable(was_on)
+        eval_frame.set_code_exec_strategy(function.__code__, strategy)
+    return function
 
 
 def composed(op: Any, /, *args: object, **kwargs: object) -> Any:

@@ -1,9 +1,10 @@
 """`torch.compile` in a block: what Dynamo sees of devices, and when its code may be used again."""
 
 import contextlib
+import dataclasses
 import sys
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
 
 import torch
 from torch._subclasses.fake_tensor import FakeTensor
@@ -13,7 +14,7 @@ from . import _compat, _inductor
 from ._inductor import UNNUMBERED
 from ._patch import all_patched, patched
 from ._places import CPU, GPU, TRACED_GPU, virtual
-from ._refusals import refusal
+from ._refusals import Refusal, refusal
 from ._scope import current_card
 
 
@@ -70,7 +71,18 @@ def fakes_on_traced_gpu() -> Iterator[None]:
         is_asked = sys._getframe(1).f_code.co_filename.endswith("fuse_attention.py")
         return GPU if is_asked and _inductor.stands_for_gpu(found) else found
 
-    with all_patched(FakeTensor, __new__=staticmethod(new), device=property(device)):
+    def describe(*args: object, **kwargs: object) -> Any:
+        found = original_describe(*args, **kwargs)
+        is_marked = virtual.is_plugged_in and found.device == GPU
+        return dataclasses.replace(found, device=TRACED_GPU) if is_marked else found
+
+    with contextlib.ExitStack() as changes:
+        if _compat.INSTALLED >= (2, 4):
+            describer = torch._subclasses.meta_utils.MetaTensorDescriber
+            original_describe = describer.describe_tensor
+            changes.enter_context(patched(describer, "describe_tensor", describe))
+            methods = {"__new__": staticmethod(new), "device": property(device)}
+            changes.enter_context(all_patched(FakeTensor, **methods))
         yield
 
 
@@ -95,22 +107,51 @@ def showing_the_gpu(variables: Any) -> Iterator[None]:
 @contextlib.contextmanager
 def guarding_graphs(graphs: Any) -> Iterator[None]:
     original = graphs.OutputGraph.call_user_compiler
+    original_subgraph = graphs.OutputGraph.compile_subgraph
 
     def call_user_compiler(graph: Any, *args: object, **kwargs: object) -> Any:
-        if virtual.is_plugged_in and _compat.INSTALLED < _inductor.OLDEST:
-            raise refusal(
-                f"torch.compile on a virtual GPU with PyTorch {torch.__version__}",
-                way_round="Install PyTorch 2.9 or later.",
-            )
-        if current_card() and _compat.INSTALLED >= (2, 4):
-            add_guards(graph)
-        # A graph from the cache would have the choices of the card that made it.
-        caches = {"enable_autograd_cache": False} if _compat.INSTALLED >= (2, 4) else {}
-        with torch._functorch.config.patch(caches):
+        if not current_card():
             return original(graph, *args, **kwargs)
+        if _compat.INSTALLED < _inductor.OLDEST:
+            if virtual.is_plugged_in:
+                what = f"torch.compile on a virtual GPU with PyTorch {torch.__version__}"
+                return raising(refusal(what, way_round="Install PyTorch 2.9 or later."))
+            return original(graph, *args, **kwargs)
+        add_guards(graph)
+        try:
+            # A graph from the cache would have the choices of the card that made it.
+            with torch._functorch.config.patch(enable_autograd_cache=False):
+                return original(graph, *args, **kwargs)
+        except Exception as error:
+            if isinstance(cause := getattr(error, "inner_exception", None), Refusal):
+                return raising(cause)
+            raise
 
-    with patched(graphs.OutputGraph, "call_user_compiler", call_user_compiler):
+    def compile_subgraph(graph: Any, *args: Any, **kwargs: Any) -> Any:
+        reasons = (getattr(it, "reason", "") for it in (*args, *kwargs.values()))
+        if current_card() and any(_compat.UNTRACED in str(it) for it in reasons):
+            raise refusal(
+                "this compiled function, whose graph would end at a call that twinrand "
+                "has replaced, and so draw other seeds",
+                "move that call out of the compiled function",
+            )
+        return original_subgraph(graph, *args, **kwargs)
+
+    with contextlib.ExitStack() as changes:
+        owner = graphs.OutputGraph
+        changes.enter_context(patched(owner, "call_user_compiler", call_user_compiler))
+        if _compat.INSTALLED >= _inductor.OLDEST:
+            changes.enter_context(patched(owner, "compile_subgraph", compile_subgraph))
         yield
+
+
+def raising(error: Refusal) -> Callable[..., NoReturn]:
+    """After an error of its compiler's, Dynamo may run the function with eager mode's numbers."""
+
+    def refuse(*_inputs: object) -> NoReturn:
+        raise error
+
+    return refuse
 
 
 def add_guards(graph: Any) -> None:

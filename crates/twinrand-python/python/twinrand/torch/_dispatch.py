@@ -78,6 +78,12 @@ def device_keys() -> tuple[str, ...]:
     return tuple(key for key in keys if has_kernel("aten::empty.memory_format", key))
 
 
+def is_any_cards(name: str, device: str) -> bool:
+    """No card draws otherwise in a kernel of attention, so only a trace needs to see one."""
+    is_nvidias = device == "CUDA" and not torch.version.hip
+    return is_nvidias and "attention" in name and trace.file is None
+
+
 def attempt(
     ours: Kernel,
     args: tuple[object, ...],
@@ -140,7 +146,7 @@ def registrations(devices: tuple[str, ...]) -> list[tuple[Any, Kernel, str]]:
             if key := built_of_others().get(name):
                 # This device has a shortcut of its own, which would pass our kernels by.
                 table.append((op, composite(op, None, key), device))
-            elif not IDLE.search(name):
+            elif not (IDLE.search(name) or is_any_cards(name, device)):
                 guards[name] = guard(op)
     for name in STATELESS & all_operators():
         guards[name] = refuse_off_gpu(name)

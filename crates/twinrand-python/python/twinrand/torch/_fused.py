@@ -1,4 +1,7 @@
-"""The draws of fused kernels, as operators that a compiled graph can hold."""
+"""The draws of fused kernels, as operators that a compiled graph can hold.
+
+`after` is the draw that has to come first, which only the compiler looks at.
+"""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -42,11 +45,11 @@ def inside_gpu(is_inside: bool) -> Iterator[None]:
 
 
 @operator(
-    "attention_mask(Tensor weights, str backend, float p) -> Tensor",
+    "attention_mask(Tensor weights, str backend, float p, Tensor? after) -> Tensor",
     lambda weights, *_: weights.new_empty(weights.shape, dtype=torch.bool),
     draws=True,
 )
-def attention_mask(out: Tensor, _weights: Tensor, backend: str, p: float) -> Any:
+def attention_mask(out: Tensor, _weights: Tensor, backend: str, p: float, _after: object) -> Any:
     lengths = () if backend == "efficient" else out.shape[2:]
     subject = _trace.Subject(f"{backend}_attention", [*out.shape], torch.bool)
     return _trace.recorded(
@@ -55,11 +58,11 @@ def attention_mask(out: Tensor, _weights: Tensor, backend: str, p: float) -> Any
 
 
 @operator(
-    "seeds(int count, Device device, bool is_gpus) -> Tensor",
-    lambda count, device, _: torch.empty(count, dtype=torch.int64, device=device),
+    "seeds(int count, Device device, bool is_gpus, Tensor? after) -> Tensor",
+    lambda count, device, *_: torch.empty(count, dtype=torch.int64, device=device),
     draws=True,
 )
-def seeds(out: Tensor, _count: int, _device: object, is_gpus: bool) -> Any:
+def seeds(out: Tensor, _count: int, _device: object, is_gpus: bool, _after: object) -> Any:
     with inside_gpu(is_gpus):
         return out.random_(*INT64_RANGE)
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.fx.node import map_aggregate
 from torch.utils._python_dispatch import _disable_current_modes
 
-from . import _compat, _fused, _places
+from . import _compat, _draw_order, _fused, _places
 from ._patch import patched
 from ._places import CPU, TRACED_GPU, virtual
 from ._refusals import refusal
@@ -43,12 +43,13 @@ def compiling_as_the_card(module: Any) -> Iterator[None]:
     def compile_fx(graph: Any, inputs: Any, *rest: Any, **options: Any) -> Any:
         card = current_card()
         is_on_cpu = card and (virtual.is_plugged_in or not card.is_machine)
+        is_on_cpu = is_on_cpu and _compat.INSTALLED >= OLDEST
         # It calls itself, and then names the inner compiler.
         if not is_on_cpu or rest or "inner_compile" in options:
             return original(graph, inputs, *rest, **options)
         settings = options.pop("config_patches", None) or {}
+        spell_devices(graph)
         if not settings.get("fallback_random", torch._inductor.config.fallback_random):
-            spell_devices(graph)
             options["decompositions"] = options.get("decompositions") or decompositions()
         inner = functools.partial(compile_as_the_card, module.compile_fx_inner)
         # The cache would pass the inner compiler by.
@@ -71,20 +72,21 @@ def recompile(module: Any) -> None:
 
 
 def spell_devices(module: Any) -> None:
-    """Gives each draw that names a device the stand-in for that spelling."""
+    """Gives each call that names the GPU the stand-in for that spelling."""
     nodes = nodes_of(module)
     # A device that the program took from a tensor is that tensor's very object.
     values = (node.meta.get("example_value") for node in nodes)
     of_tensors = {id(getattr(it, "fake_device", None)) for it in values}
     for node in nodes:
         given = node.kwargs.get("device")
-        name = getattr(node.target, "__name__", "")
-        if given is None or not name.startswith(("rand", "normal")):
+        if not isinstance(given, int | str | torch.device):
             continue
         device = torch.device("cuda", given) if isinstance(given, int) else torch.device(given)
-        if device.type == "cuda" and virtual.is_plugged_in:
-            node.update_kwarg("device", UNNUMBERED if device.index is None else TRACED_GPU)
-        elif stands_for_gpu(device) and id(given) not in of_tensors:
+        draws = getattr(node.target, "__name__", "").startswith(("rand", "normal"))
+        if device.type == "cuda" and virtual.is_plugged_in and not device.index:
+            is_unnumbered = draws and device.index is None
+            node.update_kwarg("device", UNNUMBERED if is_unnumbered else TRACED_GPU)
+        elif draws and stands_for_gpu(device) and id(given) not in of_tensors:
             # Under `as_card`, a program that says "cpu" said "cuda".
             node.update_kwarg("device", UNNUMBERED)
     recompile(module)
@@ -126,8 +128,9 @@ def compile_as_the_card(compile: Any, module: Any, *args: Any, **kwargs: Any) ->
         if isinstance(node, torch.fx.Node) and is_gpus(node.meta.get("val"))
     ]
     draws_on_gpu = replace_draws(nodes_of(module))
-    recompile(module)
-    compiled = compile(module, *args, **kwargs)
+    with _draw_order.fixed(module.graph, is_gpus, kwargs.get("is_inference", False)):
+        recompile(module)
+        compiled = compile(module, *args, **kwargs)
     if not virtual.is_plugged_in:
         return compiled
     run = compiled.current_callable
@@ -159,7 +162,7 @@ def replace_draws(nodes: list[Any]) -> bool:
         node.args, node.kwargs = map_aggregate((node.args, node.kwargs), settled)
         value = node.meta.get("val")
         if node.target is prims.seeds and (is_gpus(value) or virtual.is_plugged_in):
-            node.target, node.args = _fused.seeds, (*node.args, is_gpus(value))
+            node.target, node.args = _fused.seeds, (*node.args, is_gpus(value), None)
         elif node.target in (prims.random, prims.randint) and is_gpus(value):
             require_known_numbers()
             node.target = _fused.random if node.target is prims.random else _fused.randint
@@ -168,11 +171,8 @@ def replace_draws(nodes: list[Any]) -> bool:
                 "a compiled checkpoint around attention with dropout, or around a sampler",
                 "compile the function that the checkpoint calls, and not its caller",
             )
-        elif torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()):
-            if node.target.namespace != "prims" and "attention" not in node.name or (
-                node.target is _fused.attention_mask
-            ):
-                sides.add(is_gpus(value))
+        elif _draw_order.moves_generator(node):
+            sides.add(is_gpus(value))
     if len(sides) > 1:
         raise refusal(
             "a compiled graph with eager samplers for both the CPU and the GPU",

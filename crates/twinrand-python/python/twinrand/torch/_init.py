@@ -1,13 +1,14 @@
 """`nn.init.trunc_normal_`, whose arithmetic rounds differently on a CPU."""
 
 from contextlib import AbstractContextManager
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from . import _dtensor
 from ._card import draw, flat
-from ._compat import INSTALLED, untraced
+from ._compat import INSTALLED, skipped, untraced
 from ._patch import patched
 from ._scope import current_card, draws_for_gpu, draws_for_host
 
@@ -46,4 +47,11 @@ def patched_init() -> AbstractContextManager[None]:
         return original(tensor, *arguments, generator=generator)
 
     ours = untraced(torch.no_grad()(trunc_normal_))
-    return patched(torch.nn.init, "_no_grad_trunc_normal_", ours)
+
+    def unless_compiling(*args: Any, **kwargs: Any) -> Any:
+        # On the card it would be part of the graph, with the graph's own numbers.
+        return (original if torch.compiler.is_compiling() else ours)(*args, **kwargs)
+
+    # Inductor's numbers are followed from 2.9 on.
+    either = skipped(unless_compiling) if INSTALLED >= (2, 9) else ours
+    return patched(torch.nn.init, "_no_grad_trunc_normal_", either)

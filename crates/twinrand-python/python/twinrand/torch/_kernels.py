@@ -16,6 +16,7 @@ from .._native import dropout_width
 from .._parameters import require_rates
 from ._card import draw, part
 from ._places import is_on_real_gpu
+from ._refusals import refusal
 from ._scope import draws_for_host, is_called_from, required_card
 
 Kernel = Callable[..., Any]
@@ -23,6 +24,7 @@ Kernel = Callable[..., Any]
 INT64_RANGE = -(2**63), 2**63 - 1
 # The threads of a block of PyTorch's fills.
 BLOCK = 256
+FUSED = f"{__package__}._fused"
 
 # They came with PyTorch 2.3.
 UINT16 = getattr(torch, "uint16", None)
@@ -62,10 +64,17 @@ def random_from(
         return draw("random", self, low, generator=generator)
     if self.dtype == UINT16:
         return random_uint16(self, low, high, generator)
-    if (low, high) == INT64_RANGE and is_on_real_gpu(self) and self.numel() <= BLOCK:
-        # Such as a compiled graph's seeds. Every card and release has the same, and only
-        # PyTorch's own kernel can be captured in a CUDA graph.
-        return NotImplemented
+    if (low, high) == INT64_RANGE:
+        # A compiled graph's seeds. Every card and release has the same, and only PyTorch's
+        # own kernel can be captured in a CUDA graph.
+        if is_on_real_gpu(self) and self.numel() <= BLOCK and not torch.version.hip:
+            return NotImplemented
+        is_inductors = is_called_from("torch._inductor") and not is_on_real_gpu(self)
+        if is_inductors and not (required_card().is_machine or is_called_from(FUSED)):
+            raise refusal(
+                "the numbers of code that Inductor has made without twinrand",
+                "set torch._inductor.config.fallback_random = True",
+            )
     return draw("randint", self, low, high, generator=generator)
 
 
@@ -270,5 +279,5 @@ KERNELS: dict[str, Kernel] = {
     "rrelu_with_noise.out": rrelu,
     "rrelu_with_noise_": functools.partial(rrelu, in_place=True),
 }
-# PyTorch's CPU kernels for the rest are made of these, and of exact arithmetic.
-HOST_KERNELS = {it for it in KERNELS if not it.startswith(("normal.", "native_dropout"))}
+# A CPU's `native_dropout` is made of `bernoulli_`.
+HOST_KERNELS = KERNELS.keys() - {"native_dropout"}

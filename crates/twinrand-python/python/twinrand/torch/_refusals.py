@@ -8,10 +8,14 @@ import torch
 from ._places import is_on_real_gpu
 
 
-def refusal(what: str, change: str = "", *, way_round: str = "") -> NotImplementedError:
+class Refusal(NotImplementedError):
+    """What twinrand cannot follow."""
+
+
+def refusal(what: str, change: str = "", *, way_round: str = "") -> Refusal:
     """A `change` gives other numbers, so the run on the card needs it too."""
     way_round = way_round or f"Both here and on the card, {change}."
-    return NotImplementedError(f"twinrand cannot reproduce {what}. {way_round}")
+    return Refusal(f"twinrand cannot reproduce {what}. {way_round}")
 
 
 def guard(op: Any) -> Callable[..., Any]:
@@ -29,7 +33,6 @@ def guard(op: Any) -> Callable[..., Any]:
     def kernel(*args: Any, **kwargs: object) -> Any:
         given = defaults | dict(zip(names, args)) | kwargs
         p = given.get("dropout_p", given.get("dropout"))
-        # No card draws otherwise in a kernel of attention.
         is_any_cards = "attention" in name and is_on_real_gpu(args[0])
         if p == 0 or not given.get("train", True) or (is_any_cards and not torch.version.hip):
             return NotImplemented

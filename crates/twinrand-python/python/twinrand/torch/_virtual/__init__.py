@@ -30,7 +30,7 @@ def plugged_in() -> Iterator[None]:
         creation.on_either_side(),
         storage.saved_with_marks(),
         autocast.of_the_gpu(),
-        composites.moving(),
+        composites.as_on_gpu(),
         threads.joining(),
     ):
         yield

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.utils._device import DeviceContext
 
-from .._compat import untraced
+from .._compat import skipped, untraced
 from .._patch import all_patched, patched
 from .._places import CPU, GPU, PINNED, is_tracing, set_mark, virtual
 from .devices import is_marked, named, names_gpu, placed, traced
@@ -53,8 +53,14 @@ class Creator:
         functools.update_wrapper(self, original)
         self._original = original
 
+    @skipped
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return create(self._original, args, kwargs)
+        if not torch.compiler.is_dynamo_compiling():
+            return create(self._original, args, kwargs)
+        # A break in the graph would change the seeds of its draws.
+        device = kwargs.pop("device", None)
+        result = self._original(*args, **kwargs)
+        return result if device is None else result.to(device)
 
     def __eq__(self, other: object) -> bool:
         return other is self or other is self._original

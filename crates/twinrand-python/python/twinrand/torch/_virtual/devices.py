@@ -52,5 +52,8 @@ def traced(tensor: Tensor, device: Any) -> Tensor:
     device = TRACED_GPU if names_gpu(device) else device
     if real_device(tensor) == device:
         return tensor
+    if isinstance(tensor.numel(), int) and tensor.numel() <= 1 and device == TRACED_GPU:
+        # The compiler would copy so small a constant for real, which loses the number.
+        return torch.empty(tensor.shape, dtype=tensor.dtype, device=device).copy_(tensor)
     # To the dispatch mode, only `pin_memory` shows that the device was meant.
     return torch.ops.aten._to_copy(tensor, device=device, pin_memory=False)

@@ -1,7 +1,6 @@
 """The dispatch mode that passes marks from an operator's inputs to its outputs."""
 
 import functools
-import re
 import sys
 from types import FrameType
 from typing import Any
@@ -16,11 +15,10 @@ from .._fused import inside_gpu
 from .._places import CPU, ON_GPU, ON_HOST, PINNED, Mark, is_tracing, mark_of, set_mark, thread, virtual
 from .._position import virtual_positions
 from .._refusals import refusal
-from . import layouts, mixing
+from . import halves, layouts, mixing
 from .devices import names_gpu
 
 aten = torch.ops.aten
-HALVES = torch.float16, torch.bfloat16, torch.complex32
 
 
 class Facts:
@@ -152,7 +150,7 @@ def run(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
         with inside_gpu(mark.is_gpu):
             result = op(*args, **kwargs)
     elif mark.is_gpu:
-        result = layouts.as_on_gpu(op, args, in_any_type(op, facts, args, kwargs, tensors))
+        result = layouts.as_on_gpu(op, args, halves.in_any_type(op, args, kwargs))
     else:
         result = op(*args, **kwargs)
 
@@ -211,26 +209,3 @@ def one_by_one(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
     return results if op._schema.returns else None
 
 
-def in_any_type(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any], tensors: Any) -> Any:
-    """A GPU has 16-bit forms of some operators that a CPU has only in 32 bits."""
-    try:
-        return op(*args, **kwargs)
-    except RuntimeError as error:
-        half = next((it.dtype for it in tensors if it.dtype in HALVES), None)
-        if not (half and facts.is_fresh and re.search("(implemented for|dtype) '?(Complex)?(Half|BFloat16)", str(error))):
-            raise
-    wide = torch.utils._pytree.tree_map_only(Tensor, widened, (args, kwargs))
-    return torch.utils._pytree.tree_map_only(
-        Tensor, functools.partial(narrowed, half), op(*wide[0], **wide[1])
-    )
-
-
-def widened(tensor: Tensor) -> Tensor:
-    is_half = tensor.dtype in HALVES
-    return tensor.to(torch.promote_types(tensor.dtype, torch.float32)) if is_half else tensor
-
-
-def narrowed(half: torch.dtype, tensor: Tensor) -> Tensor:
-    if tensor.dtype == torch.complex64:
-        return tensor.to(torch.complex32)
-    return tensor.to(half.to_real()) if tensor.dtype == torch.float32 else tensor

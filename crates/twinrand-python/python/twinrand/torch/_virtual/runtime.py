@@ -162,6 +162,7 @@ def answering() -> Iterator[None]:
         all_patched(torch.cuda, **MODULE),
         patched(torch.cuda.graphs, "_cuda_isCurrentStreamCapturing", lambda: False),
         patched(torch.cuda.nvtx, "_nvtx", types.SimpleNamespace(**dict.fromkeys(MARKERS, nothing))),
+        patched(torch.nn.parallel._functions, "_get_stream", Stream),
         # Lest an RNN ask cuDNN for a layout of its weights.
         patched(torch.nn.RNNBase, "flatten_parameters", nothing),
     ):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .._compat import untraced
 from .._patch import all_patched
-from .._places import CPU, GPU, ON_GPU, PINNED, is_tracing, mark_of, real_device, set_mark
+from .._places import CPU, GPU, ON_GPU, PINNED, TRACED_GPU, is_tracing, mark_of, real_device, set_mark
 from .devices import is_marked, moved, named, names_gpu, placed, require_ordinal, traced
 
 Base = torch._C.TensorBase
@@ -52,7 +52,10 @@ def to(self: Tensor, *args: Any, **kwargs: Any) -> Any:
         result = Base.to(self, staying, *args[1:], **kwargs)
     else:
         result = Base.to(self, *args, **kwargs | {"device": staying})
-    return traced(result, target) if is_tracing() else moved(self, result, names_gpu(target))
+    if is_tracing():
+        return traced(result, target)
+    # The compiler works out constants for real, and those take no marks.
+    return result if target == TRACED_GPU else moved(self, result, names_gpu(target))
 
 
 def cuda(self: Tensor, device: Any = None, non_blocking: bool = False, **layout: Any) -> Any:
@@ -121,10 +124,11 @@ def refuse_interface(self: Tensor) -> None:
     raise AttributeError("a tensor on the virtual GPU has no CUDA array interface")
 
 
-def make_wrapper_subclass(*args: Any, device: Any = None, **kwargs: Any) -> Any:
+def make_wrapper_subclass(*args: Any, **kwargs: Any) -> Any:
     """Autograd would end the process if it met a wrapper on a GPU that has no driver."""
+    device = kwargs.get("device")
     is_gpu = device is not None and named(device).type == "cuda"
-    wrapper = make_wrapper(*args, device=CPU if is_gpu else device, **kwargs)
+    wrapper = make_wrapper(*args, **kwargs | ({"device": CPU} if is_gpu else {}))
     if is_gpu:
         require_ordinal(named(device).index or 0)
         set_mark(wrapper, ON_GPU)

@@ -1,0 +1,127 @@
+"""Our fused draws beside the GPU's own kernels, over 10^8 values each, and as another card."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from programs import applications, fused
+from torch import nn
+
+from twinrand.torch import _card, _fused, as_card, emulate
+
+pytestmark = pytest.mark.skipif(
+    not torch.cuda.is_available() or torch.cuda.get_device_capability() != (9, 0),
+    reason="there is no Hopper GPU",
+)
+
+DEVICES = "cuda", "cpu"
+
+
+def own_card():
+    return as_card(torch.cuda.get_device_name())
+
+
+def start_at(seed, skipped, device):
+    """Both kinds of generator reach one offset by the same draws."""
+    torch.manual_seed(seed)
+    for _ in range(skipped):
+        torch.rand(1, device=device)
+
+
+@pytest.mark.parametrize("name", ["flash", "efficient", "cudnn"])
+def test_attentions_masks(name):
+    rng, values = random.Random(name), 0
+    while values < 10**8:
+        shape = rng.randint(1, 9), rng.randint(1, 12), rng.randint(2, 1500), rng.randint(2, 700)
+        seed, skipped, p = rng.getrandbits(64), rng.randrange(9), rng.uniform(0.001, 0.95)
+        start_at(seed, skipped, "cuda")
+        backend = getattr(fused, name.upper())
+        expected = fused.kept("cuda", shape, p, torch.bfloat16, backend, 128)
+        following = torch.rand(2, device="cuda")
+        for device in DEVICES:
+            with own_card():
+                start_at(seed, skipped, device)
+                weights = torch.empty(shape, device=device)
+                found = _fused.attention_mask(weights, name, p, None)
+                assert torch.equal(torch.rand(2, device=device).cuda(), following)
+            assert torch.equal(found.cuda(), expected), (shape, p, device)
+        values += expected.numel()
+
+
+@pytest.mark.parametrize("name", ["rand", "randn", "randint"])
+def test_compiled_numbers(name):
+    count = 10**7 + 19
+    for seed in range(10):
+        bounds = (-(3**seed), 97**seed) if name == "randint" else ()
+        if bounds or not seed:
+            torch.compiler.reset()
+            draw = torch.compile(getattr(torch, name), dynamic=False)
+        torch.manual_seed(seed)
+        expected = draw(*bounds, (count,), device="cuda")
+        torch.manual_seed(seed)
+        key = torch.randint(-(2**63), 2**63 - 1, (1,), device="cuda").item()
+        for device in DEVICES:
+            found = torch.empty_like(expected, device=device)
+            with own_card():
+                _card.draw(f"compiled_{name}", found, key, *bounds)
+            assert torch.equal(found.cuda().view(torch.int32), expected.view(torch.int32))
+
+
+def test_recurrent_masks():
+    rng = random.Random(0)
+    calls = [(rng.randint(9, 99), rng.randint(999, 4999), rng.random()) for _ in range(16)]
+
+    def masks(device):
+        torch.manual_seed(rng.getrandbits(64))
+        stacks = (fused.transparent(device, nn.RNN, 64, 2, p) for *_, p in calls)
+        inputs = (torch.ones(*shape, 64, device=device) for *shape, _ in calls)
+        return [(stack(x)[0] > 0.01).cuda() for stack, x in zip(stacks, inputs)]
+
+    state = rng.getstate()
+    expected = masks("cuda")
+    assert sum(it.numel() for it in expected) > 10**8
+    for device in DEVICES:
+        rng.setstate(state)
+        assert all(map(torch.equal, own_card()(masks)(device), expected))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("card", ["a100"])
+@pytest.mark.parametrize("name", applications.CASES)
+def test_another_card_is_the_same_on_the_virtual_gpu(name, card, tmp_path):
+    record = "-m", "programs.record", "applications", tmp_path / "virtual.json", name
+    virtual = subprocess.Popen(
+        [sys.executable, "-m", "twinrand", "--card", card, *record],
+        cwd=Path(__file__).parent,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+    )
+    with emulate(card):
+        found = json.loads(json.dumps(applications.outcome(name)))
+    assert virtual.wait() == 0
+    expected = json.loads((tmp_path / "virtual.json").read_text())[name]
+    tolerance = 3e-3 if "bf16" in name else 2e-5
+    assert found.pop("close") == pytest.approx(expected.pop("close"), abs=tolerance)
+    assert found == expected
+
+
+@pytest.mark.parametrize("card", ["h100-sxm", "t4"])
+def test_a_trace_of_the_gpu_is_that_of_the_virtual_one(card, tmp_path):
+    names = "spellings", "draws_inside_functions", "rnns_of_each_type", "checkpoints"
+    names += "attention_by_priority", "compiled_for_both_devices", "loaders"
+    program = "-m", "programs.record", "idioms", tmp_path / "outcomes.json", *names
+
+    def run(*arguments, **environment):
+        command = [sys.executable, "-m", "twinrand", *arguments]
+        folder, environment = Path(__file__).parent, os.environ | environment
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+
+    plain, virtual = tmp_path / "plain", tmp_path / "virtual"
+    assert run("--trace", plain, *program).returncode == 0
+    run("--card", card, "--trace", virtual, *program, CUDA_VISIBLE_DEVICES="")
+    report = run("--diff", plain, virtual).stdout
+    assert "have the same" in report if card == "h100-sxm" else "the card" in report, report
