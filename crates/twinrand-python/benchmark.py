@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 import twinrand.torch
 
@@ -97,7 +98,9 @@ def print_steps() -> None:
         our_times: list[float] = []
         # The two take turns, so that a drift of the clocks reaches both.
         for _ in range(3):
-            plain_times += [plain(shape) for _ in range(steps + 1)][1:]
+            # The kernel that an A100 takes. Hopper's own choice is cuDNN's.
+            with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
+                plain_times += [plain(shape) for _ in range(steps + 1)][1:]
             with emulate:
                 our_times += [ours(shape) for _ in range(steps + 1)][1:]
         before, after = map(statistics.median, (plain_times, our_times))
@@ -119,7 +122,9 @@ def print_start() -> None:
                 subprocess.run([sys.executable, *runner, script], check=True)
                 own.append(time.perf_counter() - start)
     plain, ours = map(statistics.median, times)
-    print(f"\nA program that draws once takes {plain:.2f} s, and {ours:.2f} s under the runner.")
+    print(
+        f"\nA program that draws once takes {plain:.2f} s, and {ours:.2f} s under the runner."
+    )
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ mod dgl;
 mod differential;
 mod exhaustion;
 mod fog;
+mod fused;
 mod grid_model;
 mod host_api;
 mod hostile;
@@ -49,6 +50,7 @@ fn main() -> std::process::ExitCode {
     differential::register(&mut suite);
     exhaustion::register(&mut suite);
     fog::register(&mut suite);
+    fused::register(&mut suite);
     host_api::register(&mut suite);
     hostile::register(&mut suite);
     lanes::register(&mut suite);

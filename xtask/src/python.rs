@@ -47,12 +47,10 @@ pub fn check(sh: &Shell) -> Result<()> {
     )
     .run()?;
 
-    let requirements = format!("{CRATE}/tests/requirements.txt");
-    cmd!(
-        sh,
-        "{PYTHON} -m pip install --quiet --no-compile -r {requirements}"
-    )
-    .run()?;
+    let pip = || cmd!(sh, "{PYTHON} -m pip install --quiet --no-compile -r");
+    pip().arg(format!("{CRATE}/tests/requirements.txt")).run()?;
+    let on_torch = format!("{CRATE}/tests/requirements-on-torch.txt");
+    pip().args([&on_torch, "--no-deps"]).run()?;
     let torch = wheel::install(sh, wheel::TESTED)?;
     // Without its bytecode, each of the tests' processes would compile PyTorch again.
     Ok(cmd!(sh, "{PYTHON} -m pytest --quiet")

@@ -2,10 +2,12 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import torch
@@ -70,11 +72,23 @@ def test_as_card_inside_refuses_to_draw_on_both_sides():
 
 @virtual
 def test_pytorch_is_as_it_was_afterwards():
-    owners = torch, torch._C, torch.cuda, torch.Tensor, torch.UntypedStorage, threading.Thread
+    owners = (
+        torch,
+        torch._C,
+        torch.cuda,
+        torch.Tensor,
+        torch.UntypedStorage,
+        threading.Thread,
+    )
 
     def snapshot():
-        keys = torch._C._dispatch_tls_local_include_set(), torch._C._len_torch_dispatch_stack()
-        functions = [{k: id(v) for k, v in vars(it).items() if callable(v)} for it in owners]
+        keys = (
+            torch._C._dispatch_tls_local_include_set(),
+            torch._C._len_torch_dispatch_stack(),
+        )
+        functions = [
+            {k: id(v) for k, v in vars(it).items() if callable(v)} for it in owners
+        ]
         return functions, dict(os.environ), str(keys), [*sys.meta_path]
 
     emulate("t4")(randn)()
@@ -140,10 +154,18 @@ def test_the_host_has_the_named_release(release):
     def draws():
         torch.manual_seed(3)
         empty = torch.empty(999)
-        return empty.clone().bernoulli_(0.3), empty.clone().exponential_(), torch.randn(999)
+        return (
+            empty.clone().bernoulli_(0.3),
+            empty.clone().exponential_(),
+            torch.randn(999),
+        )
 
     rng = TorchCpu(3, release=release)
-    expected = rng.bernoulli(0.3, 999, "float32"), rng.exponential(size=999), rng.normal(size=999)
+    expected = (
+        rng.bernoulli(0.3, 999, "float32"),
+        rng.exponential(size=999),
+        rng.normal(size=999),
+    )
     found = emulate("a100", release)(draws)()
     assert [it.numpy().tobytes() for it in found] == [it.tobytes() for it in expected]
     assert not all(map(torch.equal, found, draws()))
@@ -153,7 +175,10 @@ def test_the_hosts_trunc_normal_has_the_named_release():
     with emulate("a100", "2.16"):
         torch.manual_seed(3)
         found = nn.init.trunc_normal_(torch.empty(999))
-    assert found.numpy().tobytes() == TorchCpu(3, release="2.16").trunc_normal(size=999).tobytes()
+    assert (
+        found.numpy().tobytes()
+        == TorchCpu(3, release="2.16").trunc_normal(size=999).tobytes()
+    )
 
 
 def test_a_child_process_is_on_the_machine_too():
@@ -207,7 +232,9 @@ def test_attention_has_its_values_and_gradients():
     for device, p in ("cpu", 0), ("cuda", 1e-12):
         with emulate("a100"):
             torch.manual_seed(1)
-            q, k, v = (torch.randn(2, 3, n, 8).to(device).requires_grad_() for n in (5, 7, 7))
+            q, k, v = (
+                torch.randn(2, 3, n, 8).to(device).requires_grad_() for n in (5, 7, 7)
+            )
             out = F.scaled_dot_product_attention(q, k, v, mask.to(device), p, scale=0.3)
             out.square().sum().backward()
             results.append([it.cpu() for it in (out, q.grad, k.grad, v.grad)])
@@ -232,7 +259,9 @@ def unordered(q):
 
 
 def checkpointed(q):
-    return checkpoint(F.scaled_dot_product_attention, q, q, q, None, 0.5, use_reentrant=False)
+    return checkpoint(
+        F.scaled_dot_product_attention, q, q, q, None, 0.5, use_reentrant=False
+    )
 
 
 @virtual
@@ -262,7 +291,9 @@ def test_a_thread_that_is_older_than_the_block_cannot_draw():
 
 @virtual
 def test_draws_whose_device_cannot_be_seen_are_refused():
-    unit = torch.jit.CompilationUnit("def f(x):\n  return torch.rand(2, dtype=x.dtype, device=x.device)\n")
+    unit = torch.jit.CompilationUnit(
+        "def f(x):\n  return torch.rand(2, dtype=x.dtype, device=x.device)\n"
+    )
 
     @torch.library.custom_op("tests::noise", mutates_args=(), device_types="cpu")
     def noise(x: torch.Tensor) -> torch.Tensor:
@@ -287,3 +318,23 @@ def test_an_old_constructor_is_the_hosts_beside_the_gpus_work():
         assert weight.is_cpu and weight.tolist() == TorchCpu(3).uniform(size=2).tolist()
         with pytest.raises(RuntimeError, match="same device"):
             torch.FloatTensor(2) + x
+
+
+def test_autocasts_rules_are_those_of_pytorchs_header():
+    header = Path(torch.__file__).with_name("include") / "ATen/autocast_mode.h"
+    lists = dict(
+        re.findall(r"#define AT_FORALL_(\w+)\(_\)((?:.*\\\n)+.*)", header.read_text())
+    )
+    ours = "lower", "f32", "f32 unless named", "widest"
+    theirs = "LOWER_PRECISION_FP", "FP32", "FP32_SET_OPT_DTYPE", "PROMOTE"
+    for rule, title in zip(ours, theirs):
+        names = re.findall(r"_\((\w+)", lists[title])
+        assert {_virtual.autocast.RULES.get(it) for it in names} == {rule}
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).parents[3] / "docs/emulate.md").read_text()
+    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    names = {}
+    exec(example, names)  # noqa: S102
+    assert names["model"][0].weight.grad.any()

@@ -37,8 +37,17 @@ def start_at(seed, skipped, device):
 def test_attentions_masks(name):
     rng, values = random.Random(name), 0
     while values < 10**8:
-        shape = rng.randint(1, 9), rng.randint(1, 12), rng.randint(2, 1500), rng.randint(2, 700)
-        seed, skipped, p = rng.getrandbits(64), rng.randrange(9), rng.uniform(0.001, 0.95)
+        shape = (
+            rng.randint(1, 9),
+            rng.randint(1, 12),
+            rng.randint(2, 1500),
+            rng.randint(2, 700),
+        )
+        seed, skipped, p = (
+            rng.getrandbits(64),
+            rng.randrange(9),
+            rng.uniform(0.001, 0.95),
+        )
         start_at(seed, skipped, "cuda")
         backend = getattr(fused, name.upper())
         expected = fused.kept("cuda", shape, p, torch.bfloat16, backend, 128)
@@ -69,12 +78,16 @@ def test_compiled_numbers(name):
             found = torch.empty_like(expected, device=device)
             with own_card():
                 _card.draw(f"compiled_{name}", found, key, *bounds)
-            assert torch.equal(found.cuda().view(torch.int32), expected.view(torch.int32))
+            assert torch.equal(
+                found.cuda().view(torch.int32), expected.view(torch.int32)
+            )
 
 
 def test_recurrent_masks():
     rng = random.Random(0)
-    calls = [(rng.randint(9, 99), rng.randint(999, 4999), rng.random()) for _ in range(16)]
+    calls = [
+        (rng.randint(9, 99), rng.randint(999, 4999), rng.random()) for _ in range(16)
+    ]
 
     def masks(device):
         torch.manual_seed(rng.getrandbits(64))
@@ -118,10 +131,19 @@ def test_a_trace_of_the_gpu_is_that_of_the_virtual_one(card, tmp_path):
     def run(*arguments, **environment):
         command = [sys.executable, "-m", "twinrand", *arguments]
         folder, environment = Path(__file__).parent, os.environ | environment
-        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            command,
+            cwd=folder,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
 
     plain, virtual = tmp_path / "plain", tmp_path / "virtual"
     assert run("--trace", plain, *program).returncode == 0
     run("--card", card, "--trace", virtual, *program, CUDA_VISIBLE_DEVICES="")
     report = run("--diff", plain, virtual).stdout
-    assert "have the same" in report if card == "h100-sxm" else "the card" in report, report
+    assert "have the same" in report if card == "h100-sxm" else "the card" in report, (
+        report
+    )

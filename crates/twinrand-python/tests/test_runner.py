@@ -34,7 +34,9 @@ def run(tmp_path):
 
 @pytest.mark.parametrize("program", [["program.py"], ["-m", "program"]])
 def test_a_program_has_its_arguments_and_its_status(run, program):
-    script = "import sys; print(__name__, sys.argv[1:], 'numpy' in sys.modules); sys.exit(7)"
+    script = (
+        "import sys; print(__name__, sys.argv[1:], 'numpy' in sys.modules); sys.exit(7)"
+    )
     arguments = ["--card", "x y", "-m", "--", "-h"]
     done = run("twinrand", "--card", "t4", *program, *arguments, script=script)
     assert (done.returncode, done.stdout) == (7, f"__main__ {arguments} False\n")
@@ -101,7 +103,9 @@ torch.randn({LONG}, device="cuda")
 """
     for card in "t4", "a100":
         run("twinrand", "--card", card, "--trace", card, "program.py", script=script)
-    draws = [Draw(**json.loads(it)) for it in (tmp_path / "t4").read_text().splitlines()]
+    draws = [
+        Draw(**json.loads(it)) for it in (tmp_path / "t4").read_text().splitlines()
+    ]
     assert [(it.device, it.operator, it.shape, it.dtype, it.place) for it in draws] == [
         ("cpu", "multinomial", [3, 2], "int64", "program.py:3"),
         ("cuda:0", "native_dropout", [1, 2, 8, 8], "bool", "program.py:4"),
@@ -124,11 +128,27 @@ print(torch.randn(3).tolist(), [it.tolist() for it in loader], torch.cuda.is_ava
     traced = run("twinrand", "--trace", "trace", "program.py", script=script)
     assert traced.stdout == run("program", script=script).stdout != ""
     lines = (tmp_path / "trace").read_text().splitlines()
-    assert [json.loads(it)["process"] for it in lines] == ["main", "main", "main/Process-1"]
+    assert [json.loads(it)["process"] for it in lines] == [
+        "main",
+        "main",
+        "main/Process-1",
+    ]
 
 
 def draw(line, **changes):
-    usual = Draw("main", "cuda:0", "normal", [line], "float32", 1, 4 * line, "ab", f"a.py:{line}", "t4", "2.11")
+    usual = Draw(
+        "main",
+        "cuda:0",
+        "normal",
+        [line],
+        "float32",
+        1,
+        4 * line,
+        "ab",
+        f"a.py:{line}",
+        "t4",
+        "2.11",
+    )
     return usual._replace(**changes)
 
 
@@ -139,7 +159,10 @@ def draw(line, **changes):
         ([draw(1), draw(2, shape=[9]), draw(3)], "a shape, [2] against [9]"),
         ([draw(1), draw(2, dtype="half"), draw(3)], "a type"),
         ([draw(1), draw(2, device="cpu"), draw(3)], "the device"),
-        ([draw(1), draw(2, hash="cd", card="a100"), draw(3)], "the card, t4 against a100"),
+        (
+            [draw(1), draw(2, hash="cd", card="a100"), draw(3)],
+            "the card, t4 against a100",
+        ),
         ([draw(1), draw(2, hash="cd", release="2.4"), draw(3)], "PyTorch's release"),
         ([draw(1), draw(2, hash="cd"), draw(3)], "the operator's parameters"),
         ([draw(1), draw(2, position=0), draw(3)], "a state that was set"),
@@ -151,13 +174,17 @@ def draw(line, **changes):
 )
 def test_the_likely_cause(tmp_path, second, cause):
     for name, draws in ("a", [draw(1), draw(2), draw(3)]), ("b", second):
-        (tmp_path / name).write_text("".join(f"{json.dumps(it._asdict())}\n" for it in draws))
+        (tmp_path / name).write_text(
+            "".join(f"{json.dumps(it._asdict())}\n" for it in draws)
+        )
     is_same, report = compare(tmp_path / "a", tmp_path / "b")
     assert not is_same and "draw 2 of" in report and f"Likely cause: {cause}" in report
 
 
 def test_pytest_runs_a_suite_on_the_card(run, tmp_path):
-    (tmp_path / "conftest.py").write_text("import torch; assert torch.cuda.is_available()")
+    (tmp_path / "conftest.py").write_text(
+        "import torch; assert torch.cuda.is_available()"
+    )
     script = f"import torch\ndef test(): assert ({LAST}) == {EXPECTED}"
     done = run("pytest", "--twinrand-card", "t4", "program.py", script=script)
     assert "1 passed" in done.stdout, done.stdout + done.stderr

@@ -25,7 +25,9 @@ def parser() -> argparse.ArgumentParser:
     )
     option = parser.add_argument
     option("--card", metavar="NAME", help="the card, such as a100 or 'RTX 4090'")
-    option("--release", metavar="VERSION", help="its PyTorch (default: the installed one)")
+    option(
+        "--release", metavar="VERSION", help="its PyTorch (default: the installed one)"
+    )
     option("--trace", metavar="FILE", help="write a line for each draw")
     option("--diff", nargs=2, metavar=("A", "B"), help="show where two traces part")
     option("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
@@ -57,7 +59,9 @@ def start_trace(path: str) -> None:
     if os.path.isfile(path):
         with open(path, "rb") as file:
             if file.read(12) not in (b"", b'{"process": '):
-                raise ValueError(f"{path} exists and is not a trace, so it is left alone")
+                raise ValueError(
+                    f"{path} exists and is not a trace, so it is left alone"
+                )
     open(path, "wb").close()
 
 
@@ -65,7 +69,9 @@ def become(program: list[str], run: Run) -> NoReturn:
     """Python itself runs the program, so its status, signals and tracebacks are its own."""
     flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
     if {"-E", "-I", "-S"} & {*flags}:
-        raise ValueError("Python's -E, -I and -S would keep twinrand out of the program")
+        raise ValueError(
+            "Python's -E, -I and -S would keep twinrand out of the program"
+        )
     # That list lacks -u, without which a killed program's output is lost.
     unbuffered = ["-u"] if getattr(sys.stdout, "write_through", False) else []
     command = [sys.executable, *flags, *unbuffered, *program]

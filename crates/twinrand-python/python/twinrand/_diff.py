@@ -93,10 +93,14 @@ def cause(first: list[Draw], second: list[Draw], at: int) -> str:
     is_one_call = (a.operator, a.place) == (b.operator, b.place)
     if is_one_call and a.call[0] != b.call[0]:
         return f"the device, {a.device} against {b.device}"
-    if (a.call, a.place) != (b.call, b.place) and (extra := extra_draws(first, second, at)):
+    if (a.call, a.place) != (b.call, b.place) and (
+        extra := extra_draws(first, second, at)
+    ):
         return extra
     if a.operator != b.operator:
-        is_kernel = a.operator.endswith("_attention") or b.operator.endswith("_attention")
+        is_kernel = a.operator.endswith("_attention") or b.operator.endswith(
+            "_attention"
+        )
         chooser = is_kernel and a.place == b.place and machines(a, b)
         return chooser or f"another operator, {a.operator} against {b.operator}"
     if a.shape != b.shape:

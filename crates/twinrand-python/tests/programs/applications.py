@@ -198,7 +198,9 @@ def lightning_autoencoder():
     class Autoencoder(lightning.LightningModule):
         def __init__(self):
             super().__init__()
-            self.encode = nn.Sequential(nn.Linear(32, 64), nn.Dropout(), nn.Linear(64, 8))
+            self.encode = nn.Sequential(
+                nn.Linear(32, 64), nn.Dropout(), nn.Linear(64, 8)
+            )
             self.decode = nn.Linear(8, 32)
 
         def training_step(self, batch, _):
@@ -261,7 +263,9 @@ def lstm():
 def transformer(layers):
     layer = nn.TransformerEncoderLayer(32, 2, 64, 0.3, "gelu", batch_first=True)
     encoder = nn.TransformerEncoder(layer, layers)
-    return nn.Sequential(nn.Embedding(50, 32), nn.Dropout(0.1), encoder, nn.Linear(32, 50))
+    return nn.Sequential(
+        nn.Embedding(50, 32), nn.Dropout(0.1), encoder, nn.Linear(32, 50)
+    )
 
 
 @case

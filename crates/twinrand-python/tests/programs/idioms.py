@@ -360,7 +360,12 @@ def generators():
     own.manual_seed(-5)
     values = torch.randn(9, device="cuda", generator=own)
     twin = torch.Generator(device="cuda:0").set_state(own.get_state())
-    others = twin, copy.deepcopy(own), pickle.loads(pickle.dumps(own)), own.clone_state()
+    others = (
+        twin,
+        copy.deepcopy(own),
+        pickle.loads(pickle.dumps(own)),
+        own.clone_state(),
+    )
     return [
         *first,
         values,
@@ -385,7 +390,12 @@ def seeding():
     torch.rand(2, device="cuda")
     torch.cuda.set_rng_state_all(states)
     default = torch.cuda.default_generators[0]
-    return *first, forked, torch.rand(2, device="cuda", generator=default), default.device
+    return (
+        *first,
+        forked,
+        torch.rand(2, device="cuda", generator=default),
+        default.device,
+    )
 
 
 @case
@@ -482,7 +492,9 @@ def inference_mode():
             F.dropout(x),
             torch.rand(2, device="cuda"),
             torch.tensor([1], device="cuda"),
-            *drawn(x.cpu(), x.half(), x.reshape(3, 3).T.contiguous(), F.one_hot(x.long())),
+            *drawn(
+                x.cpu(), x.half(), x.reshape(3, 3).T.contiguous(), F.one_hot(x.long())
+            ),
             *drawn(F.linear(x, gpu(2, 9)), x.type_as(x.long()), torch.zeros_like(x)),
         )
 
@@ -574,7 +586,12 @@ def autocast_of_the_cpu():
 @case
 def autocast_of_layers():
     x = gpu(3, 2, 8)
-    layers = nn.LSTM(8, 8), nn.GRU(8, 8), nn.RNN(8, 8), nn.TransformerEncoderLayer(8, 2, 8, 0)
+    layers = (
+        nn.LSTM(8, 8),
+        nn.GRU(8, 8),
+        nn.RNN(8, 8),
+        nn.TransformerEncoderLayer(8, 2, 8, 0),
+    )
     with torch.autocast("cuda", BF16):
         outputs = [layer.cuda()(x) for layer in layers]
         cell = nn.LSTMCell(8, 8).cuda()(x[0])
@@ -612,7 +629,10 @@ def optimizers():
     found = []
     for options in {}, {"fused": True}, {"foreach": False}, {"capturable": True}:
         weights = [nn.Parameter(gpu(2)), nn.Parameter(gpu(3))]
-        optimizer, scaler = torch.optim.AdamW(weights, **options), torch.amp.GradScaler()
+        optimizer, scaler = (
+            torch.optim.AdamW(weights, **options),
+            torch.amp.GradScaler(),
+        )
         scaler.scale(torch.cat(weights).sum()).backward()
         scaler.step(optimizer)
         optimizer.load_state_dict(reloaded(optimizer.state_dict(), map_location="cpu"))
@@ -744,7 +764,12 @@ def compiled_for_both_devices():
     @torch.compile
     def f(x):
         noise = torch.rand(3, device=x.device) if x.is_cuda else torch.rand(3) * 2
-        return x * noise, torch.rand(2), x.cuda() + 1, torch.randperm(5, device=x.device)
+        return (
+            x * noise,
+            torch.rand(2),
+            x.cuda() + 1,
+            torch.randperm(5, device=x.device),
+        )
 
     torch.compiler.reset()
     return f(gpu(3)), f(cpu(3)), f(gpu(3))

@@ -17,7 +17,9 @@ def order(tensor):
 
 
 def laid_out(shape, outermost_first, **options):
-    return torch.empty_permuted(shape, outermost_first, device="cuda", **options).fill_(1)
+    return torch.empty_permuted(shape, outermost_first, device="cuda", **options).fill_(
+        1
+    )
 
 
 def last(layer):
@@ -109,7 +111,9 @@ def of_layers():
             if isinstance(layer, nn.Module):
                 layer.to("cuda", dtype)
             inputs = (laid_out(shape, it, dtype=dtype) for it in orders)
-            found[f"{name} {rank} {dtype}"] = " ".join(order_after(layer, it) for it in inputs)
+            found[f"{name} {rank} {dtype}"] = " ".join(
+                order_after(layer, it) for it in inputs
+            )
     return found
 
 
@@ -134,7 +138,9 @@ def of_mixed_types():
             if isinstance(layer, nn.Module):
                 layer.to("cuda", torch.float32 if is_mixed else dtype)
                 inputs = (laid_out(shape, it, dtype=dtype) for it in orders)
-                if not is_mixed or (name.startswith("batch") and dtype != torch.float64):
+                if not is_mixed or (
+                    name.startswith("batch") and dtype != torch.float64
+                ):
                     key = f"{name} {rank} {dtype} {is_mixed}"
                     found[key] = " ".join(order_after(layer, it) for it in inputs)
     return found
@@ -146,7 +152,9 @@ def of_rnns():
     for kind, first, both, p in itertools.product(kinds, flags, flags, [0, 0.5]):
         layer = kind(4, 4, 2, batch_first=first, bidirectional=both, dropout=p).cuda()
         outputs = []
-        for layout, train in itertools.product([(0, 1, 2), (1, 0, 2), (2, 1, 0)], flags):
+        for layout, train in itertools.product(
+            [(0, 1, 2), (1, 0, 2), (2, 1, 0)], flags
+        ):
             out, hidden = layer.train(train)(laid_out([3, 5, 4], layout))
             outputs += [out, hidden[0] if kind is nn.LSTM else hidden]
         found[f"{kind.__name__} {first} {both} {p}"] = " ".join(map(order, outputs))
@@ -166,7 +174,9 @@ def attention(number):
     S, dv, heads = mostly(L, 1, 7), mostly(d, d, 8, 32), mostly(H, H, 1, max(1, H // 2))
     layouts = (0, 1, 2, 3), (0, 2, 1, 3), (2, 0, 1, 3), (1, 0, 2, 3)
     q, k, v = (
-        laid_out(shape, mostly(rng.choice(layouts), *layouts, (0, 1, 3, 2)), dtype=dtype)
+        laid_out(
+            shape, mostly(rng.choice(layouts), *layouts, (0, 1, 3, 2)), dtype=dtype
+        )
         for shape in ((B, H, L, d), (B, heads, S, d), (B, heads, S, dv))
     )
     q = mostly(q, q, q[:1].expand_as(q), torch.cat([q, q], 3)[..., :d])
@@ -202,7 +212,12 @@ def of_attention():
     return found
 
 
-CASES = {"layers": of_layers, "types": of_mixed_types, "rnns": of_rnns, "attention": of_attention}
+CASES = {
+    "layers": of_layers,
+    "types": of_mixed_types,
+    "rnns": of_rnns,
+    "attention": of_attention,
+}
 
 
 def outcome(name):

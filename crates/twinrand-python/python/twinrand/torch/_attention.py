@@ -32,13 +32,17 @@ def attention(*args: Any, **kwargs: Any) -> Any:
     with _position.lock:
         backend = choose(call, card)
     if backend is not Backend.math and not 0 <= call.dropout_p < 1:
-        raise RuntimeError(f"dropout_p must be at least 0 and below 1, not {call.dropout_p}")
+        raise RuntimeError(
+            f"dropout_p must be at least 0 and below 1, not {call.dropout_p}"
+        )
 
     if is_real and _compat.INSTALLED >= KNOWN_SINCE.get(backend, (2, 4)):
         # No kernel's draws depend on the card, so the GPU's own will do if it can run.
         if backend is Backend.flash and is_plain_flash(call):
             options = call.dropout_p, call.is_causal
-            return torch._scaled_dot_product_flash_attention(*call.tensors, *options, scale=call.scale)[0]
+            return torch._scaled_dot_product_flash_attention(
+                *call.tensors, *options, scale=call.scale
+            )[0]
         with _position.lock, Only(backend):
             if torch._fused_sdp_choice(*args, **kwargs) == backend:
                 return _compat.composed(ATTENTION, *args, **kwargs)
@@ -93,7 +97,9 @@ def with_mask(call: Call, backend: Backend) -> Tensor:
     query, key, value = (it.float() for it in call.tensors)
     heads, mask = query.shape[1], call.attn_mask
     if call.enable_gqa:
-        key, value = (it.repeat_interleave(heads // it.shape[1], 1) for it in (key, value))
+        key, value = (
+            it.repeat_interleave(heads // it.shape[1], 1) for it in (key, value)
+        )
     scale = 1 / math.sqrt(query.shape[3]) if call.scale is None else call.scale
     with torch._C._DisableAutocast():
         scores = (query * scale) @ key.mT
@@ -107,7 +113,9 @@ def with_mask(call: Call, backend: Backend) -> Tensor:
             scores = torch.where(mask, scores, -math.inf) if is_bool else scores + mask
             # A row that is masked whole gives zeros.
             is_empty = scores.amax(3, keepdim=True) == -math.inf
-            weights = scores.masked_fill(is_empty, 0).softmax(3).masked_fill(is_empty, 0)
+            weights = (
+                scores.masked_fill(is_empty, 0).softmax(3).masked_fill(is_empty, 0)
+            )
         kept = attention_mask(weights.detach(), backend.name, call.dropout_p, None)
         out = torch.where(kept, weights, 0) @ value / (1 - call.dropout_p)
     return out.to(call.query.dtype)
@@ -120,7 +128,9 @@ def output_order(call: Call, backend: Backend) -> list[int]:
     if backend is Backend.cudnn:
         if size == call.value.shape[3]:
             return memory_order(torch.empty_like(query))
-        return sorted(range(4), key=lambda at: query.stride(at) or math.inf, reverse=True)
+        return sorted(
+            range(4), key=lambda at: query.stride(at) or math.inf, reverse=True
+        )
     # Flash attention takes heads of a multiple of 8, with the queries before the heads.
     padded = torch.nn.functional.pad(query, (0, -size % 8)) if size % 8 else query
     return memory_order(torch.empty_like(padded.transpose(1, 2)).transpose(1, 2))

@@ -36,7 +36,9 @@ class Backend(enum.IntEnum):
 def switch(name: str) -> tuple[Any, Any]:
     """Its getter and its setter. Older releases lack cuDNN's."""
     names = f"{name}_sdp_enabled", f"enable_{name}_sdp"
-    return getattr(torch.backends.cuda, names[0], bool), getattr(torch.backends.cuda, names[1], bool)
+    return getattr(torch.backends.cuda, names[0], bool), getattr(
+        torch.backends.cuda, names[1], bool
+    )
 
 
 ORDERED = [*Backend]
@@ -121,13 +123,18 @@ def watching_priorities() -> Iterator[None]:
         if outer not in (FLASH_FIRST, CUDNN_FIRST):
             for mine in priorities.values():
                 changes.enter_context(all_patched(mine, order=outer))
-        functions = {"_get_sdp_priority_order": get_order, "_set_sdp_priority_order": set_order}
+        functions = {
+            "_get_sdp_priority_order": get_order,
+            "_set_sdp_priority_order": set_order,
+        }
         changes.enter_context(all_patched(torch._C, **functions))
         yield
 
 
 def choose(call: Call, card: Card) -> Backend:
-    order = [ORDERED[it] for it in priorities_of(card).for_a_call() if it < len(ORDERED)]
+    order = [
+        ORDERED[it] for it in priorities_of(card).for_a_call() if it < len(ORDERED)
+    ]
     order = [it for it in order if it.is_enabled]
     choices = {
         next((it for it in order if can_run(it, call, capability)), None)
@@ -139,7 +146,7 @@ def choose(call: Call, card: Card) -> Backend:
             f"attention with dropout on {card.name}, whose kernel depends on the model",
             way_round="Name the card's model, such as a100.",
         )
-    choice = max(choices, key=lambda it: -1 if it is None else it)
+    choice: Backend | None = max(choices, key=lambda it: -1 if it is None else it)
     if choice is None:
         raise RuntimeError("No available kernel. Aborting execution.")
     if call.dropout_p and (doubt := doubt_about(choice, call, card)):
@@ -159,7 +166,9 @@ def can_run(backend: Backend, call: Call, capability: Capability) -> bool:
     if not query.dim() == key.dim() == value.dim() == 4:
         return False
     (batch, heads, queries, size), keys = query.shape, key.shape[2]
-    is_half = dtype == torch.float16 or (dtype == torch.bfloat16 and capability >= (8, 0))
+    is_half = dtype == torch.float16 or (
+        dtype == torch.bfloat16 and capability >= (8, 0)
+    )
     has_rows = all(it.stride(3) == 1 for it in call.tensors)
     has_all_heads = heads == key.shape[1] == value.shape[1]
     is_grouped = call.enable_gqa and heads % key.shape[1] == heads % value.shape[1] == 0
@@ -177,7 +186,9 @@ def can_run(backend: Backend, call: Call, capability: Capability) -> bool:
     if not (has_all_heads or is_grouped):
         return False
     if backend is Backend.flash:
-        trains = torch.is_grad_enabled() and any(it.requires_grad for it in call.tensors)
+        trains = torch.is_grad_enabled() and any(
+            it.requires_grad for it in call.tensors
+        )
         has_less_memory = (8, 6) <= capability <= (8, 9) or capability[0] == 12
         is_too_wide = size > 192 and (size <= 224 or call.dropout_p > 0)
         return (
@@ -208,11 +219,18 @@ def doubt_about(choice: Backend, call: Call, card: Card) -> Any:
     is_half = query.dtype in (torch.float16, torch.bfloat16)
     if is_half and Backend.cudnn.is_enabled:
         has_old_cudnn = card.version >= (2, 11) and "+cu12" in card.release
-        if is_cudnns_card(card) and (card.version in ((2, 5), (2, 9), (2, 10)) or has_old_cudnn):
+        if is_cudnns_card(card) and (
+            card.version in ((2, 5), (2, 9), (2, 10)) or has_old_cudnn
+        ):
             return "whether it prefers cuDNN's kernel depends on the build"
         is_wide = max(query.shape[-1], value.shape[-1]) > 128
         is_settled = card.version == (2, 11) and card.capabilities == {(9, 0)}
-        if is_wide and is_cudnns_card(card) and card.version >= (2, 11) and not is_settled:
+        if (
+            is_wide
+            and is_cudnns_card(card)
+            and card.version >= (2, 11)
+            and not is_settled
+        ):
             return "cuDNN's limit on a head's size is not known"
     if card.version >= (2, 14) and query.dim() == 3:
         return "its fused kernels may take three dimensions"
@@ -220,8 +238,16 @@ def doubt_about(choice: Backend, call: Call, card: Card) -> Any:
         if choice is Backend.math and key.shape[1] != query.shape[1]:
             return "its fused kernels may take fewer heads of keys than of queries"
         # A compiled function does not know its inputs' offsets.
-        steps = [step for it in call.tensors for step in (it.storage_offset(), *it.stride()[:3])]
-        is_odd = any(isinstance(it, int) and it * query.element_size() % 16 for it in steps)
+        steps = [
+            step
+            for it in call.tensors
+            for step in (it.storage_offset(), *it.stride()[:3])
+        ]
+        is_odd = any(
+            isinstance(it, int) and it * query.element_size() % 16 for it in steps
+        )
         if choice is not Backend.math and is_odd:
-            return "its fused kernels may refuse tensors that are not aligned to 16 bytes"
+            return (
+                "its fused kernels may refuse tensors that are not aligned to 16 bytes"
+            )
     return None

@@ -69,7 +69,10 @@ def draw(
         tensors, box = [out, *arguments], None
         if shard := part.get():
             order = sorted(shard.order) if in_logical_order else shard.order
-            box = [shard.whole.shape[at] for at in order], [shard.bounds[at] for at in order]
+            box = (
+                [shard.whole.shape[at] for at in order],
+                [shard.bounds[at] for at in order],
+            )
             if out.numel():
                 tensors = each_tensor(lambda it: it.permute(order), tensors)
         fill(card, holder, METHODS[operator], tensors, box)
@@ -89,11 +92,15 @@ def fill(card: Card, holder: Any, method: Method, tensors: list[Any], box: Any) 
             if kind == "Output":
                 far.copy_(copy)
         return
-    capsule, *given = [tensor_memory(torch, it) if isinstance(it, Tensor) else it for it in tensors]
+    capsule, *given = [
+        tensor_memory(torch, it) if isinstance(it, Tensor) else it for it in tensors
+    ]
     engine = card.engine(tensors[0].get_device() if stream else -1)
     # A mode's Python code would let signals and threads in while the position moves.
     with _position.lock, torch._C.DisableTorchFunction():
-        engine.fill_from(holder, method.operator, tuple(given), Memory.of(capsule, stream), box)
+        engine.fill_from(
+            holder, method.operator, tuple(given), Memory.of(capsule, stream), box
+        )
 
 
 def require_one_side(out: Tensor) -> None:

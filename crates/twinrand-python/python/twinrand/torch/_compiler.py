@@ -19,8 +19,8 @@ from ._scope import current_card
 
 
 class Compilations:
-    # How many frames Dynamo had compiled when the last block closed.
-    before = 0
+    # The last code that Dynamo had made when the last block closed.
+    known: object = None
 
 
 def machine() -> object:
@@ -41,17 +41,18 @@ def following() -> Iterator[None]:
         try:
             yield
         finally:
-            Compilations.before = compilations()
+            Compilations.known = last_compiled()
 
 
-def compilations() -> int:
+def last_compiled() -> object:
     frames = sys.modules.get("torch._dynamo.convert_frame")
-    return sum(getattr(frames, "FRAME_COMPILE_COUNTER", {}).values())
+    codes = getattr(getattr(frames, "output_codes", None), "seen", [])
+    return codes[-1] if codes else None
 
 
 def forget_code_from_outside() -> None:
     """It has no guard against a block, and would draw its own numbers."""
-    if compilations() != Compilations.before:
+    if (last := last_compiled()) and last is not Compilations.known:
         torch._dynamo.reset()
 
 
@@ -59,7 +60,9 @@ def forget_code_from_outside() -> None:
 def fakes_on_traced_gpu() -> Iterator[None]:
     original_new, original_device = FakeTensor.__new__, vars(FakeTensor)["device"]
 
-    def new(cls: Any, mode: Any, elem: Any, device: Any, *rest: Any, **more: Any) -> Any:
+    def new(
+        cls: Any, mode: Any, elem: Any, device: Any, *rest: Any, **more: Any
+    ) -> Any:
         device = torch.device(device)
         if device == UNNUMBERED or (device.type == "cuda" and virtual.is_plugged_in):
             device = TRACED_GPU if virtual.is_plugged_in else CPU
@@ -114,7 +117,9 @@ def guarding_graphs(graphs: Any) -> Iterator[None]:
             return original(graph, *args, **kwargs)
         if _compat.INSTALLED < _inductor.OLDEST:
             if virtual.is_plugged_in:
-                what = f"torch.compile on a virtual GPU with PyTorch {torch.__version__}"
+                what = (
+                    f"torch.compile on a virtual GPU with PyTorch {torch.__version__}"
+                )
                 return raising(refusal(what, way_round="Install PyTorch 2.9 or later."))
             return original(graph, *args, **kwargs)
         add_guards(graph)
@@ -170,6 +175,9 @@ def add_guards(graph: Any) -> None:
     if virtual.is_plugged_in:
         # Dynamo's own check of a tensor's device does not see a mark.
         for argument in graph.graphargs:
-            if isinstance(argument.fake_tensor, FakeTensor) and not argument.pass_arg_as_tensor:
+            if (
+                isinstance(argument.fake_tensor, FakeTensor)
+                and not argument.pass_arg_as_tensor
+            ):
                 is_cuda = AttrSource(argument.source, "is_cuda")
                 install_guard(is_cuda.make_guard(GuardBuilder.EQUALS_MATCH))

@@ -32,7 +32,9 @@ def fixed(
 
     if is_inference and config.reorder_for_locality:
         reorder_for_locality(graph)
-    draws = [it for it in graph.nodes if moves_generator(it) and is_gpus(it.meta.get("val"))]
+    draws = [
+        it for it in graph.nodes if moves_generator(it) and is_gpus(it.meta.get("val"))
+    ]
     if len(draws) < 2 or only_draws(graph):
         return config.patch()  # type: ignore[no-any-return]
     for first, second in itertools.pairwise(draws):
@@ -58,7 +60,8 @@ def is_always_before(first: Any, second: Any) -> bool:
     # Each of the other orders begins with the smallest buffers that need no input.
     if first.target is _fused.seeds and size_of(first) <= size_of(second):
         return True
-    seen, waiting = set(), [second]
+    seen: set[Any] = set()
+    waiting = [second]
     while waiting:
         new = {*waiting.pop().all_input_nodes} - seen
         seen |= new

@@ -18,7 +18,8 @@ from ._kernels import INT64_RANGE
 library = torch.library.Library("twinrand", "DEF")
 
 
-def operator(schema: str, empty: Callable[..., Tensor], *, draws: bool) -> Any:
+def operator(schema: str, empty: Callable[..., Tensor], *, draws: bool
+) -> Callable[[Callable[..., Any]], Any]:
     """Defines an operator that fills a new tensor from `empty`, for the compiler as for real."""
 
     def define(fill: Callable[..., Any]) -> Any:
@@ -49,7 +50,9 @@ def inside_gpu(is_inside: bool) -> Iterator[None]:
     lambda weights, *_: weights.new_empty(weights.shape, dtype=torch.bool),
     draws=True,
 )
-def attention_mask(out: Tensor, _weights: Tensor, backend: str, p: float, _after: object) -> Any:
+def attention_mask(
+    out: Tensor, _weights: Tensor, backend: str, p: float, _after: object
+) -> Any:
     lengths = () if backend == "efficient" else out.shape[2:]
     subject = _trace.Subject(f"{backend}_attention", [*out.shape], torch.bool)
     return _trace.recorded(
@@ -62,7 +65,9 @@ def attention_mask(out: Tensor, _weights: Tensor, backend: str, p: float, _after
     lambda count, device, *_: torch.empty(count, dtype=torch.int64, device=device),
     draws=True,
 )
-def seeds(out: Tensor, _count: int, _device: object, is_gpus: bool, _after: object) -> Any:
+def seeds(
+    out: Tensor, _count: int, _device: object, is_gpus: bool, _after: object
+) -> Any:
     with inside_gpu(is_gpus):
         return out.random_(*INT64_RANGE)
 

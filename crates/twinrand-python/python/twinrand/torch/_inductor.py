@@ -50,7 +50,9 @@ def compiling_as_the_card(module: Any) -> Iterator[None]:
         settings = options.pop("config_patches", None) or {}
         spell_devices(graph)
         if not settings.get("fallback_random", torch._inductor.config.fallback_random):
-            options["decompositions"] = options.get("decompositions") or decompositions()
+            options["decompositions"] = (
+                options.get("decompositions") or decompositions()
+            )
         inner = functools.partial(compile_as_the_card, module.compile_fx_inner)
         # The cache would pass the inner compiler by.
         settings |= {"fx_graph_cache": False}
@@ -61,7 +63,9 @@ def compiling_as_the_card(module: Any) -> Iterator[None]:
 
 
 def nodes_of(module: Any) -> list[Any]:
-    graphs = [it.graph for it in module.modules() if isinstance(it, torch.fx.GraphModule)]
+    graphs = [
+        it.graph for it in module.modules() if isinstance(it, torch.fx.GraphModule)
+    ]
     return [node for graph in graphs for node in graph.nodes]
 
 
@@ -81,7 +85,11 @@ def spell_devices(module: Any) -> None:
         given = node.kwargs.get("device")
         if not isinstance(given, int | str | torch.device):
             continue
-        device = torch.device("cuda", given) if isinstance(given, int) else torch.device(given)
+        device = (
+            torch.device("cuda", given)
+            if isinstance(given, int)
+            else torch.device(given)
+        )
         draws = getattr(node.target, "__name__", "").startswith(("rand", "normal"))
         if device.type == "cuda" and virtual.is_plugged_in and not device.index:
             is_unnumbered = draws and device.index is None
@@ -97,7 +105,9 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
     from torch._inductor.decomposition import select_decomp_table
 
     def bernoulli(x: Tensor, p: Any = 0.5, *, generator: object = None) -> Any:
-        if generator is not None or (x.device.type == "cpu" and not stands_for_gpu(x.device)):
+        if generator is not None or (
+            x.device.type == "cpu" and not stands_for_gpu(x.device)
+        ):
             return NotImplemented
         return torch.rand_like(x, dtype=torch.float32) < p
 
@@ -165,7 +175,9 @@ def replace_draws(nodes: list[Any]) -> bool:
             node.target, node.args = _fused.seeds, (*node.args, is_gpus(value), None)
         elif node.target in (prims.random, prims.randint) and is_gpus(value):
             require_known_numbers()
-            node.target = _fused.random if node.target is prims.random else _fused.randint
+            node.target = (
+                _fused.random if node.target is prims.random else _fused.randint
+            )
         elif "rng_state" in str(node.target) and virtual.is_plugged_in:
             raise refusal(
                 "a compiled checkpoint around attention with dropout, or around a sampler",
@@ -184,7 +196,11 @@ def replace_draws(nodes: list[Any]) -> bool:
 def require_known_numbers() -> None:
     versions = {_compat.INSTALLED, required_card().version}
     config = torch._inductor.config
-    is_other = any(getattr(config, it, False) for it in ("use_rand4x", "align_random_eager"))
+    is_other = any(
+        getattr(config, it, False) for it in ("use_rand4x", "align_random_eager")
+    )
     if is_other or any(it < OLDEST or it in TILED for it in versions):
         names = " and ".join(".".join(map(str, it)) for it in sorted(versions))
-        raise refusal(f"torch.compile's own random numbers with PyTorch {names}", FALLBACK)
+        raise refusal(
+            f"torch.compile's own random numbers with PyTorch {names}", FALLBACK
+        )

@@ -31,7 +31,11 @@ def patched_init() -> AbstractContextManager[None]:
     ) -> Tensor:
         arguments, card = (mean, std, a, b), current_card()
         operator = "trunc_normal"
-        if card and draws_for_host(tensor) and (card.version < REJECTS) != (INSTALLED < REJECTS):
+        if (
+            card
+            and draws_for_host(tensor)
+            and (card.version < REJECTS) != (INSTALLED < REJECTS)
+        ):
             operator += "_inverting" if card.version < REJECTS else "_rejecting"
         elif not draws_for_gpu(tensor):
             return original(tensor, *arguments, generator=generator)
@@ -42,7 +46,9 @@ def patched_init() -> AbstractContextManager[None]:
             draw(operator, flat(values), *arguments, generator=generator)
             return tensor.copy_(values)
         is_sharded = card and not card.is_machine
-        if is_sharded and _dtensor.trunc_normal_(values, *arguments, generator=generator):
+        if is_sharded and _dtensor.trunc_normal_(
+            values, *arguments, generator=generator
+        ):
             return tensor.copy_(values)
         return original(tensor, *arguments, generator=generator)
 

@@ -178,7 +178,11 @@ def multinomial(
 
 def randperm(n: int, *, generator: Generator | None = None, out: Tensor) -> Any:
     # `sparse_` shuffles with the CPU's own stream, even for a CUDA tensor.
-    if out.is_cpu and not required_card().is_machine and is_called_from("torch.nn.init"):
+    if (
+        out.is_cpu
+        and not required_card().is_machine
+        and is_called_from("torch.nn.init")
+    ):
         return NotImplemented
     require(n >= 0, f"n must be non-negative, got {n}")
     if resized(out, (n,)).is_contiguous():

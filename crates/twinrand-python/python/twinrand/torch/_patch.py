@@ -1,7 +1,26 @@
 """Replacing attributes for a while."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
+from typing import Any, cast
+
+
+class StandIn:
+    """A function that equals the one that it replaces, which PyTorch keeps in tables."""
+
+    def __init__(self, original: Any) -> None:
+        functools.update_wrapper(cast(Any, self), original)
+        self.original = original
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.original
+
+    def __hash__(self) -> int:
+        return hash(self.original)
+
+    def __reduce__(self) -> str:
+        return str(self.original.__name__)
 
 
 @contextlib.contextmanager

@@ -24,6 +24,8 @@ class Mark(NamedTuple):
     is_pinned: bool = False
     # If the place is a guess, the call from Python during which it may still be settled.
     guessed_in: object = None
+    # Whether a later call may settle it too.
+    stays_loose: bool = False
 
 
 ON_HOST, ON_GPU, PINNED = Mark(False), Mark(True), Mark(False, is_pinned=True)

@@ -65,7 +65,9 @@ def recurrent(name: str, *args: Any) -> Any:
         return tensor.to(dtype).to(torch.promote_types(dtype, torch.float32))
 
     tensors = stack.input, stack.hidden, stack.weights
-    stack.input, stack.hidden, stack.weights = torch.utils._pytree.tree_map(widened, tensors)
+    stack.input, stack.hidden, stack.weights = torch.utils._pytree.tree_map(
+        widened, tensors
+    )
     with torch._C._DisableAutocast():
         return tuple(it.to(dtype) for it in by_layers(op, stack))
 
@@ -97,7 +99,10 @@ def by_layers(op: Any, stack: Stack) -> tuple[Tensor, ...]:
             # Each direction has a mask of its own. No operator runs one direction alone.
             runs = [layer(at, dropped(x, states, stack.p)) for _ in range(ways)]
             x, *last = (
-                torch.cat([run[part].chunk(ways, dim)[way] for way, run in enumerate(runs)], dim)
+                torch.cat(
+                    [run[part].chunk(ways, dim)[way] for way, run in enumerate(runs)],
+                    dim,
+                )
                 for part, dim in enumerate([-1, *[0] * len(hidden)])
             )
         lasts.append(last)
@@ -107,7 +112,10 @@ def by_layers(op: Any, stack: Stack) -> tuple[Tensor, ...]:
 
 def states_for(x: Tensor) -> Tensor:
     _rnn_states.notice_rewinds()
-    length, own = required_card().hardware.rnn_states_len, _rnn_states.kept.get(x.device)
+    length, own = (
+        required_card().hardware.rnn_states_len,
+        _rnn_states.kept.get(x.device),
+    )
     if own is None or len(own.states) != length:
         # Later calls may be outside inference mode.
         with torch.inference_mode(False):

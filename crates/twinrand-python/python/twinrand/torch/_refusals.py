@@ -34,7 +34,11 @@ def guard(op: Any) -> Callable[..., Any]:
         given = defaults | dict(zip(names, args)) | kwargs
         p = given.get("dropout_p", given.get("dropout"))
         is_any_cards = "attention" in name and is_on_real_gpu(args[0])
-        if p == 0 or not given.get("train", True) or (is_any_cards and not torch.version.hip):
+        if (
+            p == 0
+            or not given.get("train", True)
+            or (is_any_cards and not torch.version.hip)
+        ):
             return NotImplemented
         raise refusal(name if p is None else f"{name} with dropout", change)
 

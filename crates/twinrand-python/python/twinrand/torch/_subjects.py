@@ -20,13 +20,19 @@ def traced(op: Any, kernel: Kernel) -> Kernel:
     name = op.name().removeprefix("aten::")
 
     def tracing(keys: object, *args: Any, **kwargs: Any) -> Any:
-        run, given = functools.partial(kernel, keys, *args, **kwargs), [*args, *kwargs.values()]
+        run, given = (
+            functools.partial(kernel, keys, *args, **kwargs),
+            [*args, *kwargs.values()],
+        )
         first = next(it for it in given if isinstance(it, Tensor))
         generator = next((it for it in given if isinstance(it, torch.Generator)), None)
         if first.is_meta:
             return run()
         if name in RECURRENT:
-            if not (Stack.of(name, *args).draws and (is_on_gpu(first) or draws_for_gpu(first))):
+            if not (
+                Stack.of(name, *args).draws
+                and (is_on_gpu(first) or draws_for_gpu(first))
+            ):
                 return run()
             subject = Subject(name.partition(".")[0], [*first.shape], torch.bool)
             return recorded(run, lambda _: subject, first, always_draws=True)
@@ -45,4 +51,6 @@ def of_result(name: str, result: Any) -> Subject:
     values = result[1] if isinstance(result, tuple) else result
     is_drawn_alone = not name.startswith(("rrelu", "normal."))
     operator = name.partition(".")[0].strip("_")
-    return Subject(operator, [*values.shape], values.dtype, values if is_drawn_alone else None)
+    return Subject(
+        operator, [*values.shape], values.dtype, values if is_drawn_alone else None
+    )

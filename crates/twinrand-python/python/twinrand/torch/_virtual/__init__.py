@@ -7,7 +7,16 @@ import torch
 
 from .._patch import patched
 from .._places import virtual
-from . import autocast, composites, creation, generators, runtime, storage, tensors, threads
+from . import (
+    autocast,
+    composites,
+    creation,
+    generators,
+    runtime,
+    storage,
+    tensors,
+    threads,
+)
 from .threads import join_thread, thread_joined
 
 __all__ = ["OLDEST", "has_real_gpu", "join_thread", "plugged_in", "thread_joined"]

@@ -26,7 +26,9 @@ def ctc_loss(op: Any, _keys: object, log_probs: Tensor, *rest: Any) -> Any:
 
 def group_norm(op: Any, _keys: object, input: Tensor, *rest: Any) -> Any:
     """Only on a CPU does it keep the channels last."""
-    return _compat.composed(op, input.contiguous() if is_on_virtual_gpu(input) else input, *rest)
+    return _compat.composed(
+        op, input.contiguous() if is_on_virtual_gpu(input) else input, *rest
+    )
 
 
 def transform(op: Any, _keys: object, *args: Any) -> Any:

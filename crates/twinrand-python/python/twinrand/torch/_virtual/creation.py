@@ -1,7 +1,6 @@
 """The functions that make a tensor from data. Their move to a device passes dispatch modes by."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,24 +9,42 @@ from torch import Tensor
 from torch.utils._device import DeviceContext
 
 from .._compat import skipped, untraced
-from .._patch import all_patched, patched
+from .._patch import StandIn, all_patched, patched
 from .._places import CPU, GPU, PINNED, is_tracing, set_mark, virtual
+from .._refusals import refusal
 from .devices import is_marked, named, names_gpu, placed, traced
 
-SPARSE = [f"sparse_{it}_tensor" for it in ("coo", "csr", "csc", "bsr", "bsc", "compressed")]
-LEGACY = "Float", "Double", "Half", "BFloat16", "Byte", "Char", "Short", "Int", "Long", "Bool"
+SPARSE = [
+    f"sparse_{it}_tensor" for it in ("coo", "csr", "csc", "bsr", "bsc", "compressed")
+]
+LEGACY = (
+    "Float",
+    "Double",
+    "Half",
+    "BFloat16",
+    "Byte",
+    "Char",
+    "Short",
+    "Int",
+    "Long",
+    "Bool",
+)
+SET_DEFAULT_TYPE = torch.set_default_tensor_type
 
 
 def default_device() -> Any:
     modes = reversed(torch.overrides._get_current_function_mode_stack())
-    return next((it.device for it in modes if isinstance(it, DeviceContext)), None)
+    devices = [it.device for it in modes if isinstance(it, DeviceContext)]
+    return devices[0] if devices else None
 
 
 @untraced
 def create(original: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if not virtual.is_plugged_in:
         return original(*args, **kwargs)
-    like = next((it for it in (*args[:1], *kwargs.values()) if isinstance(it, Tensor)), None)
+    like = next(
+        (it for it in (*args[:1], *kwargs.values()) if isinstance(it, Tensor)), None
+    )
     given = kwargs.pop("device", None)
     if given is None and original is not torch._C.TensorBase.new_tensor:
         given = default_device()
@@ -35,7 +52,10 @@ def create(original: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     to_gpu = names_gpu(device)
     if not (to_gpu or device.type == "cpu"):
         return original(*args, **kwargs, device=device)
-    is_pinned, needs_grad = kwargs.pop("pin_memory", False), kwargs.pop("requires_grad", False)
+    is_pinned, needs_grad = (
+        kwargs.pop("pin_memory", False),
+        kwargs.pop("requires_grad", False),
+    )
     if is_tracing():
         result = traced(original(*args, **kwargs, device=CPU), device)
     else:
@@ -46,34 +66,20 @@ def create(original: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return result.requires_grad_() if needs_grad else result
 
 
-class Creator:
-    """It equals the function that it replaces, which the compiler and `torch.device` look up."""
-
-    def __init__(self, original: Any) -> None:
-        functools.update_wrapper(self, original)
-        self._original = original
-
+class Creator(StandIn):
     @skipped
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not torch.compiler.is_dynamo_compiling():
-            return create(self._original, args, kwargs)
+            return create(self.original, args, kwargs)
         # A break in the graph would change the seeds of its draws.
         device = kwargs.pop("device", None)
-        result = self._original(*args, **kwargs)
+        result = self.original(*args, **kwargs)
         return result if device is None else result.to(device)
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or other is self._original
-
-    def __hash__(self) -> int:
-        return hash(self._original)
-
-    def __reduce__(self) -> str:
-        return self._original.__name__  # type: ignore[no-any-return]
 
 
 CREATORS = {
-    name: Creator(getattr(torch, name)) for name in ("tensor", "as_tensor", "asarray", *SPARSE)
+    name: Creator(getattr(torch, name))
+    for name in ("tensor", "as_tensor", "asarray", *SPARSE)
 }
 for name in "tensor", "as_tensor", "sparse_coo_tensor":
     # TorchScript goes by identity.
@@ -86,9 +92,9 @@ class LegacyType(type):
     of_host: Any
 
     def __call__(cls, *args: Any, device: Any = None) -> Any:
-        return cls.of_host(*(it.cpu() if isinstance(it, Tensor) else it for it in args)).to(
-            GPU if device is None else device
-        )
+        return cls.of_host(
+            *(it.cpu() if isinstance(it, Tensor) else it for it in args)
+        ).to(GPU if device is None else device)
 
     def __instancecheck__(cls, value: object) -> bool:
         return isinstance(value, cls.of_host) and is_marked(value)
@@ -109,6 +115,15 @@ LEGACY_TYPES = {
 }
 
 
+def set_default_tensor_type(kind: Any) -> None:
+    if isinstance(kind, LegacyType) or ".cuda." in str(kind):
+        raise refusal(
+            "a CUDA tensor type as the default, on the virtual GPU",
+            way_round='Call torch.set_default_device("cuda"), which draws the same.',
+        )
+    SET_DEFAULT_TYPE(kind)
+
+
 def new_tensor(*args: Any, **kwargs: Any) -> Any:
     return create(torch._C.TensorBase.new_tensor, args, kwargs)
 
@@ -116,7 +131,7 @@ def new_tensor(*args: Any, **kwargs: Any) -> Any:
 @contextlib.contextmanager
 def on_either_side() -> Iterator[None]:
     with (
-        all_patched(torch, **CREATORS),
+        all_patched(torch, **CREATORS, set_default_tensor_type=set_default_tensor_type),
         all_patched(torch.cuda, **LEGACY_TYPES),
         patched(Tensor, "new_tensor", untraced(new_tensor)),
     ):

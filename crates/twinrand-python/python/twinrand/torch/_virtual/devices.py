@@ -9,12 +9,19 @@ from .._places import CPU, ON_GPU, ON_HOST, TRACED_GPU, mark_of, real_device, se
 
 
 def named(device: Any) -> Any:
-    return torch.device("cuda", device) if isinstance(device, int) else torch.device(device)
+    return (
+        torch.device("cuda", device)
+        if isinstance(device, int)
+        else torch.device(device)
+    )
 
 
 def names_gpu(device: Any) -> bool:
-    if device.type != "cuda":
+    if device.type in ("cpu", "meta"):
         return bool(device == TRACED_GPU)
+    if device.type != "cuda":
+        # On a Mac, PyTorch takes a bare number for its own GPU.
+        raise RuntimeError(f'the emulated machine has no {device}: its GPU is "cuda:0"')
     require_ordinal(device.index or 0)
     return True
 
@@ -22,7 +29,9 @@ def names_gpu(device: Any) -> bool:
 def require_ordinal(ordinal: int) -> None:
     if ordinal > 0:
         error = getattr(torch, "AcceleratorError", RuntimeError)
-        raise error(f"CUDA error: invalid device ordinal\nThe virtual machine has one GPU, so no cuda:{ordinal}.")
+        raise error(
+            f"CUDA error: invalid device ordinal\nThe virtual machine has one GPU, so no cuda:{ordinal}."
+        )
 
 
 def is_marked(tensor: Tensor) -> bool:
@@ -54,6 +63,8 @@ def traced(tensor: Tensor, device: Any) -> Tensor:
         return tensor
     if isinstance(tensor.numel(), int) and tensor.numel() <= 1 and device == TRACED_GPU:
         # The compiler would copy so small a constant for real, which loses the number.
-        return torch.empty(tensor.shape, dtype=tensor.dtype, device=device).copy_(tensor)
+        return torch.empty(tensor.shape, dtype=tensor.dtype, device=device).copy_(
+            tensor
+        )
     # To the dispatch mode, only `pin_memory` shows that the device was meant.
     return torch.ops.aten._to_copy(tensor, device=device, pin_memory=False)

@@ -67,7 +67,9 @@ class CudaGenerator(Real):  # type: ignore[misc]
         return torch.tensor([*state], dtype=torch.uint8, device="cpu")
 
     def set_state(self, state: Tensor) -> "CudaGenerator":
-        if not (isinstance(state, Tensor) and state.dtype == torch.uint8 and state.is_cpu):
+        if not (
+            isinstance(state, Tensor) and state.dtype == torch.uint8 and state.is_cpu
+        ):
             raise TypeError("RNG state must be a torch.ByteTensor")
         if state.numel() not in (8, 16):
             raise RuntimeError("RNG state is wrong size")
@@ -101,7 +103,9 @@ class Choosing(type(Real)):  # type: ignore[misc]
         return CudaGenerator(device) if names_gpu(device) else Real(device)
 
     def __instancecheck__(cls, value: object) -> bool:
-        return isinstance(value, Real) if cls is Generator else cls in type(value).__mro__
+        return (
+            isinstance(value, Real) if cls is Generator else cls in type(value).__mro__
+        )
 
 
 class Generator(Real, metaclass=Choosing):  # type: ignore[misc]

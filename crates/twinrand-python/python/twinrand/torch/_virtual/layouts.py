@@ -46,7 +46,11 @@ def of_batch_norm(input: Tensor, weight: Any, bias: Any, *_rest: object) -> list
         and input.dtype != torch.bfloat16
         and weight.dtype in (torch.float32, torch.float64)
     )
-    return channels_last_if(is_channels_last(input), input) if is_cudnns else like_input(input)
+    return (
+        channels_last_if(is_channels_last(input), input)
+        if is_cudnns
+        else like_input(input)
+    )
 
 
 ROW_MAJOR = """

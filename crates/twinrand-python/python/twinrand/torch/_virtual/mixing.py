@@ -12,9 +12,19 @@ from .devices import placed
 
 # The first argument decides, and the others may be anywhere.
 CROSSING = {
-    *("copy_", "_foreach_copy_", "copy", "set_", "resize_as_", "is_same_size", "is_set_to"),
+    *(
+        "copy_",
+        "_foreach_copy_",
+        "copy",
+        "set_",
+        "resize_as_",
+        "is_same_size",
+        "is_set_to",
+    ),
     *("_pack_padded_sequence", "bernoulli_", "bernoulli"),
     *("_foreach_addcdiv_", "_foreach_addcmul_", "_nested_tensor_from_mask"),
+    # Later releases make these of an assignment to indices, which they have moved.
+    *("index_fill_", "masked_fill_"),
 }
 INDEXING = {"index", "index_put", "index_put_", "_index_put_impl_", "_unsafe_index_put"}
 # Not even a tensor without dimensions may come from the other side.
@@ -34,8 +44,10 @@ def settle(
     """The mark of the results, or PyTorch's error."""
     marks = [*map(mark_of, tensors)]
     call = python_call() if any(it.guessed_in for it in marks) else None
-    is_loose = [bool(call) and it.guessed_in == call for it in marks]
-    known = [(it, mark) for it, mark, loose in zip(tensors, marks, is_loose) if not loose]
+    is_loose = [it.stays_loose or bool(call and it.guessed_in == call) for it in marks]
+    known = [
+        (it, mark) for it, mark, loose in zip(tensors, marks, is_loose) if not loose
+    ]
     is_gpu = any(mark.is_gpu for _, mark in known)
     if not is_gpu and any(is_loose) and not any(it.dim() for it, _ in known):
         return marks[is_loose.index(True)]
@@ -57,9 +69,14 @@ def settle(
                 "indices should be either on cpu or on the same device as the indexed "
                 "tensor (cpu)"
             )
-        strangers = [it for it in strangers if not any(it is index for index in indices)]
+        strangers = [
+            it for it in strangers if not any(it is index for index in indices)
+        ]
     if facts.name not in CROSSING:
-        written = [args[at] if at < len(args) else kwargs.get(name) for at, name in facts.written]
+        written = [
+            args[at] if at < len(args) else kwargs.get(name)
+            for at, name in facts.written
+        ]
         for tensor in strangers:
             is_written = any(tensor is it for it in written)
             if tensor.dim() or is_written or facts.name in STRICT:

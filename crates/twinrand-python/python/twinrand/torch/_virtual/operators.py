@@ -12,13 +12,25 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from .._compat import untraced
 from .._fused import inside_gpu
-from .._places import CPU, ON_GPU, ON_HOST, PINNED, Mark, is_tracing, mark_of, set_mark, thread, virtual
+from .._places import (
+    CPU,
+    ON_GPU,
+    ON_HOST,
+    PINNED,
+    Mark,
+    is_tracing,
+    mark_of,
+    set_mark,
+    thread,
+    virtual,
+)
 from .._position import virtual_positions
 from .._refusals import refusal
 from . import halves, layouts, mixing
 from .devices import names_gpu
 
 aten = torch.ops.aten
+KNOWN = "aten", "prims", "profiler", "c10d", "_c10d_functional", "twinrand"
 
 
 class Facts:
@@ -42,8 +54,12 @@ class Facts:
 
         is_real = torch._C._dispatch_has_kernel(op.name())
         # A composite comes whole in inference mode, and an extension's operator always.
-        is_composite = is_real and has_kernel("CompositeImplicitAutograd") and not has_kernel("CPU")
-        is_foreign = is_real and op.namespace not in ("aten", "prims", "twinrand", "profiler")
+        is_composite = (
+            is_real
+            and has_kernel("CompositeImplicitAutograd")
+            and not has_kernel("CPU")
+        )
+        is_foreign = is_real and op.namespace not in KNOWN
         self.is_opened = is_composite or (is_foreign and has_kernel("CPU"))
         self.is_foreign = is_foreign and not is_composite
 
@@ -56,7 +72,9 @@ def tensors_in(values: Any) -> list[Tensor]:
     for value in values:
         if isinstance(value, Tensor):
             found.append(value)
-        elif isinstance(value, list | tuple) and value and not isinstance(value[0], int):
+        elif (
+            isinstance(value, list | tuple) and value and not isinstance(value[0], int)
+        ):
             found += tensors_in(value)
     return found
 
@@ -64,7 +82,10 @@ def tensors_in(values: Any) -> list[Tensor]:
 def python_call() -> object:
     """The instruction of the program's that PyTorch's C++ is now running."""
     frame: FrameType | None = sys._getframe()
-    while frame and frame.f_globals.get("__package__", "") in (__package__, "twinrand.torch"):
+    while frame and frame.f_globals.get("__package__", "") in (
+        __package__,
+        "twinrand.torch",
+    ):
         frame = frame.f_back
     return frame and (id(frame), frame.f_code, frame.f_lasti)
 
@@ -83,11 +104,15 @@ class Placing(TorchDispatchMode):  # type: ignore[misc]
         return False
 
     @untraced
-    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_dispatch__(
+        self, op: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
         kwargs = kwargs or {}
         if not virtual.is_plugged_in or is_tracing():
             return op(*args, **kwargs)
-        if types and any(it.__torch_dispatch__ is not Tensor.__torch_dispatch__ for it in types):
+        if types and any(
+            it.__torch_dispatch__ is not Tensor.__torch_dispatch__ for it in types
+        ):
             # The subclass calls the operator again, on what it wraps.
             return NotImplemented
         with torch._C.DisableTorchFunction():
@@ -96,7 +121,9 @@ class Placing(TorchDispatchMode):  # type: ignore[misc]
             facts = facts_of(op)
             if facts.is_opened:
                 return self.opened(op, facts, args, kwargs)
-            return op(*args, **kwargs) if facts.is_view else run(op, facts, args, kwargs)
+            return (
+                op(*args, **kwargs) if facts.is_view else run(op, facts, args, kwargs)
+            )
 
     def opened(self, op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
         """Runs an operator with the mode still on, to see the ones that it calls."""
@@ -160,7 +187,9 @@ def run(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
             outputs = outputs[:1]
         for tensor in outputs:
             # A sparse tensor that is written gets new parts.
-            if facts.is_fresh or (tensor.layout != torch.strided and facts.name != "copy_"):
+            if facts.is_fresh or (
+                tensor.layout != torch.strided and facts.name != "copy_"
+            ):
                 set_mark(tensor, mark)
     return result
 
@@ -181,8 +210,9 @@ def mark_for_device(op: Any, kwargs: dict[str, Any], of_inputs: Mark | None) -> 
     if of_inputs is not None:
         return of_inputs
     # The old constructors, such as `torch.Tensor(3)`, look like C++ too.
-    is_gpu = thread.was_last_on_gpu and op is not aten.empty.memory_format
-    return Mark(is_gpu, guessed_in=python_call())
+    if op is aten.empty.memory_format and "layout" in kwargs:
+        return Mark(False, guessed_in=python_call())
+    return Mark(thread.was_last_on_gpu, guessed_in=python_call(), stays_loose=True)
 
 
 def check_draw(op: Any, mark: Mark, arguments: list[Any]) -> None:
@@ -193,7 +223,9 @@ def check_draw(op: Any, mark: Mark, arguments: list[Any]) -> None:
         )
     generators = (it for it in arguments if isinstance(it, torch._C.Generator))
     if not mark.is_gpu and any(it._cdata in virtual_positions for it in generators):
-        raise RuntimeError("Expected a 'cpu' device type for generator but found 'cuda'")
+        raise RuntimeError(
+            "Expected a 'cpu' device type for generator but found 'cuda'"
+        )
 
 
 def one_by_one(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
@@ -207,5 +239,3 @@ def one_by_one(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
             set_mark(result, ON_GPU if mark.is_gpu else ON_HOST)
             results.append(result)
     return results if op._schema.returns else None
-
-

@@ -5,6 +5,7 @@ compiler have imported them.
 """
 
 import contextlib
+import inspect
 import time
 import types
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any
 
 import torch
 
+from .._compat import INSTALLED
 from .._patch import all_patched, patched
 from .._places import GPU
 from .._refusals import refusal
@@ -57,7 +59,9 @@ class Event:
 
     def elapsed_time(self, end_event: "Event") -> float:
         if self._time is None or end_event._time is None:
-            raise ValueError("Both events must be recorded before calculating elapsed time.")
+            raise ValueError(
+                "Both events must be recorded before calculating elapsed time."
+            )
         return (end_event._time - self._time) * 1e3
 
     def query(self) -> bool:
@@ -72,7 +76,7 @@ class Stream(torch.Stream):  # type: ignore[misc]
     def __new__(cls, *_args: object, **_kwargs: object) -> Any:
         return super().__new__(cls, "cpu")
 
-    def __enter__(self) -> "Stream":
+    def __enter__(self) -> Any:
         return self
 
     def record_event(self, event: Event | None = None) -> Event:
@@ -84,6 +88,12 @@ class Stream(torch.Stream):  # type: ignore[misc]
         return True
 
     __init__ = __exit__ = wait_event = wait_stream = synchronize = nothing
+
+
+if INSTALLED < (2, 6):
+    # The compiler checks for these.
+    torch._streambase._EventBase.register(Event)
+    torch._streambase._StreamBase.register(Stream)
 
 
 class CUDAGraph:
@@ -102,7 +112,19 @@ def exchange(ordinal: int) -> int:
 def statistics(_ordinal: int) -> dict[str, Any]:
     zeros = dict.fromkeys(["current", "peak", "allocated", "freed"], 0)
     pools = dict.fromkeys(["all", "small_pool", "large_pool"], zeros)
-    return dict.fromkeys(["allocated_bytes", "reserved_bytes", "active_bytes"], pools)
+    sizes = "allocated", "reserved", "active", "requested", "inactive_split"
+    pooled = [
+        *(f"{it}_bytes" for it in sizes),
+        "allocation",
+        "active",
+        "segment",
+        "inactive_split",
+    ]
+    return {
+        **dict.fromkeys(pooled, pools),
+        **dict.fromkeys(["oversize_allocations", "oversize_segments"], zeros),
+        **dict.fromkeys(["num_ooms", "num_alloc_retries"], 0),
+    }
 
 
 IDLE = """
@@ -155,19 +177,40 @@ MODULE = {
 MARKERS = "rangePushA", "rangePop", "markA", "rangeStartA", "rangeEnd"
 
 
+def apart(answers: dict[str, Any]) -> dict[str, Any]:
+    """The compiler tells functions by their identity, so no two names may share one."""
+
+    def own(function: Any) -> Any:
+        return lambda *args, **kwargs: function(*args, **kwargs)
+
+    return {
+        name: own(it) if inspect.isfunction(it) else it for name, it in answers.items()
+    }
+
+
+ANSWERS = {torch._C: apart(DRIVER), torch.cuda: apart(MODULE)}
+
+
 @contextlib.contextmanager
 def answering() -> Iterator[None]:
     with (
-        all_patched(torch._C, **DRIVER),
-        all_patched(torch.cuda, **MODULE),
+        all_patched(torch._C, **ANSWERS[torch._C]),
+        all_patched(torch.cuda, **ANSWERS[torch.cuda]),
         patched(torch.cuda.graphs, "_cuda_isCurrentStreamCapturing", lambda: False),
-        patched(torch.cuda.nvtx, "_nvtx", types.SimpleNamespace(**dict.fromkeys(MARKERS, nothing))),
+        patched(
+            torch.cuda.nvtx,
+            "_nvtx",
+            types.SimpleNamespace(**dict.fromkeys(MARKERS, nothing)),
+        ),
         patched(torch.nn.parallel._functions, "_get_stream", Stream),
+        patched(torch.backends.cuda, "is_built", lambda: True),
         # Lest an RNN ask cuDNN for a layout of its weights.
         patched(torch.nn.RNNBase, "flatten_parameters", nothing),
     ):
         # It keeps its first answer.
-        forget = getattr(getattr(torch, "get_device_module", None), "cache_clear", nothing)
+        forget = getattr(
+            getattr(torch, "get_device_module", None), "cache_clear", nothing
+        )
         forget()
         try:
             yield

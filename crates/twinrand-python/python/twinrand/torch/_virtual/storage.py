@@ -39,7 +39,9 @@ def cuda(storage: Any, device: Any = None, non_blocking: bool = False) -> Any:
 
 
 def tag(storage: Any) -> str | None:
-    return "cuda:0" if is_marked(getattr(storage, "_untyped_storage", storage)) else None
+    return (
+        "cuda:0" if is_marked(getattr(storage, "_untyped_storage", storage)) else None
+    )
 
 
 def restore(storage: Any, location: str) -> Any:

@@ -1,6 +1,6 @@
 """A tensor's own methods, answering from its mark."""
 
-from collections.abc import Callable
+import types
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -8,13 +8,23 @@ import torch
 from torch import Tensor
 
 from .._compat import untraced
-from .._patch import all_patched
-from .._places import CPU, GPU, ON_GPU, PINNED, TRACED_GPU, is_tracing, mark_of, real_device, set_mark
+from .._patch import StandIn, all_patched
+from .._places import (
+    CPU,
+    GPU,
+    ON_GPU,
+    PINNED,
+    TRACED_GPU,
+    is_tracing,
+    mark_of,
+    real_device,
+    set_mark,
+)
 from .devices import is_marked, moved, named, names_gpu, placed, require_ordinal, traced
 
 Base = torch._C.TensorBase
-# As they were before any block, for the methods that PyTorch writes in Python.
-make_wrapper = Tensor._make_wrapper_subclass
+# As they are outside a block.
+make_wrapper, export = Tensor._make_wrapper_subclass, Tensor.__dlpack__
 
 
 def device(self: Tensor) -> Any:
@@ -58,7 +68,9 @@ def to(self: Tensor, *args: Any, **kwargs: Any) -> Any:
     return result if target == TRACED_GPU else moved(self, result, names_gpu(target))
 
 
-def cuda(self: Tensor, device: Any = None, non_blocking: bool = False, **layout: Any) -> Any:
+def cuda(
+    self: Tensor, device: Any = None, non_blocking: bool = False, **layout: Any
+) -> Any:
     target = GPU if device is None else named(device)
     if target.type != "cuda":
         raise RuntimeError(f"Invalid device, must be cuda device, not {target}")
@@ -107,7 +119,9 @@ def is_pinned(self: Tensor, device: object = None) -> bool:
 
 def pin_memory(self: Tensor, device: object = None) -> Any:
     if is_marked(self):
-        raise RuntimeError(f"cannot pin '{self.type()}' only dense CPU tensors can be pinned")
+        raise RuntimeError(
+            f"cannot pin '{self.type()}' only dense CPU tensors can be pinned"
+        )
     if mark_of(self).is_pinned:
         return self
     set_mark(copy := self.clone(), PINNED)
@@ -118,6 +132,14 @@ def share_memory_(self: Tensor) -> Any:
     if not is_marked(self):
         self._typed_storage()._share_memory_()
     return self
+
+
+def __dlpack__(self: Tensor, **options: Any) -> Any:
+    if is_marked(self):
+        raise BufferError(
+            "another library cannot use the virtual GPU: call Tensor.cpu() first"
+        )
+    return export(self, **options)
 
 
 def refuse_interface(self: Tensor) -> None:
@@ -135,32 +157,35 @@ def make_wrapper_subclass(*args: Any, **kwargs: Any) -> Any:
     return wrapper
 
 
-def overridable(name: str, ours: Callable[..., Any]) -> Callable[..., Any]:
+class Method(StandIn):
     """Like PyTorch's own methods, it first gives a subclass or a mode the call."""
 
+    def __init__(self, ours: Any) -> None:
+        super().__init__(getattr(Tensor, "type" if ours is type_ else ours.__name__))
+        self._ours = ours
+
+    def __get__(self, tensor: Tensor | None, _owner: object = None) -> Any:
+        return self if tensor is None else types.MethodType(self, tensor)
+
     @untraced
-    def method(self: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if torch.overrides.has_torch_function_unary(self):
-            return torch.overrides.handle_torch_function(method, (self,), self, *args, **kwargs)
-        return ours(self, *args, **kwargs)
+    def __call__(self, tensor: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if torch.overrides.has_torch_function_unary(tensor):
+            return torch.overrides.handle_torch_function(
+                self, (tensor,), tensor, *args, **kwargs
+            )
+        return self._ours(tensor, *args, **kwargs)
 
-    method.__name__ = name
-    return method
 
-
-METHODS = {
-    name: overridable(name, globals()["type_" if name == "type" else name])
-    for name in (
-        *("to", "cuda", "cpu", "type", "type_as", "get_device", "new", "numpy"),
-        *("is_pinned", "pin_memory", "share_memory_"),
-    )
-}
+METHODS = [
+    *map(Method, [to, cuda, cpu, type_, type_as, get_device, new, numpy, __dlpack__]),
+    *map(Method, [is_pinned, pin_memory, share_memory_]),
+]
 
 
 def answering() -> AbstractContextManager[None]:
     return all_patched(
         Tensor,
-        **METHODS,
+        **{it.original.__name__: it for it in METHODS},
         **{it.__name__: property(untraced(it)) for it in (device, is_cuda, is_cpu)},
         record_stream=lambda _tensor, _stream: None,
         __cuda_array_interface__=property(refuse_interface),

@@ -13,10 +13,12 @@ from .._places import thread
 from .operators import Placing
 
 AUTOCAST = torch._C.DispatchKey.AutocastCUDA
+# PyTorch 2.4 frees a mode that only its stack holds, in the middle of popping it.
+MODE = Placing()
 
 
 def join_thread() -> None:
-    torch._C._push_on_torch_dispatch_stack(Placing())
+    torch._C._push_on_torch_dispatch_stack(MODE)
     # A CUDA tensor would bring this key along. It is masked until autocast is turned on.
     torch._C._dispatch_tls_set_dispatch_key_included(AUTOCAST, True)
     thread.has_joined = True
@@ -41,7 +43,7 @@ def leave_thread() -> None:
     torch._C._dispatch_tls_set_dispatch_key_included(AUTOCAST, False)
     # A generator that is suspended inside another mode leaves that one above ours.
     modes = [torch._C._pop_torch_dispatch_stack(None)]
-    while not isinstance(modes[-1], Placing):
+    while modes[-1] is not MODE:
         modes.append(torch._C._pop_torch_dispatch_stack(None))
     for mode in reversed(modes[:-1]):
         torch._C._push_on_torch_dispatch_stack(mode)
