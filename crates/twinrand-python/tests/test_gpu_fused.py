@@ -12,6 +12,7 @@ import torch
 from programs import applications, fused
 from torch import nn
 
+from twinrand._diff import compare
 from twinrand.torch import _card, _fused, as_card, emulate
 
 pytestmark = pytest.mark.skipif(
@@ -122,28 +123,45 @@ def test_another_card_is_the_same_on_the_virtual_gpu(name, card, tmp_path):
     assert found == expected
 
 
-@pytest.mark.parametrize("card", ["h100-sxm", "t4"])
-def test_a_trace_of_the_gpu_is_that_of_the_virtual_one(card, tmp_path):
+def test_a_trace_of_the_gpu_is_that_of_the_virtual_one(tmp_path):
     names = "spellings", "draws_inside_functions", "rnns_of_each_type", "checkpoints"
-    names += "attention_by_priority", "compiled_for_both_devices", "loaders"
-    program = "-m", "programs.record", "idioms", tmp_path / "outcomes.json", *names
+    names += "attention_by_priority", "loaders", "compiled_attention_by_hand"
 
-    def run(*arguments, **environment):
-        command = [sys.executable, "-m", "twinrand", *arguments]
-        folder, environment = Path(__file__).parent, os.environ | environment
-        return subprocess.run(
-            command,
-            cwd=folder,
-            env=environment,
-            capture_output=True,
-            text=True,
-            check=False,
+    def start(trace, *options, **environment):
+        program = "-m", "programs.record", "idioms", tmp_path / f"{trace}.json", *names
+        command = [
+            sys.executable,
+            "-m",
+            "twinrand",
+            *options,
+            "--trace",
+            tmp_path / trace,
+        ]
+        folder = Path(__file__).parent
+        return subprocess.Popen(
+            [*command, *program], cwd=folder, env=os.environ | environment
         )
 
-    plain, virtual = tmp_path / "plain", tmp_path / "virtual"
-    assert run("--trace", plain, *program).returncode == 0
-    run("--card", card, "--trace", virtual, *program, CUDA_VISIBLE_DEVICES="")
-    report = run("--diff", plain, virtual).stdout
-    assert "have the same" in report if card == "h100-sxm" else "the card" in report, (
-        report
+    runs = (
+        start("plain"),
+        start("virtual", "--card", "h100-sxm", CUDA_VISIBLE_DEVICES=""),
+        start("other", "--card", "a100"),
     )
+    assert [run.wait() for run in runs] == [0, 0, 0]
+    is_same, report = compare(tmp_path / "plain", tmp_path / "virtual")
+    assert is_same, report
+    _, report = compare(tmp_path / "plain", tmp_path / "other")
+    assert "cudnn_attention" in report and "cause: the card" in report, report
+
+
+def test_a_call_draws_the_same_when_it_has_become_usual():
+    x = torch.ones(2, 4, 300, 256, device="cuda", dtype=torch.bfloat16)
+
+    def draws():
+        torch.manual_seed(1)
+        masks = [
+            fused.kept("cuda", (2, 3, 40, 64), 0.3, torch.bfloat16) for _ in range(3)
+        ]
+        return *masks, torch.nn.functional.dropout(x), torch.rand(2, device="cuda")
+
+    assert all(map(torch.equal, emulate("a100")(draws)(), as_card("a100")(draws)()))

@@ -1,6 +1,5 @@
 """`scaled_dot_product_attention`, with the draws and the strides of the card's kernel."""
 
-import functools
 import math
 from typing import Any
 
@@ -38,11 +37,6 @@ def attention(*args: Any, **kwargs: Any) -> Any:
 
     if is_real and _compat.INSTALLED >= KNOWN_SINCE.get(backend, (2, 4)):
         # No kernel's draws depend on the card, so the GPU's own will do if it can run.
-        if backend is Backend.flash and is_plain_flash(call):
-            options = call.dropout_p, call.is_causal
-            return torch._scaled_dot_product_flash_attention(
-                *call.tensors, *options, scale=call.scale
-            )[0]
         with _position.lock, Only(backend):
             if torch._fused_sdp_choice(*args, **kwargs) == backend:
                 return _compat.composed(ATTENTION, *args, **kwargs)
@@ -55,18 +49,6 @@ def attention(*args: Any, **kwargs: Any) -> Any:
         with _position.lock, Only(Backend.flash):
             out = _compat.composed(ATTENTION, *args, **kwargs)
     return in_order(out, output_order(call, backend))
-
-
-def is_plain_flash(call: Call) -> bool:
-    """The usual call, which every GPU from Ampere on takes as it is. It spares the switches."""
-    size = call.query.shape[3]
-    return size % 8 == 0 and size <= 192 and is_ampere_or_later(call.query.get_device())
-
-
-@functools.cache
-def is_ampere_or_later(ordinal: int) -> bool:
-    is_built = getattr(torch.backends.cuda, "is_flash_attention_available", bool)()
-    return bool(is_built and torch.cuda.get_device_capability(ordinal) >= (8, 0))
 
 
 class Only:

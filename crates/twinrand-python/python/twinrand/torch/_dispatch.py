@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey, DispatchKeySet
 
-from . import _compat, _position, _subjects
+from . import _compat, _position, _subjects, _usual
 from ._attention import attention
 from ._dropout import DROPOUTS, UNFUSED, fused
 from ._kernels import HOST_KERNELS, KERNELS, Kernel
@@ -162,6 +162,9 @@ def registrations(devices: tuple[str, ...]) -> list[tuple[Any, Kernel, str]]:
     # `torch.func` has its own `dropout`, which also asks for the tensor's device.
     op = operator_named("dropout")
     table.append((op, composite(op, fused), "FuncTorchDynamicLayerFrontMode"))
+    table = [
+        (op, _usual.first_trying(op, kernel, key), key) for op, kernel, key in table
+    ]
     if trace.file is not None:
         table = [(op, _subjects.traced(op, kernel), key) for op, kernel, key in table]
     # Beside a graph break, `torch.compile` would otherwise trace our Python too.

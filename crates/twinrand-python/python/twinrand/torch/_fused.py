@@ -18,7 +18,8 @@ from ._kernels import INT64_RANGE
 library = torch.library.Library("twinrand", "DEF")
 
 
-def operator(schema: str, empty: Callable[..., Tensor], *, draws: bool
+def operator(
+    schema: str, empty: Callable[..., Tensor], *, draws: bool
 ) -> Callable[[Callable[..., Any]], Any]:
     """Defines an operator that fills a new tensor from `empty`, for the compiler as for real."""
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 
+from ..._imports import once_imported
 from .._compat import INSTALLED
 from .._patch import all_patched, patched
 from .._places import GPU
@@ -102,6 +103,14 @@ class CUDAGraph:
             "a CUDA graph on the virtual GPU",
             way_round="Call the function itself, which draws the same.",
         )
+
+
+def cudnn_version() -> int | None:
+    """That which PyTorch was built with, since none is loaded."""
+    if not hasattr(torch._C, "_cudnn"):
+        return None
+    major, minor, patch = torch._C._cudnn.getCompileVersion()
+    return int(major * 10_000 + minor * 100 + patch)
 
 
 def exchange(ordinal: int) -> int:
@@ -204,6 +213,13 @@ def answering() -> Iterator[None]:
         ),
         patched(torch.nn.parallel._functions, "_get_stream", Stream),
         patched(torch.backends.cuda, "is_built", lambda: True),
+        patched(torch.backends.cudnn.m, "version", cudnn_version),
+        patched(torch.backends.cudnn.m, "is_acceptable", lambda _: False),
+        # Lest the compiler ask an installed Triton for its driver.
+        once_imported(
+            "torch._dynamo.device_interface",
+            lambda it: patched(it.CudaInterface, "is_available", staticmethod(bool)),
+        ),
         # Lest an RNN ask cuDNN for a layout of its weights.
         patched(torch.nn.RNNBase, "flatten_parameters", nothing),
     ):
