@@ -18,10 +18,12 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
 from twinrand import TorchCpu, TorchCuda
-from twinrand.torch import _virtual, as_card, emulate
+from twinrand.torch import as_card, emulate
+from twinrand.torch._places import has_real_gpu
+from twinrand.torch._virtual import autocast
 
 LONG = 1 << 19
-virtual = pytest.mark.skipif(_virtual.has_real_gpu(), reason="the GPU is real")
+virtual = pytest.mark.skipif(has_real_gpu(), reason="the GPU is real")
 
 
 def normals(seed, card, calls=1):
@@ -329,7 +331,7 @@ def test_autocasts_rules_are_those_of_pytorchs_header():
     theirs = "LOWER_PRECISION_FP", "FP32", "FP32_SET_OPT_DTYPE", "PROMOTE"
     for rule, title in zip(ours, theirs):
         names = re.findall(r"_\((\w+)", lists[title])
-        assert {_virtual.autocast.RULES.get(it) for it in names} == {rule}
+        assert {autocast.RULES.get(it) for it in names} == {rule}
 
 
 def test_the_manuals_example_runs():

@@ -10,7 +10,8 @@ from . import _compat, _position
 from ._attention_choice import KNOWN_SINCE, SWITCHES, Backend, Call, choose
 from ._card import in_order, memory_order
 from ._fused import attention_mask
-from ._places import is_on_real_gpu
+from ._inductor import OLDEST
+from ._places import is_on_real_gpu, is_tracing
 from ._refusals import refusal
 from ._scope import required_card
 
@@ -44,6 +45,11 @@ def attention(*args: Any, **kwargs: Any) -> Any:
         with _position.lock, Only(backend):
             return _compat.composed(ATTENTION, *args, **kwargs)
     if call.dropout_p:
+        if _compat.INSTALLED < OLDEST and is_tracing():
+            raise refusal(
+                f"compiled attention with dropout with PyTorch {torch.__version__}",
+                way_round="Install PyTorch 2.9 or later.",
+            )
         out = with_mask(call, backend)
     else:
         with _position.lock, Only(Backend.flash):

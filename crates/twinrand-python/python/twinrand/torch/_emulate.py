@@ -1,31 +1,34 @@
 """`emulate`: the program is on a machine with the card."""
 
 import contextlib
-from typing import cast
+import importlib
+from typing import Any, cast
 
 from .._run import Run
-from . import _compat, _trace, _virtual
+from . import _compat, _trace
 from ._as_card import Function
 from ._block import Block
 from ._decorator import decorated
+from ._places import has_real_gpu
 from ._scope import Card
 
 
 class Machine(Block):
     def __init__(self, card: Card) -> None:
         super().__init__(card)
-        self._is_virtual = not _virtual.has_real_gpu()
         self._run = Run.inherited()._replace(card=card.name, release=card.release)
         self._environments: list[contextlib.ExitStack] = []
-        if self._is_virtual:
-            _compat.require(_virtual.OLDEST, "a virtual GPU")
-            self.changers = (*Block.changers, _virtual.plugged_in)
+        self._virtual: Any = None
+        if not has_real_gpu():
+            _compat.require((2, 4), "a virtual GPU")
+            self._virtual = importlib.import_module("._virtual", __package__)
+            self.changers = (*Block.changers, self._virtual.plugged_in)
 
     def __enter__(self) -> None:
         with contextlib.ExitStack() as own:
             own.enter_context(self._run.passed_on())
-            if self._is_virtual:
-                own.enter_context(_virtual.thread_joined())
+            if self._virtual:
+                own.enter_context(self._virtual.thread_joined())
             super().__enter__()
             self._environments.append(own.pop_all())
 
@@ -68,5 +71,5 @@ def run_for_good(run: Run) -> None:
         return
     machine = emulate(run.card, run.release)
     machine.open_for_good()
-    if machine._is_virtual:
-        _virtual.join_thread()
+    if machine._virtual:
+        machine._virtual.join_thread()

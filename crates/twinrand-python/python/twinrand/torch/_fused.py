@@ -24,12 +24,12 @@ def operator(
     """Defines an operator that fills a new tensor from `empty`, for the compiler as for real."""
 
     def define(fill: Callable[..., Any]) -> Any:
+        real = _compat.untraced(lambda *args: fill(empty(*args), *args))
         if _compat.INSTALLED < (2, 4):
-            return None
+            return real
         # The tag keeps the compiler from merging two draws, or from repeating one.
         tags = [torch.Tag.nondeterministic_seeded] if draws else []
         name = library.define(schema, tags=tags)
-        real = _compat.untraced(lambda *args: fill(empty(*args), *args))
         library.impl(name, real, "CompositeExplicitAutograd")
         torch.library.register_fake(f"twinrand::{name}", empty, lib=library)
         return getattr(torch.ops.twinrand, name).default

@@ -1,22 +1,28 @@
 """`nn.init.trunc_normal_`, whose arithmetic rounds differently on a CPU."""
 
+import contextlib
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from .._imports import once_imported
 from . import _dtensor
 from ._card import draw, flat
 from ._compat import INSTALLED, skipped, untraced
+from ._inductor import OLDEST
 from ._patch import patched
+from ._places import is_tracing
 from ._scope import current_card, draws_for_gpu, draws_for_host
 
 # The first release that draws again where it used to invert the CDF.
 REJECTS = (2, 12)
 
 
-def patched_init() -> AbstractContextManager[None]:
+@contextlib.contextmanager
+def patched_init() -> Iterator[None]:
     # The public function looks this one up at each call, so it does not matter how or
     # when a program has imported that.
     original = torch.nn.init._no_grad_trunc_normal_
@@ -54,10 +60,25 @@ def patched_init() -> AbstractContextManager[None]:
 
     ours = untraced(torch.no_grad()(trunc_normal_))
 
-    def unless_compiling(*args: Any, **kwargs: Any) -> Any:
-        # On the card it would be part of the graph, with the graph's own numbers.
-        return (original if torch.compiler.is_compiling() else ours)(*args, **kwargs)
+    @skipped
+    def unless_tracing(*args: Any, **kwargs: Any) -> Any:
+        # On the card it would be part of a compiled graph, with the graph's own numbers.
+        is_traced = torch.compiler.is_dynamo_compiling() or is_tracing()
+        return (original if is_traced else ours)(*args, **kwargs)
 
-    # Inductor's numbers are followed from 2.9 on.
-    either = skipped(unless_compiling) if INSTALLED >= (2, 9) else ours
-    return patched(torch.nn.init, "_no_grad_trunc_normal_", either)
+    def as_one_node(_dynamo: object) -> AbstractContextManager[object]:
+        """So a graph that runs eagerly has the card's `erfinv`. The later form needs none."""
+        if INSTALLED < REJECTS:
+            torch.compiler.allow_in_graph(unless_tracing)
+        return contextlib.nullcontext()
+
+    name = "_no_grad_trunc_normal_"
+    if INSTALLED < OLDEST:
+        with patched(torch.nn.init, name, ours):
+            yield
+    else:
+        with (
+            patched(torch.nn.init, name, unless_tracing),
+            once_imported("torch._dynamo", as_one_node),
+        ):
+            yield

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from ._compat import INSTALLED
+
 GPU = torch.device("cuda", 0)
 CPU = torch.device("cpu")
 # The compiler's fake tensors have no storage to speak of, and a fake CUDA tensor needs a
@@ -98,4 +100,11 @@ def is_on_gpu(tensor: Tensor) -> bool:
 
 
 def is_tracing() -> bool:
+    if INSTALLED < (2, 2):
+        return torch._guards.detect_fake_mode() is not None
     return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
+
+
+def has_real_gpu() -> bool:
+    # Unlike `is_available`, this starts no driver, after which a `fork` would lose the GPU.
+    return not virtual.is_plugged_in and bool(torch.cuda.device_count())

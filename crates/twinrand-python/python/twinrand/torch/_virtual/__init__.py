@@ -3,8 +3,6 @@
 import contextlib
 from collections.abc import Iterator
 
-import torch
-
 from .._patch import patched
 from .._places import virtual
 from . import (
@@ -19,14 +17,7 @@ from . import (
 )
 from .threads import join_thread, thread_joined
 
-__all__ = ["OLDEST", "has_real_gpu", "join_thread", "plugged_in", "thread_joined"]
-
-OLDEST = (2, 4)
-
-
-def has_real_gpu() -> bool:
-    # Unlike `is_available`, this starts no driver, after which a `fork` would lose the GPU.
-    return not virtual.is_plugged_in and bool(torch.cuda.device_count())
+__all__ = ["join_thread", "plugged_in", "thread_joined"]
 
 
 @contextlib.contextmanager
