@@ -59,7 +59,8 @@ def draw(
         if card.host and not is_on_gpu(out):
             return _host.draw(card.host, operator, out, arguments, generator)
         note_draw()
-        if not card.is_machine:
+        # On 2.1, a fake tensor gets this far as a meta one.
+        if not (card.is_machine or out.is_meta):
             require_one_side(out)
         if _rnn_states.kept:
             _rnn_states.notice_rewinds()

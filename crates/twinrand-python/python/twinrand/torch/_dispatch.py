@@ -92,9 +92,6 @@ def attempt(
     serves_host: bool = False,
 ) -> Any:
     first = next(it for it in (*args, *kwargs.values()) if isinstance(it, Tensor))
-    # On 2.1, the keys do not show a fake tensor that is being computed as a meta one.
-    if first.is_meta:
-        return NotImplemented
     if draws_for_gpu(first) or (serves_host and draws_for_host(first)):
         return ours(*args, **kwargs)
     return NotImplemented
