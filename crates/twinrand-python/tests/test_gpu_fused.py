@@ -154,14 +154,17 @@ def test_a_trace_of_the_gpu_is_that_of_the_virtual_one(tmp_path):
     assert "cudnn_attention" in report and "cause: the card" in report, report
 
 
-def test_a_call_draws_the_same_when_it_has_become_usual():
-    x = torch.ones(2, 4, 300, 256, device="cuda", dtype=torch.bfloat16)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float64])
+def test_the_usual_calls_draw_as_the_general_ones(dtype):
+    # Around the most that an A100's threads take in one turn.
+    counts = 4, 999_999, 786_432, 884_732, 884_736, 884_740, 884_744, 3_000_000
 
     def draws():
         torch.manual_seed(1)
         masks = [
             fused.kept("cuda", (2, 3, 40, 64), 0.3, torch.bfloat16) for _ in range(3)
         ]
-        return *masks, torch.nn.functional.dropout(x), torch.rand(2, device="cuda")
+        inputs = (torch.ones(it, device="cuda", dtype=dtype) for it in counts)
+        return *masks, *map(nn.functional.dropout, inputs), torch.rand(2, device="cuda")
 
     assert all(map(torch.equal, emulate("a100")(draws)(), as_card("a100")(draws)()))

@@ -100,6 +100,7 @@ q = torch.nn.functional.dropout(torch.ones(1, 2, 8, 8, device="cuda"))
 torch.nn.functional.scaled_dot_product_attention(q, q, q, dropout_p=0.5)
 torch.nn.functional.dropout(q, 0.0)
 torch.randn({LONG}, device="cuda")
+torch.nn.init.trunc_normal_(q)
 """
     for card in "t4", "a100":
         run("twinrand", "--card", card, "--trace", card, "program.py", script=script)
@@ -111,10 +112,11 @@ torch.randn({LONG}, device="cuda")
         ("cuda:0", "native_dropout", [1, 2, 8, 8], "bool", "program.py:4"),
         ("cuda:0", "efficient_attention", [1, 2, 8, 8], "bool", "program.py:5"),
         ("cuda:0", "normal", [LONG], "float32", "program.py:7"),
+        ("cuda:0", "trunc_normal", [1, 2, 8, 8], "float32", "program.py:8"),
     ]
-    assert [it.position for it in draws[1:]] == [0, 4, 132]
+    assert [it.position for it in draws[1:4]] == [0, 4, 132]
     same, parted = (run("twinrand", "--diff", "t4", it) for it in ("t4", "a100"))
-    assert (same.returncode, same.stdout) == (0, "The runs have the same 4 draws.\n")
+    assert (same.returncode, same.stdout) == (0, "The runs have the same 5 draws.\n")
     assert parted.returncode == 1 and "draw 4" in parted.stdout
     assert "Likely cause: the card, t4 against a100." in parted.stdout
 

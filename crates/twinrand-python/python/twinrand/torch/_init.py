@@ -1,6 +1,7 @@
 """`nn.init.trunc_normal_`, whose arithmetic rounds differently on a CPU."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any
@@ -14,8 +15,9 @@ from ._card import draw, flat
 from ._compat import INSTALLED, skipped, untraced
 from ._inductor import OLDEST
 from ._patch import patched
-from ._places import is_tracing
+from ._places import is_on_gpu, is_tracing
 from ._scope import current_card, draws_for_gpu, draws_for_host
+from ._trace import Subject, recorded
 
 # The first release that draws again where it used to invert the CDF.
 REJECTS = (2, 12)
@@ -58,7 +60,14 @@ def patched_init() -> Iterator[None]:
             return tensor.copy_(values)
         return original(tensor, *arguments, generator=generator)
 
-    ours = untraced(torch.no_grad()(trunc_normal_))
+    @untraced
+    def ours(tensor: Tensor, *law: Any, generator: Any = None) -> Any:
+        # A trace has one line for it, whether it is our one draw or PyTorch's several.
+        values = tensor if is_on_gpu(tensor) else None
+        subject = Subject("trunc_normal", [*tensor.shape], tensor.dtype, values)
+        run = functools.partial(trunc_normal_, tensor, *law, generator)
+        with torch.no_grad():
+            return recorded(run, lambda _: subject, tensor, generator)
 
     @skipped
     def unless_tracing(*args: Any, **kwargs: Any) -> Any:

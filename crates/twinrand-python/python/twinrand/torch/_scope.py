@@ -44,12 +44,18 @@ class Card:
         # Only where PyTorch's own CPU stream will not do.
         self.host = _host.engine_for(self.version) if is_machine else None
 
+    @property
+    def has_installed_release(self) -> bool:
+        return self.version == INSTALLED and self.release == default_release(
+            of_gpu=True
+        )
+
     @functools.cached_property
     def is_the_gpu(self) -> bool:
         """Whether every GPU here is such a card, so that PyTorch's own kernels will do."""
         if not self.is_machine or virtual.is_plugged_in or torch.version.hip:
             return False
-        if self.version != INSTALLED or self.release != default_release(of_gpu=True):
+        if not self.has_installed_release:
             return False
         gpus = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
         return all(

@@ -17,7 +17,7 @@ from torch import Tensor
 from .._diff import Draw
 from .._native import Hardware
 from . import _host, _places, _position
-from ._scope import current_card, draws_for_gpu
+from ._scope import current_card, draws_for_gpu, is_called_from
 
 # Whose frames are not the caller's.
 MACHINERY = "torch", "twinrand", "contextlib"
@@ -56,6 +56,9 @@ def recorded(
 ) -> Any:
     """Runs an operator, and writes a line if it has drawn for `tensor`'s device."""
     if trace.file is None or trace.is_inside_draw or _places.is_tracing():
+        return run()
+    # The compiler times kernels on random inputs, and puts the generator back.
+    if is_called_from("torch._inductor.compile_fx"):
         return run()
     is_gpu = _places.is_on_gpu(tensor)
     holder = _position.holder_for(tensor, generator)

@@ -30,6 +30,7 @@ CUDA = torch._C.DispatchKey.CUDA
 DROPOUT = METHODS["native_dropout"].operator
 is_flash_enabled = SWITCHES[Backend.flash][0]
 export = torch._C._to_dlpack
+own_dropout = torch.ops.aten.native_dropout.default._op_dk
 
 
 def other_card(keys: Any, tensor: Tensor) -> Card | None:
@@ -49,8 +50,15 @@ def dropout(general: Kernel, keys: Any, input: Tensor, p: float, train: Any) -> 
     ):
         return general(keys, input, p, train)
     note_draw()
+    count, ordinal = input.numel(), input.get_device()
+    if (
+        count <= most_alike(card, ordinal)
+        and count % 4 == 0
+        and input.element_size() < 8
+    ):
+        with _position.lock:
+            return own_dropout(CUDA, input, p, train)
     out, mask = torch.empty_like(input), torch.empty_like(input, dtype=torch.bool)
-    ordinal = input.get_device()
     memory = Memory.of(
         export(out), Stream(ordinal, torch._C._cuda_getCurrentRawStream(ordinal))
     )
@@ -61,6 +69,16 @@ def dropout(general: Kernel, keys: Any, input: Tensor, p: float, train: Any) -> 
     with _position.lock:
         card.engine(ordinal).fill_from(generator, DROPOUT, arguments, memory, None)
     return out, mask
+
+
+@functools.lru_cache(64)
+def most_alike(card: Card, ordinal: int) -> int:
+    """Up to this length, each thread of either card takes one vector of four or more."""
+    if not card.has_installed_release:
+        return 0
+    gpu = torch.cuda.get_device_properties(ordinal)
+    own = gpu.multi_processor_count * gpu.max_threads_per_multi_processor
+    return 4 * int(min(own, card.hardware.multiprocessors * card.hardware.threads))
 
 
 # The calls that have been found to take flash attention as they are.
