@@ -29,15 +29,8 @@ def patched_init() -> Iterator[None]:
     # when a program has imported that.
     original = torch.nn.init._no_grad_trunc_normal_
 
-    def trunc_normal_(
-        tensor: Tensor,
-        mean: float,
-        std: float,
-        a: float,
-        b: float,
-        generator: torch.Generator | None = None,
-    ) -> Tensor:
-        arguments, card = (mean, std, a, b), current_card()
+    def trunc_normal_(tensor: Tensor, arguments: Any, generator: Any) -> Any:
+        card = current_card()
         operator = "trunc_normal"
         if (
             card
@@ -65,7 +58,7 @@ def patched_init() -> Iterator[None]:
         # A trace has one line for it, whether it is our one draw or PyTorch's several.
         values = tensor if is_on_gpu(tensor) else None
         subject = Subject("trunc_normal", [*tensor.shape], tensor.dtype, values)
-        run = functools.partial(trunc_normal_, tensor, *law, generator)
+        run = functools.partial(trunc_normal_, tensor, law, generator)
         with torch.no_grad():
             return recorded(run, lambda _: subject, tensor, generator)
 
