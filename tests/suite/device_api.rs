@@ -5,7 +5,7 @@ use proptest::sample::select;
 use rand_core::{Rng, SeedableRng};
 use twinrand::Cpu;
 use twinrand::curand::Generator;
-use twinrand::device::{Sobol, State};
+use twinrand::device::{Proposal, Sobol, State};
 use twinrand::engine::{
     Engine, LaneError, Mrg32k3a, Mt19937, Mtgp32, Philox, SubsequenceError, Xorwow,
 };
@@ -24,6 +24,8 @@ pub fn register(suite: &mut Suite) {
             large_subsequences_are_refused,
             no_rate_or_seed_hangs_poisson,
             states_have_curands_size,
+            fast_normals_are_those_of_use_fast_math,
+            poisson_has_both_of_the_assemblers_forms,
         ]
     );
 }
@@ -160,4 +162,40 @@ fn states_have_curands_size() {
         (size_of::<State<Mrg32k3a>>(), align_of::<State<Mrg32k3a>>()),
         (48, 8)
     );
+}
+
+fn checksum(words: impl Iterator<Item = u32>) -> u32 {
+    words.fold(0, |sum, word| sum.wrapping_mul(31).wrapping_add(word))
+}
+
+/// The checksums are from cuRAND's header, built by nvcc 13.0 with that flag and run on an H200.
+fn fast_normals_are_those_of_use_fast_math() {
+    fn checksums(mut state: State<impl Engine>) -> [u32; 2] {
+        [
+            checksum((0..10_000).map(|_| state.fast_normal().to_bits())),
+            checksum((0..10_000).map(|_| state.fast_log_normal(0.5, 1.25).to_bits())),
+        ]
+    }
+    assert_eq!(
+        checksums(State::philox(1234, 5, 7)),
+        [0x5546_cd08, 0x0c7d_c776]
+    );
+    assert_eq!(
+        checksums(State::xorwow(1234, 5, 7)),
+        [0x1133_5fb7, 0xa8bf_98c9]
+    );
+    assert_eq!(
+        checksums(State::mrg32k3a(1234, 5, 7).unwrap()),
+        [0x56eb_8126, 0x4bb5_6bd0]
+    );
+}
+
+/// The checksums are from two kernels that call `curand_poisson` once a thread, built by nvcc 13.0 and run on an H200.
+/// The seed is a parameter of the first, and a constant in the second.
+fn poisson_has_both_of_the_assemblers_forms() {
+    let checksums = [Proposal::Fused, Proposal::Unfused].map(|proposal| {
+        let count = |thread| State::philox(1, thread, 0).poisson_with(3900.25, proposal);
+        checksum((0..1 << 20).map(count))
+    });
+    assert_eq!(checksums, [0x842d_67c7, 0x7e35_e388]);
 }

@@ -101,6 +101,21 @@ using scrambled_sobol64 = curandStateScrambledSobol64;
     EVERY_ENGINE(engine)                                                                           \
     KERNEL(engine, skip, skipahead(static_cast<Word>(t.offset), &state), curand(&state))
 
+#define FAST_NORMALS(engine)                                                                       \
+    KERNEL(engine, fast_normal, curand_normal(&state))                                             \
+    KERNEL(engine, fast_normal2, curand_normal2(&state))                                           \
+    KERNEL(engine, fast_log_normal, curand_log_normal(&state, t.mean, t.std))                      \
+    KERNEL(engine, fast_log_normal2, curand_log_normal2(&state, t.mean, t.std))                    \
+    KERNEL(engine, fast_normal_double, curand_normal_double(&state))                               \
+    KERNEL(engine, fast_log_normal_double, curand_log_normal_double(&state, t.mean, t.std))
+
+#ifdef FAST_MATH // which goes with --use_fast_math
+FAST_NORMALS(philox)
+FAST_NORMALS(xorwow)
+FAST_NORMALS(mrg32k3a)
+KERNEL(philox, fast_normal4, curand_normal4(&state))
+KERNEL(philox, fast_log_normal4, curand_log_normal4(&state, t.mean, t.std))
+#else
 PSEUDORANDOM(philox)
 PSEUDORANDOM(xorwow)
 PSEUDORANDOM(mrg32k3a)
@@ -119,3 +134,4 @@ KERNEL(philox, normal4_double, curand_normal4_double(&state))
 KERNEL(philox, log_normal4, curand_log_normal4(&state, t.mean, t.std))
 KERNEL(philox, log_normal4_double, curand_log_normal4_double(&state, t.mean, t.std))
 KERNEL(philox, poisson4, curand_poisson4(&state, t.rate))
+#endif

@@ -14,6 +14,12 @@ __device__ double2 sine_and_cosine(double t) {
   return both;
 }
 
+__device__ float2 sine_and_cosine(float x) {
+  float2 both;
+  sincosf(x, &both.x, &both.y);
+  return both;
+}
+
 // The arguments are those of the kernel that made `ours`, and `done` results came before them. It adds to two
 // totals: how many results agree, and the checksum of twinrand-core's tests/math/sweeps.txt.
 #define JUDGE(type, name, call)                                                                        \
@@ -43,6 +49,22 @@ JUDGE(float, fast_logf, __logf(x))
 JUDGE(float, fast_expf, __expf(x))
 JUDGE(float, fast_tanf, __tanf(x))
 JUDGE(float, powf, powf(x, y))
+JUDGE(float, tanf, tanf(x))
+JUDGE(float, rsqrtf, rsqrtf(x))
+JUDGE(float, acosf, acosf(x))
+JUDGE(float, asinf, asinf(x))
+JUDGE(float, tanhf, tanhf(x))
+JUDGE(float, log1pf, log1pf(x))
+JUDGE(float, expm1f, expm1f(x))
+JUDGE(float, exp2f, exp2f(x))
+JUDGE(float, log2f, log2f(x))
+JUDGE(float, cbrtf, cbrtf(x))
+JUDGE(float, lgammaf, lgammaf(x))
+JUDGE(float, normcdfinvf, normcdfinvf(x))
+JUDGE(float, sincosf_sin, sine_and_cosine(x).x)
+JUDGE(float, sincosf_cos, sine_and_cosine(x).y)
+JUDGE(float, atan2f, atan2f(x, y))
+JUDGE(float, fast_powf, __powf(x, y))
 JUDGE(double, log, log(x))
 JUDGE(double, log1p, log1p(x))
 JUDGE(double, exp, exp(x))
@@ -51,3 +73,7 @@ JUDGE(double, erfcinv, erfcinv(x))
 JUDGE(double, sinpi, sine_and_cosine(x).x)
 JUDGE(double, cospi, sine_and_cosine(x).y)
 JUDGE(double, pow, pow(x, y))
+JUDGE(double, sin_f64, sin(x))
+JUDGE(double, cos_f64, cos(x))
+JUDGE(double, erf, erf(x))
+JUDGE(double, normcdf, normcdf(x))

@@ -23,6 +23,8 @@ const MEANS: Regime = Regime::new("mean", 0.01, 800.0);
 const DEVIATIONS: Regime = Regime::new("std", 0.01, 50.0);
 
 static BUILT: LazyLock<Result<Vec<u8>>> = LazyLock::new(|| nvcc::build("device"));
+static BUILT_FAST: LazyLock<Result<Vec<u8>>> =
+    LazyLock::new(|| nvcc::build_with("device", &["--use_fast_math", "-DFAST_MATH"]));
 
 /// One thread's start and parameters. Sobol makes its direction numbers from `seed`, and takes
 /// `subsequence` as its shift.
@@ -69,7 +71,11 @@ fn compare(
     calls: usize,
     checksum: impl Fn(&Thread) -> u64 + Sync + Send,
 ) -> Result<()> {
-    let kernels = Kernels::load(&BUILT)?;
+    let kernels = Kernels::load(if kernel.contains("_fast_") {
+        &BUILT_FAST
+    } else {
+        &BUILT
+    })?;
     let gpu = &kernels.gpu;
     let (inputs, sums) = (gpu.upload(threads)?, gpu.upload(&vec![0u64; THREADS])?);
     let arguments = [inputs.address(), calls as u64, sums.address()];
@@ -133,6 +139,12 @@ macro_rules! pseudorandom {
             normal2_double: TWOS => rng.normal2_double();
             log_normal2: TWOS => rng.log_normal2(t.mean as f32, t.std as f32);
             log_normal2_double: TWOS => rng.log_normal2_double(t.mean, t.std);
+            fast_normal: ONES => rng.fast_normal();
+            fast_normal2: TWOS => rng.fast_normal2();
+            fast_log_normal: ONES => rng.fast_log_normal(t.mean as f32, t.std as f32);
+            fast_log_normal2: TWOS => rng.fast_log_normal2(t.mean as f32, t.std as f32);
+            fast_normal_double: ONES => rng.normal_double();
+            fast_log_normal_double: ONES => rng.log_normal_double(t.mean, t.std);
         }
     };
 }
@@ -158,6 +170,8 @@ pub fn trials() -> Vec<Trial> {
         normal4_double: FOURS => rng.normal4_double();
         log_normal4: FOURS => rng.log_normal4(t.mean as f32, t.std as f32);
         log_normal4_double: FOURS => rng.log_normal4_double(t.mean, t.std);
+        fast_normal4: FOURS => rng.fast_normal4();
+        fast_log_normal4: FOURS => rng.fast_log_normal4(t.mean as f32, t.std as f32);
         poisson4 in RATES: FOURS => rng.poisson4(t.rate);
     }
     trials

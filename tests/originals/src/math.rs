@@ -22,6 +22,10 @@ const SCATTER: [u64; 2] = [0x9E37_79B9_7F4A_7C15, 0xD1B5_4A32_D192_ED03];
 const OF_F32: &str =
     "logf expf sinf cosf erff erfcf normcdff erfinvf erfcinvf fast_logf fast_expf fast_tanf powf";
 const OF_F64: &str = "log log1p exp tan sinpi cospi erfcinv pow";
+/// No stream uses these, so they have only the forms of CUDA 13.0.
+const OF_F32_IN_13_0: &str = "tanf sincosf_sin sincosf_cos rsqrtf atan2f acosf asinf tanhf log1pf expm1f exp2f \
+    log2f cbrtf lgammaf normcdfinvf fast_powf";
+const OF_F64_IN_13_0: &str = "sin_f64 cos_f64 erf normcdf";
 
 /// Each is tried with both signs.
 const EDGES: [f64; 20] = [
@@ -115,7 +119,10 @@ impl Judge {
 
     fn routine(&mut self, name: &str, bits: fn(f64) -> u64, printed: &mut String) -> Result<()> {
         let label = format!("{name}@{}.{}", self.version.0, self.version.1);
-        let (is_f32, is_power) = (bits(1.0) >> 32 == 0, name.starts_with("pow"));
+        let (is_f32, is_binary) = (
+            bits(1.0) >> 32 == 0,
+            name.contains("pow") || name == "atan2f",
+        );
         let everything = [0, if is_f32 { u32::MAX.into() } else { u64::MAX }];
         let ranges = [
             [0.001, 1.0],
@@ -123,6 +130,8 @@ impl Judge {
             [1.0, 2.0],
             [1e-12, 0.004],
             [0.25, 1e18],
+            [-0.01, -40.0],
+            [2.0, 40.0],
         ];
         for range in ranges
             .map(|range| range.map(bits))
@@ -149,7 +158,7 @@ impl Judge {
             .map(bits)
             .collect();
         for &x in &edges {
-            for &y in if is_power { &edges[..] } else { &[0] } {
+            for &y in if is_binary { &edges[..] } else { &[0] } {
                 let result = self.run(
                     name,
                     Sweep {
@@ -158,7 +167,7 @@ impl Judge {
                         count: 1,
                     },
                 )?;
-                let y = if is_power {
+                let y = if is_binary {
                     format!(" {y:x}")
                 } else {
                     String::new()
@@ -167,7 +176,7 @@ impl Judge {
             }
         }
 
-        if is_power {
+        if is_binary {
             let (all, count) = if is_f32 {
                 ([0, 1], 1 << 32)
             } else {
@@ -209,10 +218,14 @@ fn compare(toolkit: &Toolkit) -> Result<()> {
         failures: Vec::new(),
     };
     let mut printed = String::new();
-    for name in OF_F32.split(' ') {
+    let names = |all: &'static str, more: &'static str| {
+        let more = if toolkit.version == (13, 0) { more } else { "" };
+        all.split_whitespace().chain(more.split_whitespace())
+    };
+    for name in names(OF_F32, OF_F32_IN_13_0) {
         judge.routine(name, |x| (x as f32).to_bits().into(), &mut printed)?;
     }
-    for name in OF_F64.split(' ') {
+    for name in names(OF_F64, OF_F64_IN_13_0) {
         judge.routine(name, f64::to_bits, &mut printed)?;
     }
     if std::env::var_os("TWINRAND_RECORD").is_some() {

@@ -9,9 +9,14 @@ use twinrand::Cuda;
 
 /// Builds `kernels/<name>.cu` with nvcc's default flags.
 pub fn build(name: &str) -> Result<Vec<u8>> {
+    build_with(name, &[])
+}
+
+pub fn build_with(name: &str, flags: &[&str]) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     let cubin = folder.path().join("kernels.cubin");
     let status = Command::new("nvcc")
+        .args(flags)
         .args(["--cubin", "--gpu-architecture=native", "--output-file"])
         .arg(&cubin)
         .arg(format!("kernels/{name}.cu"))

@@ -1,13 +1,12 @@
 //! cuRAND's device API, for your own kernel and for ordinary CPU code alike.
 //!
-//! The values are those of CUDA code built with nvcc's default flags; `--use_fast_math` gives
-//! others.
+//! The values are those of CUDA code built with nvcc's default flags. [`State`]'s `fast_` methods
+//! have the normals of `--use_fast_math`.
 
 pub(crate) mod poisson;
 mod sobol;
 mod state;
 
-#[doc(hidden)]
 pub use poisson::Proposal;
 pub use sobol::Sobol;
 pub use state::State;

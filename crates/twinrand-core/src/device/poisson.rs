@@ -34,7 +34,7 @@ impl<E: Engine> State<E> {
     /// stop at `u32::MAX`.
     ///
     /// From 64 to 4000, about one of cuRAND's own counts in 600,000 depends on the kernel around the
-    /// call. These are those of a kernel with one call, in a loop.
+    /// call. These are those of a kernel with one call, in a loop. [`poisson_with`](Self::poisson_with) has both.
     #[doc(alias = "curand_poisson")]
     #[inline(always)]
     pub fn poisson(&mut self, rate: f64) -> u32 {
@@ -43,7 +43,7 @@ impl<E: Engine> State<E> {
 
     /// [`poisson`](Self::poisson), as it is in a kernel that has this form of the proposal.
     #[inline(always)]
-    pub(crate) fn poisson_with(&mut self, rate: f64, proposal: Proposal) -> u32 {
+    pub fn poisson_with(&mut self, rate: f64, proposal: Proposal) -> u32 {
         self.poisson_unrolled::<1>(rate, proposal)
     }
 

@@ -1,6 +1,6 @@
 //! One thread's place in one dimension of a Sobol sequence.
 
-use bytemuck::{AnyBitPattern, Zeroable};
+use bytemuck::{Pod, Zeroable};
 
 use crate::engine::sobol::{Word, coordinate, turn};
 use crate::math::{exp, expf, fma};
@@ -34,8 +34,8 @@ pub struct Sobol<W: Word> {
 
 // SAFETY: every field is made of integers, and no method relies on their values.
 unsafe impl<W: Word> Zeroable for Sobol<W> {}
-// SAFETY: as above.
-unsafe impl<W: Word> AnyBitPattern for Sobol<W> {}
+// SAFETY: as above, and they are all of one size, so nothing lies between them.
+unsafe impl<W: Word> Pod for Sobol<W> {}
 
 impl<W: Word> Sobol<W> {
     /// `curand_init(directions, offset)`: starts at point `offset`.

@@ -1,5 +1,7 @@
 //! L'Ecuyer's MRG32k3a (Operations Research 47, 1999), with cuRAND's seeding and spacing.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::{Engine, Linear, halves};
 use crate::transform::{MrgBits, MrgNormal, MrgUniform};
 
@@ -18,7 +20,7 @@ const SEQUENCE_BITS: usize = 127;
 ///
 /// [`Engine::step`] gives a number from 1 to 4,294,967,087, which `curand` then stretches to 32
 /// bits. As in cuRAND, the seed `0xAAAAAAAA55555555` gives a constant stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Mrg32k3a {
     first: [u32; 3],

@@ -1,5 +1,7 @@
 //! Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC 2011), with cuRAND's key and counter.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::{Engine, halves};
 use crate::device::Proposal;
 use crate::math::mul_wide;
@@ -30,7 +32,7 @@ impl PhiloxWords for u32 {
 }
 
 /// cuRAND's Philox4x32-10. Subsequences are 2^66 words apart.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Philox {
     seed: u64,
@@ -39,6 +41,7 @@ pub struct Philox {
     words: [u32; 4],
     /// How many of `words` are spent. The next block is made only when it is needed.
     used: u32,
+    padding: u32,
 }
 
 impl Philox {
@@ -51,6 +54,7 @@ impl Philox {
             block: offset / 4,
             words: Self::block(seed, subsequence, offset / 4),
             used: (offset % 4) as u32,
+            padding: 0,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Marsaglia's XORWOW (Journal of Statistical Software 8, 2003), with cuRAND's seeding.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::xorwow_polynomial::{Polynomial, STEPS, SUBSEQUENCES, factors};
 use super::{Engine, Linear, halves};
 use crate::transform::{Bits, Normal, Uniform};
@@ -7,7 +9,7 @@ use crate::transform::{Bits, Normal, Uniform};
 const WEYL_STEP: u32 = 362_437;
 
 /// cuRAND's XORWOW, its default engine. Subsequences are 2^67 words apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Xorwow {
     weyl: u32,

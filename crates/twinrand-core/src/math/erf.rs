@@ -4,7 +4,7 @@ use core::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
 
 use super::exp::exp_by_octaves;
 use super::polynomial::{f32s, horner};
-use super::{Toolkit, ceil, fma, sfu};
+use super::{Real, Toolkit, ceil, fma, sfu};
 
 /// The constants of one version of `erff`.
 struct Erf {
@@ -116,7 +116,11 @@ pub fn erfcf(x: f32) -> f32 {
     const LIMIT: f32 = 10.055;
 
     let size = x.abs();
-    let tail = either!(size > LIMIT, 0.0, scaled_erfc(size) * gaussian(size));
+    let tail = either!(
+        size > LIMIT,
+        0.0,
+        scaled_erfc(size, SCALED_SERIES, sfu::rcp_ftz) * gaussian(size)
+    );
     either!(x < 0.0, 2.0 - tail, tail)
 }
 
@@ -136,17 +140,23 @@ pub fn normcdff(x: f32) -> f32 {
     0.5 * either!(x < -1.0, fma(-2.0 * argument * value, lost, value), value)
 }
 
-/// `exp(x^2) erfc x`, for `x` of at least 0. Each quotient is corrected by its remainder.
+/// `exp(x^2) erfc x`, for `x` of at least 0, from a series of the form of [`SCALED_SERIES`]. Each quotient is
+/// corrected by its remainder.
 #[inline(always)]
-fn scaled_erfc(x: f32) -> f32 {
-    let inverse = sfu::rcp_ftz(x + 4.0);
-    let rough = (x - 4.0) * inverse;
-    let remainder = fma(-rough, x, fma(-4.0, rough + 1.0, x));
-    let series = horner(fma(inverse, remainder, rough), SCALED_SERIES);
+pub(super) fn scaled_erfc<R: Real, const N: usize>(
+    x: R,
+    series: [R; N],
+    reciprocal: impl Fn(R) -> R,
+) -> R {
+    let (two, four) = (R::from_f32(2.0), R::from_f32(4.0));
+    let inverse = reciprocal(x + four);
+    let rough = (x - four) * inverse;
+    let remainder = fma(-rough, x, fma(-four, rough + R::ONE, x));
+    let series = horner(fma(inverse, remainder, rough), series);
 
-    let inverse = sfu::rcp_ftz(fma(2.0, x, 1.0));
+    let inverse = reciprocal(fma(two, x, R::ONE));
     let rough = series * inverse;
-    let remainder = fma(x, -2.0 * rough, series) - rough;
+    let remainder = fma(x, -two * rough, series) - rough;
     fma(remainder, inverse, rough)
 }
 

@@ -120,6 +120,12 @@ pub fn erfcinvf(y: f32) -> f32 {
     erfcinvf_of(Toolkit::Cuda13, y)
 }
 
+/// CUDA's `normcdfinvf`: the standard normal distribution's quantile.
+#[inline(always)]
+pub fn normcdfinvf(p: f32) -> f32 {
+    fma(-core::f32::consts::SQRT_2, erfcinvf(p + p), 0.0)
+}
+
 #[inline(always)]
 pub(super) fn erfcinvf_of(toolkit: Toolkit, y: f32) -> f32 {
     /// About 1.9966.

@@ -61,7 +61,12 @@ const FAR_TAIL: [f64; 17] = f64s([
 
 /// CUDA's `erfinvf`.
 #[inline(always)]
-pub fn erfinvf(toolkit: Toolkit, y: f32) -> f32 {
+pub fn erfinvf(y: f32) -> f32 {
+    erfinvf_of(Toolkit::Cuda13, y)
+}
+
+#[inline(always)]
+pub(super) fn erfinvf_of(toolkit: Toolkit, y: f32) -> f32 {
     let depth = -sfu::lg2_ftz(fma(-y, y, 1.0));
     either!(
         depth <= 8.2,

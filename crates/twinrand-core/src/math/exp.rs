@@ -1,9 +1,10 @@
-//! CUDA's exponentials. The coefficients are those of CUDA 13.0's `expf` and `exp`.
+//! CUDA's exponentials. The coefficients are those of CUDA 13.0.
 
 use super::log::LN_2_TAIL;
-use super::polynomial::{f64s, horner};
+use super::polynomial::{f32s, f64s, horner};
+use super::real::round_to_even;
 use super::words::{ROUNDER, add_to_exponent, high_word, low_word};
-use super::{fma, sfu, target};
+use super::{fma, select, sfu, target};
 
 /// `e^r` for `|r|` up to ln(2) / 2.
 const EXP_SERIES: [f64; 12] = f64s([
@@ -21,6 +22,15 @@ const EXP_SERIES: [f64; 12] = f64s([
     0x3FF0_0000_0000_0000,
 ]);
 
+/// `(e^r - 1 - r) / r^2` on [-0.41, 0.41].
+const EXPM1F_SERIES: [f32; 5] = f32s([
+    0x3AB5_EBE6,
+    0x3C09_5663,
+    0x3D2A_ABE3,
+    0x3E2A_A9F6,
+    0x3EFF_FFFE,
+]);
+
 /// CUDA's `expf`.
 #[inline(always)]
 pub fn expf(x: f32) -> f32 {
@@ -34,6 +44,35 @@ pub fn expf(x: f32) -> f32 {
     let k = biased - (ROUNDER + 127.0);
     let rest = fma(x, LOG2_E_TAIL, fma(x, core::f32::consts::LOG2_E, -k));
     sfu::ex2_ftz(rest) * f32::from_bits(biased.to_bits() << 23)
+}
+
+/// CUDA's `exp2f`.
+#[inline(always)]
+pub fn exp2f(x: f32) -> f32 {
+    sfu::ex2(x)
+}
+
+/// CUDA's `expm1f`: `e^x - 1`.
+#[inline(always)]
+pub fn expm1f(x: f32) -> f32 {
+    const LN_2_PARTS: [f32; 2] = f32s([0x3F31_7200, 0x35BF_BE8E]);
+
+    let k = select(
+        x.abs() < 0.41,
+        0.0,
+        round_to_even(x * core::f32::consts::LOG2_E),
+    );
+    let rest = fma(-k, LN_2_PARTS[1], fma(-k, LN_2_PARTS[0], x));
+    // 2^128 overflows, though the result may not.
+    let power = sfu::ex2(select(k == 128.0, 127.0, k));
+    let value = fma(
+        fma(rest * horner(rest, EXPM1F_SERIES), rest, rest),
+        power,
+        power - 1.0,
+    );
+    let value = select(k == 128.0, value + value, value);
+    let value = select(k > 128.0, f32::INFINITY, select(k < -25.0, -1.0, value));
+    select(x == 0.0, x, value)
 }
 
 /// CUDA's `exp`.

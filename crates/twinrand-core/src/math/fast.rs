@@ -24,3 +24,10 @@ pub fn fast_expf(x: f32) -> f32 {
 pub fn fast_tanf(x: f32) -> f32 {
     sfu::div(sfu::sin(x), sfu::cos(x))
 }
+
+/// CUDA's `__powf`.
+#[doc(alias = "__powf")]
+#[inline(always)]
+pub fn fast_powf(x: f32, y: f32) -> f32 {
+    sfu::ex2(sfu::lg2(x) * y)
+}

@@ -1,4 +1,4 @@
-//! CUDA's natural logarithms. The coefficients are those of CUDA 13.0's `logf` and `log`.
+//! CUDA's logarithms. The coefficients are those of CUDA 13.0.
 
 use super::polynomial::{f32s, f64s, horner};
 use super::refine::reciprocal;
@@ -16,6 +16,20 @@ pub(super) const LOGF_SERIES: [f32; 9] = f32s([
     0xBE7F_FF22,
     0x3EAA_AA78,
     0xBF00_0000,
+]);
+
+/// `(log2(1 + f) - f log2 e) / f^2` on [√½ - 1, √2 - 1].
+const LOG2F_SERIES: [f32; 10] = f32s([
+    0x3DC6_B27F,
+    0xBE2C_7F30,
+    0x3E2F_CF2A,
+    0xBE37_4E43,
+    0x3E52_0BF4,
+    0xBE76_3C8B,
+    0x3E93_BF99,
+    0xBEB8_AA49,
+    0x3EF6_384A,
+    0xBF38_AA3B,
 ]);
 
 /// `(2 atanh(q / 2) - q) / q^3`, in powers of `q^2`.
@@ -43,7 +57,21 @@ pub(super) const EXPONENT_UNIT: f32 = 1.0 / (1 << 23) as f32;
 #[inline(always)]
 pub fn logf(x: f32) -> f32 {
     let (m, k) = split_any_f32(x, TWO_THIRDS);
-    let finite = fma(k, core::f32::consts::LN_2, logf_near_one(m));
+    or_special(x, fma(k, core::f32::consts::LN_2, logf_near_one(m)))
+}
+
+/// CUDA's `log2f`. Its `__log2f` is [`sfu::lg2`](super::sfu::lg2).
+#[inline(always)]
+pub fn log2f(x: f32) -> f32 {
+    let (m, k) = split_any_f32(x, core::f32::consts::FRAC_1_SQRT_2);
+    let f = m - 1.0;
+    let curve = f * (f * horner(f, LOG2F_SERIES));
+    or_special(x, k + fma(f, core::f32::consts::LOG2_E, curve))
+}
+
+/// `finite` if `x` is positive and finite, or else what every logarithm gives.
+#[inline(always)]
+fn or_special(x: f32, finite: f32) -> f32 {
     let result = select(
         x.to_bits() < f32::INFINITY.to_bits(),
         finite,

@@ -1,5 +1,6 @@
 //! CUDA's `log1p` and `log1pf`. The coefficients are those of CUDA 13.0.
 
+use super::log::EXPONENT_UNIT;
 use super::polynomial::{f32s, f64s, horner};
 use super::words::high_word;
 use super::{fma, log, select};
@@ -45,11 +46,32 @@ const LOG1PF_SERIES: [f32; 9] = f32s([
     0xBF00_0000,
 ]);
 
-/// CUDA's `log1pf` for an `x` in [-1/2, 0). Any other gives an unspecified value.
+/// CUDA's `log1pf`: `ln(1 + x)`.
+#[inline(always)]
+pub fn log1pf(x: f32) -> f32 {
+    // 1 + x is 2^k (1 + f). The sum is rounded toward zero, and only chooses k.
+    let sum = 1.0 + x;
+    let lost = select(x > 1.0, 1.0 - (sum - x), x - (sum - 1.0));
+    let sum = sum.to_bits().wrapping_sub((lost < 0.0).into());
+    let exponent = sum.wrapping_sub(0.75f32.to_bits()) & 0xFF80_0000;
+    let scaled = |value: f32| f32::from_bits(value.to_bits().wrapping_sub(exponent));
+    let f = fma(0.25, scaled(4.0), -1.0) + scaled(x);
+    let finite = log_of_parts(f, exponent as i32 as f32 * EXPONENT_UNIT);
+    let is_inside = (-1.0..f32::INFINITY).contains(&x);
+    let result = select(is_inside, finite, fma(x, f32::INFINITY, f32::INFINITY));
+    select(x == 0.0, x, result)
+}
+
+/// [`log1pf`] in fewer steps, for an `x` in [-1/2, 0). Any other gives an unspecified value.
 #[inline(always)]
 pub(super) fn log1pf_negative(x: f32) -> f32 {
     // 1 + x is 2^k (1 + f).
     let (f, k) = select(x < -0.25, (x + x + 1.0, -1.0), (x, 0.0));
+    log_of_parts(f, k)
+}
+
+#[inline(always)]
+fn log_of_parts(f: f32, k: f32) -> f32 {
     fma(
         k,
         core::f32::consts::LN_2,

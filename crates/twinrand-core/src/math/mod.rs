@@ -1,7 +1,7 @@
 //! CUDA's math routines and the GPU's approximate instructions, with the same bits on a GPU and a CPU.
 //!
-//! Everything here is plain scalar code. On a host it has no branches, but for the large arguments of [`sinf`],
-//! [`cosf`] and [`tan`](tan()), so a loop over it vectorises. Call it from a function that enables FMA, or each [`fma`] becomes a
+//! Everything here is plain scalar code. On a host it has no branches, but for [`atan2f`], [`lgammaf`] and the large
+//! arguments of the circular functions, so a loop over it vectorises. Call it from a function that enables FMA, or each [`fma`] becomes a
 //! library call.
 //!
 //! The formulas and coefficients of the routines are those of CUDA 13.0's math library, and [`Toolkit`] has
@@ -20,11 +20,13 @@ macro_rules! either {
     };
 }
 
+mod arc;
 mod box_muller;
 #[doc(hidden)]
 pub mod cephes;
 mod convert;
 mod erf;
+mod erf_f64;
 mod erfcinv;
 mod erfinv;
 mod exp;
@@ -32,18 +34,21 @@ mod fast;
 #[doc(hidden)]
 pub mod glibc;
 mod intrinsics;
+mod lgamma;
 mod log;
 mod log1p;
 mod polynomial;
 mod pow;
 mod real;
 mod refine;
+mod roots;
 pub mod sfu;
 mod sincos;
 mod sincospi;
 #[doc(hidden)]
 pub mod svml;
 mod tan;
+mod tanh;
 mod toolkit;
 mod wide;
 mod words;
@@ -61,6 +66,7 @@ use nvptx as target;
 // With an `if`, the compiler moves a table look-up behind a branch, and the loop around it no longer vectorises.
 use core::hint::select_unpredictable as select;
 
+pub use arc::{acosf, asinf, atan2f};
 #[doc(hidden)]
 pub use box_muller::{
     box_muller_radius, box_muller_radius_f64, box_muller_square, radius_of_square,
@@ -68,24 +74,29 @@ pub use box_muller::{
 pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
 pub use erf::{erfcf, erff, normcdff};
-pub use erfcinv::{erfcinv, erfcinvf};
+pub use erf_f64::{erf, normcdf};
+pub use erfcinv::{erfcinv, erfcinvf, normcdfinvf};
 pub(crate) use erfcinv::{erfcinv_of_uniform, erfcinvf_of_uniform};
-pub(crate) use erfinv::{erfinv, erfinvf, rounded_erfinv};
-pub use exp::{exp, expf};
-pub use fast::{fast_expf, fast_logf, fast_tanf};
+pub use erfinv::erfinvf;
+pub(crate) use erfinv::{erfinv, rounded_erfinv};
+pub use exp::{exp, exp2f, expf, expm1f};
+pub use fast::{fast_expf, fast_logf, fast_powf, fast_tanf};
 #[doc(hidden)]
 pub use intrinsics::Intrinsics;
+pub use lgamma::lgammaf;
 #[doc(hidden)]
 pub use log::log_positive;
-pub use log::{log, logf};
-pub use log1p::log1p;
+pub use log::{log, log2f, logf};
+pub use log1p::{log1p, log1pf};
 pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};
+pub use roots::{cbrtf, rsqrtf};
 pub(crate) use sincos::cosf_of_small;
-pub use sincos::{cosf, sinf};
+pub use sincos::{cosf, sincosf, sinf, tanf};
 pub use sincospi::sincospi;
 pub(crate) use sincospi::sincospi_of_one_turn;
-pub use tan::tan;
 pub(crate) use tan::tan_of_small;
+pub use tan::{cos, sin, tan};
+pub use tanh::tanhf;
 pub(crate) use target::mul_wide;
 pub use toolkit::Toolkit;

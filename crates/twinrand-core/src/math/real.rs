@@ -152,3 +152,12 @@ pub fn floor<R: Real>(x: R) -> R {
 pub fn ceil<R: Real>(x: R) -> R {
     x.ceil()
 }
+
+/// The nearest integer, or the even one of two.
+#[inline(always)]
+pub(super) fn round_to_even(x: f32) -> f32 {
+    /// From here on, every `f32` is an integer.
+    const WHOLE: f32 = (1 << 23) as f32;
+
+    super::select(x.abs() < WHOLE, (x.abs() + WHOLE - WHOLE).copysign(x), x)
+}

@@ -1,9 +1,9 @@
-//! CUDA's `sinf` and `cosf`. The coefficients are those of CUDA 13.0.
+//! CUDA's circular functions in `f32`. The coefficients are those of CUDA 13.0.
 
 use core::f32::consts::FRAC_2_PI;
 
-use super::fma;
 use super::polynomial::{f32s, horner};
+use super::{fma, select, sfu};
 
 /// π/2 as the sum of three parts.
 const FRAC_PI_2_PARTS: [f32; 3] = f32s([0x3FC9_0FDA, 0x33A2_2168, 0x27C2_34C5]);
@@ -23,6 +23,15 @@ const FRAC_2_PI_BITS: [u32; 6] = [
 const SIN_SERIES: [f32; 3] = f32s([0xB94D_4153, 0x3C08_85E4, 0xBE2A_AAA8]);
 /// `(cos(a) - 1) / a^2` there.
 const COS_SERIES: [f32; 4] = f32s([0x37CB_AC00, 0xBAB6_07ED, 0x3D2A_AABB, 0xBEFF_FFFF]);
+/// `(tan(a) - a) / a^3` there.
+const TAN_SERIES: [f32; 6] = f32s([
+    0x3C19_0000,
+    0x3B56_0000,
+    0x3CC7_0000,
+    0x3D5B_0000,
+    0x3E08_9438,
+    0x3EAA_AA88,
+]);
 
 /// CUDA's `sinf`. Its `__sinf` is [`sfu::sin`](super::sfu::sin).
 #[inline(always)]
@@ -45,9 +54,31 @@ pub(crate) fn cosf_of_small(x: f32) -> f32 {
     sine(quarters.wrapping_add(1), angle)
 }
 
+/// CUDA's `sincosf`: [`sinf`] and [`cosf`], with one reduction of the angle.
+#[inline(always)]
+pub fn sincosf(x: f32) -> (f32, f32) {
+    let (quarters, angle) = reduce(x);
+    let (sin, cos) = (sine(0, angle), sine(1, angle));
+    let (sin, cos) = select(quarters & 1 == 0, (sin, cos), (cos, -sin));
+    select(quarters & 2 == 0, (sin, cos), (-sin, -cos))
+}
+
+/// CUDA's `tanf`. Its `__tanf` is [`fast_tanf`](super::fast_tanf).
+#[inline(always)]
+pub fn tanf(x: f32) -> f32 {
+    /// The one angle that CUDA takes as its own tangent, though the series gives another.
+    const EXCEPTION: f32 = f32::from_bits(0x3A00_B43C);
+
+    let (quarters, angle) = reduce(x);
+    let square = angle * angle;
+    let tangent = fma(horner(square, TAN_SERIES), square * angle, angle);
+    let tangent = select(angle.abs() == EXCEPTION, angle, tangent);
+    either!(quarters & 1 == 0, tangent, sfu::rcp_ftz(-tangent))
+}
+
 /// The sine of `angle` plus this many quarter turns.
 #[inline(always)]
-fn sine(quarters: u32, angle: f32) -> f32 {
+pub(super) fn sine(quarters: u32, angle: f32) -> f32 {
     let square = angle * angle;
     let (series, first) = either!(
         quarters & 1 == 0,

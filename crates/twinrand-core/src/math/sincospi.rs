@@ -46,10 +46,7 @@ pub fn sincospi(t: f64) -> (f64, f64) {
 pub fn sincospi_of_one_turn(t: f64) -> (f64, f64) {
     let rounded = fma(t, 2.0, ROUNDER);
     let rest = fma(rounded - ROUNDER, -0.5, t);
-    let angle = fma(rest, PI, rest * PI_TAIL);
-    let square = angle * angle;
-    let cos = horner(square, COS_SERIES);
-    let sin = fma(horner(square, SIN_SERIES), angle, angle);
+    let (sin, cos) = near_zero(fma(rest, PI, rest * PI_TAIL));
 
     // Subtracting from zero negates without making a negative zero.
     let quadrant = low_word(rounded);
@@ -63,4 +60,12 @@ pub fn sincospi_of_one_turn(t: f64) -> (f64, f64) {
     } else {
         (0.0 - sin, 0.0 - cos)
     }
+}
+
+/// The sine and the cosine of an angle in [-π/4, π/4].
+#[inline(always)]
+pub(super) fn near_zero(angle: f64) -> (f64, f64) {
+    let square = angle * angle;
+    let cos = horner(square, COS_SERIES);
+    (fma(horner(square, SIN_SERIES), angle, angle), cos)
 }

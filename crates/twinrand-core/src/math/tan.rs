@@ -1,10 +1,11 @@
-//! CUDA's `tan`. The coefficients are those of CUDA 13.0.
+//! CUDA's `sin`, `cos` and `tan`. The coefficients are those of CUDA 13.0.
 
 use core::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
 use super::fma;
 use super::polynomial::{f64s, horner};
 use super::refine::reciprocal;
+use super::sincospi::near_zero;
 use super::words::{ROUNDER, low_word};
 
 /// What `FRAC_PI_2` lacks of π/2, in two parts.
@@ -51,11 +52,24 @@ const FRAC_2_PI_BITS: [u64; 18] = [
     0xA2F9_836E_4E44_1529,
 ];
 
+/// CUDA's `sin`.
+#[inline(always)]
+pub fn sin(x: f64) -> f64 {
+    let (angle, quadrant) = reduce_any(x);
+    sin_in_quadrant(angle, quadrant)
+}
+
+/// CUDA's `cos`.
+#[inline(always)]
+pub fn cos(x: f64) -> f64 {
+    let (angle, quadrant) = reduce_any(x);
+    sin_in_quadrant(angle, quadrant.wrapping_add(1))
+}
+
 /// CUDA's `tan`.
 #[inline(always)]
 pub fn tan(x: f64) -> f64 {
-    let is_large = x.is_finite() && x.abs() >= (1u64 << 31) as f64;
-    let (angle, quadrant) = if is_large { reduce_large(x) } else { reduce(x) };
+    let (angle, quadrant) = reduce_any(x);
     tan_in_quadrant(angle, quadrant)
 }
 
@@ -66,7 +80,14 @@ pub fn tan_of_small(x: f64) -> f64 {
     tan_in_quadrant(angle, quadrant)
 }
 
-/// `x` less the nearest multiple of π/2, and a number that is odd if that multiple is.
+/// `x` less the nearest multiple of π/2, and that multiple modulo 4 in the low bits.
+#[inline(always)]
+fn reduce_any(x: f64) -> (f64, u32) {
+    let is_large = x.is_finite() && x.abs() >= (1u64 << 31) as f64;
+    if is_large { reduce_large(x) } else { reduce(x) }
+}
+
+/// [`reduce_any`] for `|x|` below 2^31.
 #[inline(always)]
 fn reduce(x: f64) -> (f64, u32) {
     let rounded = x * FRAC_2_PI + ROUNDER;
@@ -102,7 +123,18 @@ fn reduce_large(x: f64) -> (f64, u32) {
     let scale = u64::from(1022 - zeros - more_zeros) << 52;
     let size = f64::from_bits(scale + (leading.wrapping_add(1) >> 10).div_ceil(2));
     let is_negative = (rest < 0) != (x < 0.0);
+    let quadrant = if x < 0.0 {
+        quadrant.wrapping_neg()
+    } else {
+        quadrant
+    };
     (if is_negative { -size } else { size }, quadrant)
+}
+
+#[inline(always)]
+fn sin_in_quadrant(angle: f64, quadrant: u32) -> f64 {
+    let value = either!(quadrant & 1 == 0, near_zero(angle).0, near_zero(angle).1);
+    either!(quadrant & 2 == 0, value, 0.0 - value)
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The versions of CUDA whose math routines differ.
 
-use super::{erf, erfcinv, erfinvf, pow};
+use super::{erf, erfcinv, erfinv::erfinvf_of, pow};
 
 /// The CUDA toolkit that built a program, as far as it changes the bits of a math routine.
 ///
@@ -61,7 +61,7 @@ impl Toolkit {
     /// This toolkit's `erfinvf`.
     #[inline(always)]
     pub fn erfinvf(self, y: f32) -> f32 {
-        erfinvf(self, y)
+        erfinvf_of(self, y)
     }
 
     /// This toolkit's `erfcinvf`.

@@ -61,6 +61,26 @@ fn function(name: &str) -> OnBits {
         "fast_logf" => any_nan!(f32, |x, _| math::fast_logf(x)),
         "fast_expf" => any_nan!(f32, |x, _| math::fast_expf(x)),
         "fast_tanf" => any_nan!(f32, |x, _| math::fast_tanf(x)),
+        "tanf" => any_nan!(f32, |x, _| math::tanf(x)),
+        "rsqrtf" => any_nan!(f32, |x, _| math::rsqrtf(x)),
+        "acosf" => any_nan!(f32, |x, _| math::acosf(x)),
+        "asinf" => any_nan!(f32, |x, _| math::asinf(x)),
+        "tanhf" => any_nan!(f32, |x, _| math::tanhf(x)),
+        "log1pf" => any_nan!(f32, |x, _| math::log1pf(x)),
+        "expm1f" => any_nan!(f32, |x, _| math::expm1f(x)),
+        "exp2f" => any_nan!(f32, |x, _| math::exp2f(x)),
+        "log2f" => any_nan!(f32, |x, _| math::log2f(x)),
+        "cbrtf" => any_nan!(f32, |x, _| math::cbrtf(x)),
+        "lgammaf" => any_nan!(f32, |x, _| math::lgammaf(x)),
+        "normcdfinvf" => any_nan!(f32, |x, _| math::normcdfinvf(x)),
+        "sincosf_sin" => any_nan!(f32, |x, _| math::sincosf(x).0),
+        "sincosf_cos" => any_nan!(f32, |x, _| math::sincosf(x).1),
+        "atan2f" => any_nan!(f32, |x, y| math::atan2f(x, y)),
+        "fast_powf" => any_nan!(f32, |x, y| math::fast_powf(x, y)),
+        "sin_f64" => any_nan!(f64, |x, _| math::sin(x)),
+        "cos_f64" => any_nan!(f64, |x, _| math::cos(x)),
+        "erf" => any_nan!(f64, |x, _| math::erf(x)),
+        "normcdf" => any_nan!(f64, |x, _| math::normcdf(x)),
         "log" => any_nan!(f64, |x, _| math::log(x)),
         "log1p" => any_nan!(f64, |x, _| math::log1p(x)),
         "exp" => any_nan!(f64, |x, _| math::exp(x)),
@@ -131,9 +151,19 @@ fn exhaustive_sweeps_match_the_gpu() {
 #[test]
 fn the_plain_functions_are_cuda_13s() {
     for x in (0..=u32::MAX).step_by(4099).map(f32::from_bits) {
-        let plain = [math::erff(x), math::erfcinvf(x), math::powf(x, 0.7)];
+        let plain = [
+            math::erff(x),
+            math::erfinvf(x),
+            math::erfcinvf(x),
+            math::powf(x, 0.7),
+        ];
         let toolkit = Toolkit::Cuda13;
-        let named = [toolkit.erff(x), toolkit.erfcinvf(x), toolkit.powf(x, 0.7)];
+        let named = [
+            toolkit.erff(x),
+            toolkit.erfinvf(x),
+            toolkit.erfcinvf(x),
+            toolkit.powf(x, 0.7),
+        ];
         assert_eq!(plain.map(f32::to_bits), named.map(f32::to_bits));
     }
 }

@@ -1,6 +1,6 @@
 //! One thread's generator.
 
-use bytemuck::{AnyBitPattern, Zeroable};
+use bytemuck::{Pod, Zeroable};
 
 use crate::engine::{Engine, Mrg32k3a, Philox, SubsequenceError, Xorwow};
 use crate::math::{Real, fma};
@@ -16,7 +16,7 @@ const LOG_NORMAL: u32 = 2;
 ///
 /// Each method is the device function of the same name with `curand_` in front, and [`word`] is
 /// `curand`. `State<Xorwow>` and `State<Mrg32k3a>` have cuRAND's memory layout, so CUDA C++ can
-/// read them.
+/// read them. Each is [`Pod`], so a buffer on either device can hold it as it is.
 ///
 /// ```
 /// use twinrand_core::device::State;
@@ -31,20 +31,23 @@ const LOG_NORMAL: u32 = 2;
 /// [`word`]: State::word
 #[doc(alias("curandState", "curandState_t", "curandStateXORWOW_t"))]
 #[doc(alias("curandStatePhilox4_32_10_t", "curandStateMRG32k3a_t"))]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 #[repr(C)]
 pub struct State<E> {
     engine: E,
     kind: u32,
     kind_double: u32,
     cached: f32,
+    padding: u32,
     cached_double: f64,
 }
 
-// SAFETY: every field is made of integers and floats, and no method relies on their values.
-unsafe impl Zeroable for State<Xorwow> {}
+// SAFETY: every field is `Pod`, and the engine is a multiple of eight bytes, so nothing lies between them.
+unsafe impl Pod for State<Xorwow> {}
 // SAFETY: as above.
-unsafe impl AnyBitPattern for State<Xorwow> {}
+unsafe impl Pod for State<Mrg32k3a> {}
+// SAFETY: as above.
+unsafe impl Pod for State<Philox> {}
 
 impl<E: Engine> From<E> for State<E> {
     #[inline(always)]
@@ -54,6 +57,7 @@ impl<E: Engine> From<E> for State<E> {
             kind: EMPTY,
             kind_double: EMPTY,
             cached: 0.0,
+            padding: 0,
             cached_double: 0.0,
         }
     }
@@ -83,6 +87,8 @@ macro_rules! first_or_cached {
         }
     };
 }
+
+mod fast_math;
 
 impl<E: Engine> State<E> {
     /// The engine, for [`Engine::draw`] with a transform of your own.
