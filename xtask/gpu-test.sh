@@ -26,6 +26,11 @@ large) # Long recordings, and outputs of 2 to 4 GiB.
 originals) # 10^8 values of each function, beside nvcc's kernels and PyTorch. A second word filters.
     ./twinrand-originals ${2+"$2"}
     ;;
+ising) # The Ising example on both devices, beside its CUDA C++ original.
+    nvcc -arch=native -o ising-original kernels/ising.cu
+    ./ising-original | tee ising.txt
+    for device in cuda cpu; do ./ising 512 200 $device | diff ising.txt -; done
+    ;;
 memcheck) # The mangled names are those of cuRAND's own kernels.
     check="$sanitize --tool memcheck --kernel-name-exclude regex=^_Z ./suite"
     $check gpu:: --include-ignored --skip exhaustion --skip $slowest --skip $forks
@@ -55,7 +60,7 @@ bench) # Prints JSON for `cargo xtask bench --from`. Further words filter.
     ./twinrand-bench "$@"
     ;;
 *)
-    echo "usage: $0 [tests | large | originals | memcheck | racecheck | libcurand | bench]" >&2
+    echo "usage: $0 [tests | large | originals | ising | memcheck | racecheck | libcurand | bench]" >&2
     exit 2
     ;;
 esac

@@ -44,6 +44,11 @@ fn bytes<T>(buffer: &Buffer<T>) -> DeviceSlice<u8> {
     }
 }
 
+pub fn default_stream() -> Stream {
+    // SAFETY: a `Stream` is its handle, and the null handle is the default stream, which cust never destroys.
+    unsafe { std::mem::zeroed() }
+}
+
 fn add_pieces(digest: &mut Sha256, bytes: &[u8]) {
     let pieces: Vec<_> = bytes.par_chunks(PIECE_BYTES).map(Sha256::digest).collect();
     pieces.iter().for_each(|piece| digest.update(piece));
@@ -90,8 +95,7 @@ impl Gpu {
     }
 
     fn between_events(&self, n: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
-        // SAFETY: a `Stream` is its handle, and the null handle is the default stream, which cust never destroys.
-        let stream: Stream = unsafe { std::mem::zeroed() };
+        let stream = default_stream();
         let event = || Event::new(EventFlags::DEFAULT);
         let events = (0..calls(n))
             .map(|_| Ok((event()?, event()?)))

@@ -7,6 +7,7 @@ mod first_call;
 mod frameworks;
 mod gpu;
 mod memory;
+mod own_kernels;
 mod python;
 mod torch_cpu;
 mod works;
@@ -72,6 +73,8 @@ impl Bench {
         let parts: Vec<_> = work.split('/').collect();
         let times = match (*device, &parts[..]) {
             _ if parts.contains(&"torch_cpu") => torch_cpu::measure(gpu, python, device, work, n),
+            ("cpu", ["all_cores", "kernel", name, _]) => own_kernels::on_cpu(name, n),
+            (_, ["kernel", "ising", _]) => own_kernels::ising_on_gpu(gpu, n),
             ("cpu", parts) => cpu::measure(parts, n),
             (_, ["peak_memory", ..]) => {
                 return memory::measure(gpu, python, work, n).map(Outcome::Memory);

@@ -30,6 +30,8 @@ const OTHERS: &[(&str, &str, usize)] = &[
     ("cuda", "torch/dropout/f32", 1 << 24),
     ("cuda", "torch/bernoulli_each/f32", 1 << 26),
     ("cuda", "torch/column_shard_of_16384_normal/f32", 1 << 25),
+    ("cuda", "kernel/ising/i8", 1 << 20),
+    ("cpu", "all_cores/kernel/ising/i8", 1 << 22),
     ("cuda", "megengine/beta/f32", 1 << 24),
     ("cuda", "dgl/weighted_choice/i64", 1 << 24),
     ("cuda", "curand/xorwow/states", 1 << 20),

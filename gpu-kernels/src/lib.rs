@@ -1,8 +1,10 @@
 //! What a GPU thread does for each kind of plan. Every formula of a value is in `twinrand-core`.
-#![no_std]
-#![feature(abi_ptx, asm_experimental_arch, stdarch_nvptx, stmt_expr_attributes)]
+//!
+//! Built for a CPU, this crate is a stand-in for the CUDA driver that runs the same kernels, for the tests.
+#![cfg_attr(target_arch = "nvptx64", no_std)]
 
-mod device;
+#[cfg(not(target_arch = "nvptx64"))]
+mod driver;
 mod entries;
 
 macro_rules! family {
@@ -12,21 +14,18 @@ macro_rules! family {
 macro_rules! kernel {
     ($name:expr, $plan:ty) => {
         const _: () = {
-            #[unsafe(export_name = $name)]
-            #[allow(improper_ctypes_definitions, improper_gpu_kernel_arg, unknown_lints)]
-            unsafe extern "ptx-kernel" fn entry(plan: $plan) {
+            #[twinrand_kernel::kernel(name = $name)]
+            unsafe fn entry(plan: &$plan) {
                 // SAFETY: the host vouches for the plan's memory and the launch shape.
-                unsafe { $crate::entries::Entry::enter(&plan) }
+                unsafe { $crate::entries::Entry::enter(plan) }
             }
+
+            #[cfg(not(target_arch = "nvptx64"))]
+            // SAFETY: only `cuLaunchKernel` launches it, whose caller vouches as it would for a GPU.
+            inventory::submit!($crate::driver::Listed(unsafe { entry() }.entry()));
         };
     };
 }
 
 #[path = "../../crates/twinrand/src/backend/cuda/kernels/mod.rs"]
 mod kernels;
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: it only ends the kernel.
-    unsafe { core::arch::nvptx::trap() }
-}

@@ -14,6 +14,9 @@ mod fused;
 mod grid_model;
 mod host_api;
 mod hostile;
+mod kernel_faults;
+mod kernel_kit;
+mod kernel_variants;
 mod lane_model;
 mod lanes;
 mod megengine;
@@ -53,6 +56,9 @@ fn main() -> std::process::ExitCode {
     fused::register(&mut suite);
     host_api::register(&mut suite);
     hostile::register(&mut suite);
+    kernel_faults::register(&mut suite);
+    kernel_kit::register(&mut suite);
+    kernel_variants::register(&mut suite);
     lanes::register(&mut suite);
     megengine::register(&mut suite);
     #[cfg(feature = "cuda")]

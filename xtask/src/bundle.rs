@@ -48,7 +48,7 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
         "--example=cudarc",
         "--example=cudarc_curand",
     ];
-    let features = "twinrand-tests/cuda,twinrand-tests/cudarc,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,option-pricing/cuda-dynamic,ecosystem/cudarc";
+    let features = "twinrand-tests/cuda,twinrand-tests/cudarc,twinrand-cli/cuda,twinrand-bench/cuda,twinrand-originals/cuda,option-pricing/cuda,option-pricing/cuda-dynamic,ising/gpu,ecosystem/cudarc";
     let linked = cmd!(
         sh,
         "cargo build --release --workspace --exclude xtask {targets...} --features {features}"
@@ -74,6 +74,7 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
             sh.copy_file(file, &to)?;
         }
     }
+    sh.copy_file("examples/ising/ising.cu", folder.join("kernels"))?;
     libcurand::install(sh, &folder.join("libcurand"))?;
     sh.copy_file("xtask/gpu-test.sh", folder.join("run"))?;
     Ok(folder)

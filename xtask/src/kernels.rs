@@ -1,6 +1,6 @@
 //! Building the kernels to PTX, and checking the committed PTX.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -18,8 +18,8 @@ const KERNEL_CRATES: [(&str, &str); 2] = [
     (LIBRARY_KERNELS, PTX_FOLDER),
     ("tests/kernels", "tests/ptx"),
 ];
-/// Its build script makes its PTX.
-const EXAMPLE: &str = "examples/option-pricing";
+/// Their build scripts make their PTX.
+const EXAMPLES: [&str; 2] = ["examples/option-pricing", "examples/ising/kernels"];
 /// The oldest GPU that ptxas still knows, the one that is tested, and the newest.
 const GPUS: [u32; 3] = [75, 90, 120];
 const BANNER: &str = "// Built by `cargo xtask kernels` with ";
@@ -37,13 +37,19 @@ pub fn lint(sh: &Shell) -> Result<()> {
     for krate in KERNEL_CRATES
         .map(|(krate, _)| krate)
         .iter()
-        .chain([&EXAMPLE])
+        .chain(&EXAMPLES)
     {
         cmd!(sh, "cargo fmt --check --manifest-path {krate}/Cargo.toml").run()?;
         let mut clippy = builder(sh, krate, 70)?.cargo("clippy")?;
         let status = clippy.args(["--", "--deny", "warnings"]).status()?;
         ensure!(status.success(), "clippy has refused {krate}");
     }
+    let manifest = format!("--manifest-path={LIBRARY_KERNELS}/Cargo.toml");
+    cmd!(
+        sh,
+        "cargo clippy --quiet {manifest} --target-dir target/on-cpu/lints -- --deny warnings"
+    )
+    .run()?;
     Ok(())
 }
 
@@ -87,6 +93,19 @@ fn committed(sh: &Shell) -> Result<BTreeMap<PathBuf, String>> {
         }
     }
     Ok(files)
+}
+
+/// The library's kernels.
+pub fn names(sh: &Shell) -> Result<BTreeSet<String>> {
+    let files = committed(sh)?;
+    let files = files
+        .iter()
+        .filter(|(path, _)| path.starts_with(PTX_FOLDER));
+    let markers = files.flat_map(|(_, text)| {
+        text.lines()
+            .filter_map(|line| line.strip_prefix("// kernel "))
+    });
+    Ok(markers.map(String::from).collect())
 }
 
 /// Rebuilds the PTX. A file that has not changed is left alone, so that cargo does not rebuild.

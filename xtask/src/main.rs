@@ -3,8 +3,10 @@
 mod bundle;
 mod ci;
 mod cross;
+mod example;
 mod fit_sfu;
 mod kernels;
+mod kernels_on_cpu;
 mod libcurand;
 mod outside;
 mod ptx;
@@ -28,6 +30,19 @@ enum Task {
         /// Write nothing: fail unless the committed PTX is fresh and ptxas accepts it.
         #[arg(long)]
         check: bool,
+    },
+    /// Run the suite's GPU tests on the CPU, through the kernels' own bodies.
+    KernelsOnCpu {
+        /// The tests to run, such as `gpu::lanes::`, in place of CI's.
+        filter: Option<String>,
+    },
+    /// Copy an example out of the checkout, as the start of a program of your own.
+    Example {
+        /// Its folder in examples/.
+        #[arg(value_parser = ["ising", "option-pricing"])]
+        name: String,
+        /// The folder to make.
+        to: PathBuf,
     },
     /// Run everything that CI checks.
     Ci(ci::Ci),
@@ -93,6 +108,17 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Kernels { check: false } => kernels::write(&sh),
         Task::Kernels { check: true } => kernels::check(&sh),
+        Task::KernelsOnCpu { filter } => kernels_on_cpu::test(&sh, filter.as_deref()),
+        Task::Example { name, to } => {
+            let root = sh.current_dir();
+            let dependency = |krate: &str| format!("path = {:?}", root.join("crates").join(krate));
+            example::copy(
+                &sh,
+                &root.join("examples").join(name),
+                &std::path::absolute(to)?,
+                &dependency,
+            )
+        }
         Task::Ci(ci) => ci.run(&sh),
         Task::CiStep { step } => step.run(&sh),
         Task::TorchCpu { version, like } => wheel::compare(&sh, &version, like.as_deref()),

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::tools;
+use crate::{example, tools};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const CRATES: [&str; 6] = [
+const CRATES: [&str; 8] = [
     "twinrand-core",
+    "twinrand-kernel-macros",
+    "twinrand-kernel",
     "twinrand",
     "twinrand-cli",
     "twinrand-curand",
@@ -163,24 +165,29 @@ fn libraries(sh: &Shell, root: &Path, source: &Source) -> Result<()> {
     )
 }
 
-/// A copy of the option-pricing example, in which only the paths of twinrand's crates are changed.
+/// Copies of the examples with kernels, in which only the paths of twinrand's crates are changed.
 fn kernel(sh: &Shell, root: &Path, source: &Source) -> Result<()> {
-    cmd!(sh, "cp -r {root}/examples/option-pricing .").run()?;
-    let manifest = "option-pricing/Cargo.toml";
-    let moved = CRATES.iter().fold(sh.read_file(manifest)?, |text, name| {
-        text.replace(
-            &format!("path = \"../../crates/{name}\""),
-            &source.dependency(name),
+    let run = |name: &str, arguments: &[&str]| -> Result<String> {
+        let (from, to) = (
+            root.join("examples").join(name),
+            sh.current_dir().join(name),
+        );
+        example::copy(sh, &from, &to, &|krate| source.dependency(krate))?;
+        Ok(cmd!(
+            sh,
+            "cargo run --config config.toml --manifest-path {to}/Cargo.toml {arguments...}"
         )
-    });
-    sh.write_file(manifest, moved)?;
-    let printed = cmd!(
-        sh,
-        "cargo run --config config.toml --manifest-path {manifest} --features cuda-dynamic"
-    )
-    .read()?;
+        .read()?)
+    };
+    let printed = run("option-pricing", &["--features=cuda-dynamic"])?;
     let has_run = printed.starts_with("CPU: 8.0607") && printed.contains("GPU");
     ensure!(has_run, "the example printed {printed:?}");
+    let recorded = sh.read_file(root.join("examples/ising/tests/original.txt"))?;
+    let printed = run("ising", &["--features=gpu", "32", "5"])?;
+    ensure!(
+        recorded.contains(&format!("32 5 {printed}\n")),
+        "the example printed {printed:?}"
+    );
     Ok(())
 }
 

@@ -18,15 +18,19 @@ struct Function<'a> {
 }
 
 /// Refuses a module with no kernel, or with one that can reach a panic or an undefined function.
-pub fn check(ptx: &str) -> Result<(), Error> {
+pub fn check(ptx: &str, allows_panics: bool) -> Result<(), Error> {
     let functions = parse(ptx);
     let mut kernels = functions.iter().filter(|(_, it)| it.is_kernel).peekable();
     kernels.peek().ok_or(Error::NoKernel)?;
-    kernels.try_for_each(|(kernel, _)| check_kernel(kernel, &functions))
+    kernels.try_for_each(|(kernel, _)| check_kernel(kernel, &functions, allows_panics))
 }
 
 /// Goes breadth first, so that an error shows the shortest way to the panic.
-fn check_kernel(kernel: &str, functions: &BTreeMap<&str, Function>) -> Result<(), Error> {
+fn check_kernel(
+    kernel: &str,
+    functions: &BTreeMap<&str, Function>,
+    allows_panics: bool,
+) -> Result<(), Error> {
     let mut seen = BTreeSet::from([kernel]);
     let mut queue = VecDeque::from([(&functions[kernel], Vec::new())]);
     while let Some((caller, calls)) = queue.pop_front() {
@@ -36,7 +40,7 @@ fn check_kernel(kernel: &str, functions: &BTreeMap<&str, Function>) -> Result<()
             };
             let (kernel, function) = (kernel.to_owned(), format!("{:#}", demangle(symbol)));
             let calls = [&calls[..], std::slice::from_ref(&function)].concat();
-            if function.starts_with("core::panicking::") {
+            if !allows_panics && function.starts_with("core::panicking::") {
                 return Err(Error::PanicPath { kernel, calls });
             }
             if callee.is_external && !SYSTEM_CALLS.contains(&symbol) {

@@ -12,6 +12,8 @@ pub enum Error {
     NoRustSrc { tried: PathBuf },
     /// The caller is no build script, and has not said where the output goes.
     NoOutDir,
+    /// `embed` was called for another package than the build script's.
+    NotOwnPackage,
     /// A file or a program could not be used.
     Io { path: PathBuf, source: io::Error },
     /// cargo or rustc failed, and has printed why.
@@ -44,18 +46,21 @@ impl Display for Error {
             Self::NoOutDir => f.write_str(
                 "OUT_DIR is not set: outside a build script, use `target_dir` and `compile`",
             ),
+            Self::NotOwnPackage => f.write_str(
+                "`embed` is for the kernel crate's own build script, as `Builder::new(\".\").embed()`",
+            ),
             Self::Io { path, source } => write!(f, "{}: {source}", path.display()),
             Self::Failed { program } => {
                 write!(f, "{} failed on the kernels, as above", program.display())
             }
             Self::NoKernel => f.write_str(
-                "the crate has no kernel: one is an `extern \"ptx-kernel\"` function with \
-                 `#[unsafe(no_mangle)]`",
+                "the crate has no kernel: one is a function with twinrand-kernel's `#[kernel]`",
             ),
             Self::PanicPath { kernel, calls } => write!(
                 f,
                 "kernel `{kernel}` can panic, through `{}`. On a GPU that would end the whole context. \
-                 Use a form that cannot fail, such as `get` for an index or `checked_div` for a division",
+                 Use a form that cannot fail, such as `get` for an index or `checked_div` for a division, \
+                 or call `Builder::allow_panics`",
                 calls.join("` and then `")
             ),
             Self::Undefined { kernel, function } => write!(

@@ -1,17 +1,16 @@
 //! Compiles a crate of Rust kernels to PTX, with a stable Rust toolchain and without CUDA.
 //!
-//! In `build.rs`:
+//! The crate is a `no_std` library of `twinrand-kernel`'s `#[kernel]` functions. With this `build.rs`, each kernel
+//! carries its PTX, and twinrand's `Backend::launch` can run it on a GPU. `examples/ising` has one.
 //!
 //! ```no_run
 //! fn main() -> Result<(), twinrand_build::Error> {
-//!     twinrand_build::Builder::new("kernels").build("kernels.ptx")
+//!     twinrand_build::Builder::new(".").embed()
 //! }
 //! ```
 //!
-//! The program then has the PTX as `include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"))`.
-//!
-//! The kernel crate is a `no_std` library with a panic handler and `extern "ptx-kernel"` functions. It may be
-//! the package's own library, `"."`, so that the CPU runs the same code. `examples/option-pricing` is one.
+//! [`Builder::build`] writes the PTX to a file instead, for cust or cudarc. It also takes a crate with a panic handler
+//! and `extern "ptx-kernel"` functions of its own.
 //!
 //! rustc's GPU target needs the source of `core`. That is rustup's component `rust-src`, or else the
 //! `library` folder of the same release's source, named by the variable `TWINRAND_RUST_SRC`.
@@ -43,6 +42,9 @@ pub struct Builder {
     compute_capability: u32,
     target_dir: Option<PathBuf>,
     rust_src: Option<PathBuf>,
+    allows_panics: bool,
+    /// In place of the default ones.
+    features: Option<OsString>,
 }
 
 impl Builder {
@@ -56,6 +58,8 @@ impl Builder {
             rust_src: env::var_os(RUST_SRC)
                 .filter(|folder| !folder.is_empty())
                 .map(PathBuf::from),
+            allows_panics: false,
+            features: None,
         }
     }
 
@@ -78,6 +82,40 @@ impl Builder {
     pub fn rust_src(mut self, library: impl Into<PathBuf>) -> Self {
         self.rust_src = Some(library.into());
         self
+    }
+
+    /// Takes kernels that can panic, such as by an index into a slice. On a GPU a panic ends the kernel, with no
+    /// message, and its whole context.
+    #[must_use]
+    pub fn allow_panics(mut self) -> Self {
+        self.allows_panics = true;
+        self
+    }
+
+    /// For the kernel crate's own build script: compiles it with the features that it has in this build, and gives the
+    /// PTX to each of its `#[kernel]` functions.
+    ///
+    /// # Errors
+    /// As [`build`](Self::build), and if the crate is another package.
+    pub fn embed(&self) -> Result<(), Error> {
+        const FILE: &str = "embedded.ptx";
+
+        let out = env::var_os("OUT_DIR").ok_or(Error::NoOutDir)?;
+        let package = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+        if fs::canonicalize(package).ok() != fs::canonicalize(&self.kernel_crate).ok() {
+            return Err(Error::NotOwnPackage);
+        }
+        let features = Some(env::var_os("CARGO_CFG_FEATURE").unwrap_or_default());
+        Self {
+            features,
+            ..self.clone()
+        }
+        .build(FILE)?;
+        println!(
+            "cargo::rustc-env=TWINRAND_PTX={}",
+            Path::new(&out).join(FILE).display()
+        );
+        Ok(())
     }
 
     /// For a build script: writes the PTX to `file` in `OUT_DIR`, and has cargo run the script again when
@@ -142,6 +180,11 @@ impl Builder {
         // A build script is not told of `--offline`, so the network is used only if something is missing.
         let fetched = on_crate("fetch")?.arg("--offline").output();
         let mut cargo = on_crate(subcommand)?;
+        if let Some(features) = &self.features {
+            cargo
+                .args(["--no-default-features", "--features"])
+                .arg(features);
+        }
         cargo.args(
             fetched
                 .is_ok_and(|it| it.status.success())
@@ -207,7 +250,7 @@ impl Builder {
         ];
         let messages = output(self.cargo("rustc")?.args(arguments))?;
         let ptx = artifacts::ptx(&messages)?;
-        calls::check(&ptx)?;
+        calls::check(&ptx, self.allows_panics)?;
         Ok((ptx, messages))
     }
 

@@ -67,6 +67,11 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
+    fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = fs::read_to_string(self.0.path().join(path)).unwrap();
+        self.write(path, &text.replace(old, new));
+    }
+
     fn set_kernels(&self, code: &str) {
         let head = "#![no_std] #![feature(abi_ptx, stdarch_nvptx)]
             #[panic_handler] fn panic(_: &core::panic::PanicInfo) -> ! {
@@ -133,6 +138,9 @@ fn a_build_script_follows_its_kernels() {
 
     project.set_helper("pub fn value(i: u32) -> u32 { [3, 1, 4][i as usize] }");
     project.refuses(&["kernel `store` can panic", "panic_bounds_check"]);
+    project.edit("build.rs", ".build(", ".allow_panics().build(");
+    assert!(project.run().unwrap().0.contains("trap;"));
+    project.edit("build.rs", ".allow_panics()", "");
     project.set_helper("#[inline(never)] pub fn value(i: u32) -> u32 { 1000 / i }");
     project.refuses(&["`helper::value` and then", "div_by_zero"]);
     project.set_helper(
@@ -151,6 +159,8 @@ fn a_build_script_follows_its_kernels() {
     project.set_helper("");
     project.set_kernels("");
     project.refuses(&["the crate has no kernel"]);
+    project.edit("build.rs", r#"build("k.ptx")"#, "embed()");
+    project.refuses(&["the kernel crate's own build script"]);
 }
 
 #[test]
@@ -164,16 +174,12 @@ fn vendored_sources_are_enough_and_the_kernel_crate_is_left_alone() {
     );
     project.set_helper("pub fn value() -> u128 { 4 }");
     // The kernels are a workspace of their own, with no lock file, and use one of the host's dependencies.
-    let edit = |path: &str, old: &str, new: &str| {
-        let text = fs::read_to_string(project.0.path().join(path)).unwrap();
-        project.write(path, &text.replace(old, new));
-    };
-    edit(
+    project.edit(
         "Cargo.toml",
         "members = ['kernels']",
         "exclude = ['kernels', 'helper']",
     );
-    edit(
+    project.edit(
         "kernels/Cargo.toml",
         "[dependencies]",
         "[workspace]\n[dependencies]\nitoa = '1'",

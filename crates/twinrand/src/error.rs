@@ -163,6 +163,23 @@ pub enum Error {
     )]
     UnknownCard { name: String, reason: String },
 
+    /// A thread of your own kernel has panicked on the CPU, or broken a rule that is checked there. Unlike other
+    /// errors, it leaves the outputs partly written.
+    #[error("kernel `{kernel}`, block {block:?}, thread {thread:?}: {reason}")]
+    Kernel {
+        kernel: &'static str,
+        block: (u32, u32, u32),
+        thread: (u32, u32, u32),
+        reason: String,
+    },
+
+    /// Your own kernel was launched on a GPU, and its crate was not compiled for one.
+    #[error(
+        "kernel `{kernel}` has no PTX: its crate's build script has to call \
+        `twinrand_build::Builder::new(\".\").embed()`"
+    )]
+    NoPtx { kernel: &'static str },
+
     /// The original's bits are not known for this call, so any values could be wrong.
     #[error("{operation} in {dtype} cannot be reproduced: {reason}")]
     NotReproducible {

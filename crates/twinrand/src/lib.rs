@@ -27,6 +27,7 @@
 //!   With neither feature, [`Cuda::new`] returns an error.
 //! - `cudarc`: `cuda-dynamic`, and cudarc's slices and views are [`Memory`]. Your own dependency on cudarc picks
 //!   its CUDA version and how it links.
+//! - `kernel`: `Backend::launch` runs a kernel of your own, written with `twinrand-kernel`, on either device.
 //! - `ndarray`: ndarray's arrays and views are [`Memory`], and `fill_array` takes those with any strides.
 //! - `serde`: each module's `State` can be saved and loaded.
 
@@ -70,6 +71,10 @@ pub use memory::fill_array;
 pub use memory::{
     AnyBuffer, AnyInput, AnyView, Backend, Buffer, Layout, Memory, Shard, View, Window,
 };
+#[cfg(feature = "kernel")]
+pub use memory::{Argument, Arguments};
 pub use twinrand_core::{
     DType, Element, Float, Storable, bf16, device, engine, f16, math, transform,
 };
+#[cfg(feature = "kernel")]
+pub use twinrand_kernel::cpu::{Kernel, Shape};

@@ -1,12 +1,12 @@
 //! One path of a Monte Carlo simulation. This file compiles for the GPU and for the CPU.
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, stdarch_nvptx))]
 
-use twinrand_core::device::State;
-use twinrand_core::math::{expf, fma, sqrt};
+use twinrand_kernel::device::State;
+use twinrand_kernel::math::{expf, fma, sqrt};
+use twinrand_kernel::{Global, kernel, thread};
 
 /// A European call on a stock that follows geometric Brownian motion.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, bytemuck::NoUninit)]
 #[repr(C)]
 pub struct Call {
     pub spot: f32,
@@ -18,8 +18,18 @@ pub struct Call {
 }
 
 impl Call {
+    pub const EXAMPLE: Self = Self {
+        spot: 100.0,
+        strike: 105.0,
+        interest: 0.05,
+        volatility: 0.2,
+        years: 1.0,
+        steps: 12,
+    };
+
     /// The discounted payoff of one path. Each path has a subsequence of its own, so it does not
     /// matter which thread, or which processor, runs it.
+    #[inline(always)]
     pub fn payoff(&self, seed: u64, path: u32) -> f32 {
         let mut rng = State::philox(seed, path.into(), 0);
         let step = self.years / self.steps as f32;
@@ -35,31 +45,11 @@ impl Call {
     }
 }
 
-#[cfg(target_arch = "nvptx64")]
-mod kernel {
-    use core::arch::nvptx::{_block_dim_x, _block_idx_x, _thread_idx_x, trap};
-
-    /// # Safety
-    /// `call` points to one `Call`, and `payoffs` has room for `paths` values.
-    #[unsafe(no_mangle)]
-    unsafe extern "ptx-kernel" fn option_payoffs(
-        call: *const super::Call,
-        seed: u64,
-        payoffs: *mut f32,
-        paths: u32,
-    ) {
-        // SAFETY: the caller gives an element for each path, and each thread writes its own.
-        unsafe {
-            let path = _block_idx_x() * _block_dim_x() + _thread_idx_x();
-            if path < paths {
-                payoffs.add(path as usize).write((*call).payoff(seed, path));
-            }
-        }
-    }
-
-    #[panic_handler]
-    fn panic(_: &core::panic::PanicInfo) -> ! {
-        // SAFETY: it only ends the kernel.
-        unsafe { trap() }
+/// A thread for each path.
+#[kernel]
+pub fn option_payoffs(call: Call, seed: u64, payoffs: Global<f32>) {
+    let path = thread::index_1d();
+    if (path as usize) < payoffs.len() {
+        payoffs.write(path, call.payoff(seed, path));
     }
 }

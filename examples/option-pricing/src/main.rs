@@ -9,14 +9,7 @@ use std::error::Error;
 
 use option_pricing::Call;
 
-const CALL: Call = Call {
-    spot: 100.0,
-    strike: 105.0,
-    interest: 0.05,
-    volatility: 0.2,
-    years: 1.0,
-    steps: 12,
-};
+const CALL: Call = Call::EXAMPLE;
 const SEED: u64 = 2024;
 const PATHS: u32 = 1 << 17;
 

@@ -24,16 +24,16 @@ pub fn payoffs() -> Result<Option<Vec<f32>>, Box<dyn Error>> {
     let module = context.load_module(PTX.into())?;
     let kernel = module.load_function("option_payoffs")?;
     let stream = context.default_stream();
-    let call = stream.clone_htod(&[OnDevice(CALL)])?;
-    let mut payoffs = stream.alloc_zeros::<f32>(PATHS as usize)?;
+    let (call, len) = (OnDevice(CALL), PATHS as usize);
+    let mut payoffs = stream.alloc_zeros::<f32>(len)?;
     let shape = LaunchConfig {
         grid_dim: (PATHS.div_ceil(256), 1, 1),
         block_dim: (256, 1, 1),
         shared_mem_bytes: 0,
     };
     let mut launch = stream.launch_builder(&kernel);
-    launch.arg(&call).arg(&SEED).arg(&mut payoffs).arg(&PATHS);
-    // SAFETY: the arguments are those that the kernel declares.
+    launch.arg(&call).arg(&SEED).arg(&mut payoffs).arg(&len);
+    // SAFETY: the arguments are those that the kernel declares. A `Global` is an address and a length.
     unsafe { launch.launch(shape)? };
     Ok(Some(stream.clone_dtoh(&payoffs)?))
 }

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use cust::memory::{DeviceBox, DeviceCopy};
+use cust::memory::DeviceCopy;
 use cust::prelude::*;
 use option_pricing::Call;
 
@@ -21,13 +21,13 @@ pub fn payoffs() -> Result<Vec<f32>, Box<dyn Error>> {
     let _context = cust::quick_init()?;
     let module = Module::from_ptx(PTX, &[])?;
     let stream = Stream::new(StreamFlags::DEFAULT, None)?;
-    let call = DeviceBox::new(&OnDevice(CALL))?;
     let payoffs = DeviceBuffer::<f32>::zeroed(PATHS as usize)?;
     let blocks = PATHS.div_ceil(256);
-    // SAFETY: the arguments are those that the kernel declares, and they outlive the wait.
+    // SAFETY: the arguments are those that the kernel declares, and they outlive the wait. A `Global` is an
+    // address and a length.
     unsafe {
         launch!(module.option_payoffs<<<blocks, 256, 0, stream>>>(
-            call.as_device_ptr(), SEED, payoffs.as_device_ptr(), PATHS
+            OnDevice(CALL), SEED, payoffs.as_device_ptr(), payoffs.len()
         ))?;
     }
     stream.synchronize()?;

@@ -9,9 +9,9 @@ use twinrand_core::plan::order::grid::{
 use twinrand_core::plan::order::key::Key;
 use twinrand_core::plan::{Span, unrolled};
 use twinrand_core::transform::Transform;
+use twinrand_kernel::{ptr, thread};
 
 use super::Entry;
-use crate::device::{ptr, thread};
 
 /// The rounds of this thread's block.
 #[inline(always)]

@@ -7,9 +7,9 @@ use twinrand_core::engine::Linear;
 use twinrand_core::plan::curand::lanes::{Chunked, Lane, LaneFill, LanePoisson, Lanes, Wide};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::{Map, Transform};
+use twinrand_kernel::{ptr, thread};
 
 use super::Entry;
-use crate::device::{ptr, thread};
 
 /// XORWOW's state comes back to the same registers after this many steps.
 const UNROLL: u32 = 5;

@@ -12,8 +12,7 @@ mod sobol;
 mod sort;
 
 use twinrand_core::plan::{Each, Elementwise};
-
-use crate::device::thread;
+use twinrand_kernel::thread;
 
 pub trait Entry {
     /// # Safety

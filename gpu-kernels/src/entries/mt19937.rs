@@ -10,10 +10,10 @@ use twinrand_core::plan::curand::twister::{self, JUMP_STAGES, Mt19937Fill, Mt199
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
+use twinrand_kernel::shared::{Shared, dynamic_shared_mem};
+use twinrand_kernel::thread;
 
 use super::Entry;
-use crate::device::shared::SharedWord;
-use crate::device::thread;
 
 // Index arithmetic is 32 bits wide here, which costs a GPU half as much.
 const STATE: u32 = mt19937::STATE as u32;
@@ -47,29 +47,24 @@ fn copy(read: impl Fn(u32) -> u32, write: impl Fn(u32, u32), member: u32) {
 
 /// Moves a padded lane on by one round. Its first new words are repeated in the padding, so that no
 /// run has to wrap round.
-///
-/// # Safety
 /// Every thread of the block calls this, each lane's with different members.
 #[inline(always)]
-unsafe fn twist(lane: SharedWord, member: u32) {
-    // SAFETY: the whole block meets each barrier, and a batch's words are all read before any is replaced.
-    unsafe {
-        for batch in 0..STATE / BATCH {
-            let first = batch * BATCH + member * RUN as u32;
-            let (run, middle) = (lane.add(first), lane.add((first + MIDDLE) % STATE));
-            let (mut oldest, mut next) = (run.read(), [0; RUN]);
-            for (word, i) in next.iter_mut().zip(0..) {
-                let second = run.add(i + 1).read();
-                (*word, oldest) = (step(oldest, second, middle.add(i).read()), second);
-            }
-            thread::sync_threads();
-            (0..RUN).for_each(|i| run.add(i as u32).write(next[i]));
-            if first == 0 {
-                (0..PADDED_LANE - STATE).for_each(|i| lane.add(STATE + i).write(next[i as usize]));
-            }
+fn twist(lane: Shared<u32>, member: u32) {
+    for batch in 0..STATE / BATCH {
+        let first = batch * BATCH + member * RUN as u32;
+        let (run, middle) = (lane.add(first), lane.add((first + MIDDLE) % STATE));
+        let (mut oldest, mut next) = (run.read(), [0; RUN]);
+        for (word, i) in next.iter_mut().zip(0..) {
+            let second = run.add(i + 1).read();
+            (*word, oldest) = (step(oldest, second, middle.add(i).read()), second);
         }
         thread::sync_threads();
+        (0..RUN).for_each(|i| run.add(i as u32).write(next[i]));
+        if first == 0 {
+            (0..PADDED_LANE - STATE).for_each(|i| lane.add(STATE + i).write(next[i as usize]));
+        }
     }
+    thread::sync_threads();
 }
 
 /// A block for each tile of lanes, and a thread for each member of a lane's group.
@@ -78,7 +73,7 @@ impl<T: Transform> Entry for Mt19937Fill<T> {
     unsafe fn enter(&self) {
         let (place, member) = (thread::index_1d(), thread::thread_idx_x() % GROUP);
         let stored = self.lanes.at((place / GROUP).into()).cast::<u32>();
-        let lane = SharedWord::first().add(thread::thread_idx_x() / GROUP * PADDED_LANE);
+        let lane = dynamic_shared_mem::<u32>().add(thread::thread_idx_x() / GROUP * PADDED_LANE);
 
         // A short fill leaves most tiles alone.
         let tile_words = twister::TILE_LANES as u32 * GROUP;
@@ -175,7 +170,7 @@ impl Entry for Mt19937Jump {
         let [from, to] =
             [self.from, self.to].map(|lanes| lanes.at(thread::block_idx_x().into()).cast::<u32>());
         let share = JUMP_STAGES / thread::grid_dim_y();
-        let (x, first_stage) = (SharedWord::first(), thread::block_idx_y() * share);
+        let (x, first_stage) = (dynamic_shared_mem::<u32>(), thread::block_idx_y() * share);
         let (mut state, mut sums) = ([0; OWN], [0; OWN]);
         // SAFETY: each block has a lane of both spans, and adds to it atomically. Barriers part every write from
         // other threads' reads.

@@ -4,10 +4,10 @@ use twinrand_core::engine::mtgp32::{BLOCK, STATE, product};
 use twinrand_core::plan::curand::twister::{MTGP32_RING, Mtgp32Fill};
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
+use twinrand_kernel::shared::dynamic_shared_mem;
+use twinrand_kernel::thread;
 
 use super::Entry;
-use crate::device::shared::SharedWord;
-use crate::device::thread;
 
 /// Shared memory holds the lane's recent words in a ring, and then the two tables of 16.
 impl<T: Transform> Entry for Mtgp32Fill<T> {
@@ -17,7 +17,7 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
             thread::thread_idx_x(),
             self.lanes.at(thread::block_idx_x().into()),
         );
-        let memory = SharedWord::first();
+        let memory = dynamic_shared_mem::<u32>();
         let ring = |k: u32| memory.add(k % MTGP32_RING);
         let table = |which: u32, bits: u32| memory.add(MTGP32_RING + 16 * which + bits % 16);
         let own_words = [member, member + BLOCK as u32];

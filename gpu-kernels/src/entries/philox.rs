@@ -4,9 +4,9 @@ use twinrand_core::engine::Philox;
 use twinrand_core::plan::curand::philox::{LANES, PhiloxFill};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
+use twinrand_kernel::{ptr, thread};
 
 use super::Entry;
-use crate::device::{ptr, thread};
 
 /// A thread along x for each column in use. The blocks along y take turns at the rows.
 impl<T: Transform> Entry for PhiloxFill<T> {

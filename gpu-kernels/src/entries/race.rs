@@ -4,9 +4,6 @@
 //! of the round's rows. It compares plain scores, and submits only each stretch's best. The few weights that
 //! this does not serve then enter alone: those past the end of a row, and those that may have no plain score.
 
-use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::Relaxed;
-
 use twinrand_core::Float;
 use twinrand_core::math::Real;
 use twinrand_core::plan::order::grid::{round_rows, round_words};
@@ -14,10 +11,10 @@ use twinrand_core::plan::torch::multinomial::{is_sound, key_of_score, score_of};
 use twinrand_core::plan::torch::race::{InStretches, Race};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
+use twinrand_kernel::atomic::{AtomicU64, Relaxed};
+use twinrand_kernel::{thread, warp};
 
 use super::Entry;
-use crate::device::atomic::atomic_max;
-use crate::device::{thread, warp};
 
 #[derive(Clone, Copy, Default)]
 struct Stretch<R> {
@@ -33,14 +30,10 @@ struct Stretch<R> {
 const NO_STEP: u32 = u32::MAX;
 
 /// The greatest `value` in the warp.
-///
-/// # Safety
-/// Every thread of the warp calls it.
 #[inline(always)]
-unsafe fn warp_max(mut value: u64) -> u64 {
+fn warp_max(mut value: u64) -> u64 {
     for step in 0..warp::SIZE.ilog2() {
-        // SAFETY: every thread of the warp takes the same number of steps.
-        value = value.max(unsafe { warp::warp_shuffle_xor_wide(value, 1 << step) });
+        value = value.max(warp::warp_shuffle_xor(warp::FULL_MASK, value, 1 << step, warp::SIZE).0);
     }
     value
 }
@@ -139,9 +132,9 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Entry for InStretches
                     }
                 },
             );
-            let leader = race.leaders.at(own_row.into());
-            if own_entry > 0 && own_entry > AtomicU64::from_ptr(leader).load(Relaxed) {
-                atomic_max(leader, own_entry);
+            let leader = AtomicU64::from_ptr(race.leaders.at(own_row.into()));
+            if own_entry > 0 && own_entry > leader.load(Relaxed) {
+                leader.fetch_max(own_entry, Relaxed);
             }
 
             for row in 0..if crosses_rows || !is_plain { rows } else { 0 } {

@@ -6,9 +6,9 @@ use twinrand_core::plan::strided::Scalar;
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::with_scalar;
+use twinrand_kernel::{ptr, thread};
 
 use super::Entry;
-use crate::device::{ptr, thread};
 
 /// One lane's elements in one chunk.
 struct Share<'a, D> {

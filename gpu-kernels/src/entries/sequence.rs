@@ -6,10 +6,10 @@ use twinrand_core::plan::order::sequence::{
     BATCH_WORDS, Draw, LANE_THREADS, RING_WORDS, SequenceLanes, Value,
 };
 use twinrand_core::plan::unrolled;
+use twinrand_kernel::shared::{Shared, dynamic_shared_mem};
+use twinrand_kernel::thread;
 
 use super::Entry;
-use crate::device::shared::SharedWord;
-use crate::device::thread;
 
 const STATE: u32 = mt19937::STATE as u32;
 const MIDDLE: u32 = mt19937::MIDDLE as u32;
@@ -20,33 +20,27 @@ const STRIDE: u32 = BATCH_WORDS / 2;
 
 /// Where the lane's word `index` is, while it is among the latest.
 #[inline(always)]
-fn ring(index: u32) -> SharedWord {
-    SharedWord::first().add(index % RING_WORDS)
+fn ring(index: u32) -> Shared<u32> {
+    dynamic_shared_mem::<u32>().add(index % RING_WORDS)
 }
 
 /// Makes the `STRIDE` words that follow the state which starts at word `oldest`. A thread takes words that
 /// lie `LAG` apart, so the only new word that it needs is its own last one.
-///
-/// # Safety
-/// Every thread of the block calls this, and a barrier has passed since that state was written.
+/// Every thread of the block calls this, after a barrier since that state was written.
 #[inline(always)]
-unsafe fn extend(oldest: u32) {
+fn extend(oldest: u32) {
     let own = thread::thread_idx_x();
-    // SAFETY: the whole block meets the barrier. The words that it replaces are more than a batch behind the
-    // state.
-    unsafe {
-        if own < LAG {
-            let mut word = ring(oldest + own + MIDDLE).read();
-            unrolled(STRIDE.div_ceil(LAG) as usize, |turn| {
-                let k = own + turn as u32 * LAG;
-                if k < STRIDE {
-                    word = step(ring(oldest + k).read(), ring(oldest + k + 1).read(), word);
-                    ring(oldest + k + STATE).write(word);
-                }
-            });
-        }
-        thread::sync_threads();
+    if own < LAG {
+        let mut word = ring(oldest + own + MIDDLE).read();
+        unrolled(STRIDE.div_ceil(LAG) as usize, |turn| {
+            let k = own + turn as u32 * LAG;
+            if k < STRIDE {
+                word = step(ring(oldest + k).read(), ring(oldest + k + 1).read(), word);
+                ring(oldest + k + STATE).write(word);
+            }
+        });
     }
+    thread::sync_threads();
 }
 
 /// A block of `LANE_THREADS` for each lane.

@@ -5,9 +5,9 @@ use twinrand_core::plan::curand::sobol::{Directions, InStrides};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
+use twinrand_kernel::{ptr, thread};
 
 use super::Entry;
-use crate::device::{ptr, thread};
 
 /// One value of a thread's vector.
 #[derive(Clone, Copy, Default)]

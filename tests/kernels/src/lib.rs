@@ -1,29 +1,23 @@
 //! Kernels that only the GPU tests launch.
 #![no_std]
-#![feature(abi_ptx, stdarch_nvptx)]
-
-use core::arch::nvptx::{_block_dim_x, _block_idx_x, _grid_dim_x, _thread_idx_x, trap};
 
 use twinrand_core::math::sfu::{self, model};
 use twinrand_core::math::{self, Toolkit};
+use twinrand_kernel::{kernel, thread};
 
+mod kit;
 mod shared;
-
-fn thread() -> u32 {
-    // SAFETY: they only read registers.
-    unsafe { _block_idx_x() * _block_dim_x() + _thread_idx_x() }
-}
 
 /// Each kernel compares an instruction with its model on `count` inputs a thread, and writes how many
 /// agree.
 macro_rules! proofs {
     ($($name:ident: $input:expr, $instruction:path, $model:path;)*) => {$(
-        #[unsafe(export_name = concat!("tests_", stringify!($name)))]
-        unsafe extern "ptx-kernel" fn $name(count: u32, out: *mut u32) {
-            let inputs = (0..count).map(|i| $input(thread() * count + i));
+        #[kernel(name = concat!("tests_", stringify!($name)))]
+        unsafe fn $name(count: u32, out: *mut u32) {
+            let inputs = (0..count).map(|i| $input(thread::index_1d() * count + i));
             let agreeing = inputs.filter(|&x| $instruction(x).to_bits() == $model(x).to_bits()).count();
             // SAFETY: `out` has a word for each thread.
-            unsafe { out.add(thread() as usize).write(agreeing as u32) }
+            unsafe { out.add(thread::index_1d() as usize).write(agreeing as u32) }
         }
     )*};
 }
@@ -82,9 +76,9 @@ proofs! {
 /// `i`'s arguments are `x + i * x_step` and `y + i * y_step`.
 macro_rules! routines {
     ($float:ty, |$toolkit:ident, $x:ident, $y:ident| $($name:ident: $result:expr,)*) => {$(
-        #[unsafe(export_name = concat!("tests_", stringify!($name)))]
+        #[kernel(name = concat!("tests_", stringify!($name)))]
         #[allow(unused_variables, reason = "few routines have two arguments or two forms")]
-        unsafe extern "ptx-kernel" fn $name(
+        unsafe fn $name(
             x: u64,
             x_step: u64,
             y: u64,
@@ -96,15 +90,13 @@ macro_rules! routines {
         ) {
             // A version that is new is tried as the last one.
             let $toolkit = Toolkit::of(major, minor).unwrap_or(Toolkit::Cuda13_2);
-            let mut i = u64::from(thread());
+            let mut i = u64::from(thread::index_1d());
             while i < count.into() {
                 let argument = |first: u64, step| <$float>::from_bits(first.wrapping_add(i.wrapping_mul(step)) as _);
                 let ($x, $y) = (argument(x, x_step), argument(y, y_step));
-                // SAFETY: `out` has `count` elements, and the other calls only read registers.
-                unsafe {
-                    out.add(i as usize).write($result.to_bits().into());
-                    i += u64::from(_grid_dim_x() * _block_dim_x());
-                }
+                // SAFETY: `out` has `count` elements.
+                unsafe { out.add(i as usize).write($result.to_bits().into()) };
+                i += u64::from(thread::grid_dim_x() * thread::block_dim_x());
             }
         }
     )*};
@@ -125,6 +117,22 @@ routines! {
     fast_expf: math::fast_expf(x),
     fast_tanf: math::fast_tanf(x),
     powf: toolkit.powf(x, y),
+    tanf: math::tanf(x),
+    rsqrtf: math::rsqrtf(x),
+    acosf: math::acosf(x),
+    asinf: math::asinf(x),
+    tanhf: math::tanhf(x),
+    log1pf: math::log1pf(x),
+    expm1f: math::expm1f(x),
+    exp2f: math::exp2f(x),
+    log2f: math::log2f(x),
+    cbrtf: math::cbrtf(x),
+    lgammaf: math::lgammaf(x),
+    normcdfinvf: math::normcdfinvf(x),
+    sincosf_sin: math::sincosf(x).0,
+    sincosf_cos: math::sincosf(x).1,
+    atan2f: math::atan2f(x, y),
+    fast_powf: math::fast_powf(x, y),
 }
 
 routines! {
@@ -137,19 +145,17 @@ routines! {
     cospi: math::sincospi(x).1,
     erfcinv: math::erfcinv(x),
     pow: math::pow(x, y),
+    sin_f64: math::sin(x),
+    cos_f64: math::cos(x),
+    erf: math::erf(x),
+    normcdf: math::normcdf(x),
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "ptx-kernel" fn tests_user_code(rounds: u32, out: *mut u32) {
+#[kernel]
+unsafe fn tests_user_code(rounds: u32, out: *mut u32) {
     // SAFETY: `out` has a word for each thread.
     unsafe {
-        out.add(thread() as usize)
-            .write(shared::user_code(thread(), rounds))
+        out.add(thread::index_1d() as usize)
+            .write(shared::user_code(thread::index_1d(), rounds))
     }
-}
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: it only ends the kernel.
-    unsafe { trap() }
 }

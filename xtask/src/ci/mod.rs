@@ -22,6 +22,7 @@ const QUEUES: [&[Step]; 4] = [
         Step::TorchReleases,
         Step::Builder,
         Step::Tests,
+        Step::KernelsOnCpu,
         Step::SlowTests,
         Step::CheckedTests,
     ],

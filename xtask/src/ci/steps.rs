@@ -6,7 +6,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{cross, kernels, libcurand, outside, python, tools, wheel};
+use crate::{cross, kernels, kernels_on_cpu, libcurand, outside, python, tools, wheel};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Step {
@@ -20,6 +20,8 @@ pub enum Step {
     Builder,
     /// The kernels' lints, and the check of the committed PTX.
     Kernels,
+    /// The kernels' bodies on the CPU, against the recordings.
+    KernelsOnCpu,
     /// A build for WebAssembly.
     Wasm,
     /// twinrand-candle's lints and tests.
@@ -56,6 +58,7 @@ impl Step {
             Self::CheckedTests => checked_tests(sh),
             Self::Builder => ignored_tests(sh, &["--test=build"]),
             Self::Kernels => kernels::lint(sh).and_then(|()| kernels::check(sh)),
+            Self::KernelsOnCpu => provide_tools(sh).and_then(|()| kernels_on_cpu::test(sh, None)),
             Self::Wasm => cross::build_for_wasm(sh),
             Self::Candle => candle(sh),
             Self::Python => python::check(sh),
@@ -90,7 +93,12 @@ fn lints(sh: &Shell) -> Result<()> {
     clippy(&["--package=twinrand-core", "--no-default-features"])?;
     provide_tools(sh)?;
     clippy(&["--workspace", "--all-targets", "--all-features"])?;
-    let published = ["twinrand", "twinrand-core", "twinrand-build"];
+    let published = [
+        "twinrand",
+        "twinrand-core",
+        "twinrand-kernel",
+        "twinrand-build",
+    ];
     cmd!(sh, "cargo doc --locked --no-deps --all-features")
         .args(published.map(|name| format!("--package={name}")))
         // The feature `cudarc` leaves these two choices to its user.

@@ -4,6 +4,8 @@ pub(crate) mod cpu;
 pub(crate) mod cuda;
 mod device;
 mod in_order;
+#[cfg(feature = "kernel")]
+mod own_kernel;
 mod primitives;
 
 pub use device::Device;

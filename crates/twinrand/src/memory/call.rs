@@ -114,15 +114,23 @@ impl<'a> Call<'a> {
 
     /// [`lend`](Self::lend) for the bytes of `len` elements of a type that may have no [`DType`](crate::DType).
     pub fn lend_as<T>(&mut self, name: &'static str, bytes: Use<'a>, len: u64) -> Result<Span<T>> {
+        let start = self.lend_aligned(name, bytes, len, align_of::<T>())?.cast();
+        Ok(Span { start, len })
+    }
+
+    /// The address in [`lend_as`](Self::lend_as)'s span, for a type with this alignment.
+    pub(super) fn lend_aligned(
+        &mut self,
+        name: &'static str,
+        bytes: Use<'a>,
+        len: u64,
+        alignment: usize,
+    ) -> Result<*mut u8> {
         let start = self.lend(name, bytes)?.bytes().start;
         if len == 0 {
-            return Ok(Span::EMPTY);
+            return Ok(std::ptr::without_provenance_mut(alignment));
         }
-        require_aligned(start, align_of::<T>())?;
-        Ok(Span {
-            start: start.cast(),
-            len,
-        })
+        require_aligned(start, alignment).map(|()| start)
     }
 
     /// Lends the output of an operator that serves windows of neighbouring elements.

@@ -10,6 +10,8 @@ mod call;
 mod cudarc;
 #[cfg(feature = "cuda")]
 mod cust;
+#[cfg(feature = "kernel")]
+mod launch;
 mod layout;
 #[cfg(feature = "ndarray")]
 mod ndarray;
@@ -26,6 +28,8 @@ pub(crate) use arrangement::{Arranged, Order};
 pub use buffer::Buffer;
 pub(crate) use buffer::filled_vec;
 pub(crate) use call::{Call, Runnable, Target, Use};
+#[cfg(feature = "kernel")]
+pub use launch::{Argument, Arguments};
 pub use layout::Layout;
 pub use shard::Shard;
 pub use transfer::Backend;

@@ -48,6 +48,40 @@ pub trait Backend: Clone + Into<Device> {
         unsafe { call.device().read(span) }
     }
 
+    /// Runs a kernel of your own, with a tuple of its [`Arguments`](crate::Arguments). On a GPU it is only
+    /// enqueued, in order with fills. On a CPU the blocks are shared among the cores.
+    ///
+    /// ```
+    /// use twinrand::{Backend, Cpu, Shape};
+    /// use twinrand_kernel::{Global, kernel, thread};
+    ///
+    /// #[kernel]
+    /// fn scale(factor: f32, from: &[f32], to: Global<f32>) {
+    ///     let index = thread::index_1d();
+    ///     if let Some(value) = from.get(index as usize) {
+    ///         to.write(index, factor * value);
+    ///     }
+    /// }
+    ///
+    /// let (from, mut to) = ([1.0, 2.0, 3.0], [0.0; 3]);
+    /// Cpu::new().launch(scale(), Shape::covering(3, 256), (0.5, &from, &mut to))?;
+    /// assert_eq!(to, [0.5, 1.0, 1.5]);
+    /// # Ok::<(), twinrand::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a GPU would refuse the shape, if memory is on another device, or if the kernel has no PTX for a GPU. On a
+    /// CPU, a fault in the kernel is an [`Error::Kernel`](crate::Error::Kernel) from the first block that has one.
+    #[cfg(feature = "kernel")]
+    fn launch<P>(
+        &self,
+        kernel: crate::Kernel<P>,
+        shape: crate::Shape,
+        mut arguments: impl super::Arguments<P>,
+    ) -> Result<()> {
+        super::launch::launch(&self.clone().into(), &kernel, shape, &mut arguments)
+    }
+
     /// Waits for earlier fills. On a CPU they are over already.
     ///
     /// # Errors

@@ -1,11 +1,14 @@
 //! The buckets of one row of keys that are evenly spread, or whose levels are counted.
 
+use core::convert::identity;
+
 use twinrand_core::plan::sort::{BUCKET_KEYS, Pair, Sort, SortBuckets, SumBuckets, TILE};
+use twinrand_kernel::atomic::Relaxed;
+use twinrand_kernel::thread;
 
 use super::levels::{LEVEL_SHIFT, likely_place};
 use super::scan::{counts_to_starts, find_starts};
-use super::{Shared, TURNS, own_slots};
-use crate::device::thread;
+use super::{TURNS, Workspace, own_slots};
 use crate::entries::Entry;
 
 /// A key's bucket, and its bin among the [`TILE`] of that bucket. Together they grow with the key. It has
@@ -46,12 +49,12 @@ impl Entry for SortBuckets {
     #[inline(always)]
     unsafe fn enter(&self) {
         let (sort, bucket) = (&self.sort, thread::block_idx_x());
-        let Shared {
+        let Workspace {
             tile,
             counters,
             warp_sums,
             ..
-        } = Shared::of_block();
+        } = Workspace::of_block();
         // SAFETY: the whole block returns or none of it, barriers part the phases, and within a phase threads
         // write different places.
         unsafe {
@@ -59,8 +62,10 @@ impl Entry for SortBuckets {
             if sort.crowded.read(0) != 0 || tally.count == 0 {
                 return;
             }
-            let bin_of = #[inline(always)]
-            |pair: Pair| bucket_and_bin(sort, pair.key).unwrap_or_default().1;
+            let bin_of = identity(
+                #[inline(always)]
+                |pair: Pair| bucket_and_bin(sort, pair.key).unwrap_or_default().1,
+            );
             let (mut pairs, mut arrivals) = ([Pair::new(0, 0); TURNS], [0; TURNS]);
             own_slots(
                 tally.count,
@@ -77,7 +82,10 @@ impl Entry for SortBuckets {
                 tally.count,
                 #[inline(always)]
                 |turn, _| {
-                    arrivals[turn] = counters.add(bin_of(pairs[turn])).fetch_add(1);
+                    arrivals[turn] = counters
+                        .add(bin_of(pairs[turn]))
+                        .atomic()
+                        .fetch_add(1, Relaxed);
                 },
             );
             thread::sync_threads();

@@ -3,16 +3,17 @@
 //! A block orders its tile by pile in shared memory. So it claims room in each pile once, and neighbouring
 //! threads store neighbouring pairs.
 
+use core::convert::identity;
 use core::ops::Range;
 
 use twinrand_core::plan::sort::piles::Piles;
 use twinrand_core::plan::sort::{Deal, DealGroups, Pair, Sort, THREADS, TILE};
+use twinrand_kernel::atomic::{AtomicU32, Relaxed};
+use twinrand_kernel::thread;
 
 use super::buckets::bucket_and_bin;
 use super::scan::counts_to_starts;
-use super::{Shared, TURNS, own_slots};
-use crate::device::atomic::atomic_fetch_add;
-use crate::device::thread;
+use super::{TURNS, Workspace, own_slots};
 use crate::entries::Entry;
 
 /// Deals the pairs that `read` gives for the first `count` slots of a tile. They belong to the piles `among`.
@@ -22,15 +23,17 @@ use crate::entries::Entry;
 #[inline(always)]
 unsafe fn deal(sort: &Sort, to: &Piles, among: Range<u32>, count: u32, read: impl Fn(u32) -> Pair) {
     const UNWANTED: u32 = u32::MAX;
-    let shared = Shared::of_block();
+    let shared = Workspace::of_block();
     let (tile, counters, pile_count) = (shared.tile, shared.counters, among.end - among.start);
     // SAFETY: barriers part the phases, and each arrival in a pile gets a slot of its own.
     unsafe {
-        let pile_of = #[inline(always)]
-        |pair: Pair| {
-            bucket_and_bin(sort, pair.key)
-                .map_or(UNWANTED, |(bucket, _)| (bucket >> to.shift) - among.start)
-        };
+        let pile_of = identity(
+            #[inline(always)]
+            |pair: Pair| {
+                bucket_and_bin(sort, pair.key)
+                    .map_or(UNWANTED, |(bucket, _)| (bucket >> to.shift) - among.start)
+            },
+        );
         let (mut pairs, mut piles, mut arrivals) =
             ([Pair::new(0, 0); TURNS], [UNWANTED; TURNS], [0; TURNS]);
         own_slots(
@@ -50,7 +53,7 @@ unsafe fn deal(sort: &Sort, to: &Piles, among: Range<u32>, count: u32, read: imp
             |turn, _| {
                 piles[turn] = pile_of(pairs[turn]);
                 if piles[turn] != UNWANTED {
-                    arrivals[turn] = counters.add(piles[turn]).fetch_add(1);
+                    arrivals[turn] = counters.add(piles[turn]).atomic().fetch_add(1, Relaxed);
                 }
             },
         );
@@ -66,7 +69,8 @@ unsafe fn deal(sort: &Sort, to: &Piles, among: Range<u32>, count: u32, read: imp
                     counters.add(pile).read(),
                 );
                 if arriving > 0 {
-                    claims[turn] = atomic_fetch_add(&raw mut (*tally).count, arriving);
+                    claims[turn] =
+                        AtomicU32::from_ptr(&raw mut (*tally).count).fetch_add(arriving, Relaxed);
                 }
             },
         );
@@ -109,7 +113,7 @@ unsafe fn deal(sort: &Sort, to: &Piles, among: Range<u32>, count: u32, read: imp
                 if slot < to.room() {
                     to.pairs.write(to.place(among.start + pile, slot), pair);
                 } else if slot == to.room() {
-                    atomic_fetch_add(sort.crowded.start, 1);
+                    AtomicU32::from_ptr(sort.crowded.start).fetch_add(1, Relaxed);
                 }
             },
         );
@@ -124,17 +128,16 @@ impl Entry for Deal {
         // SAFETY: the block's slots are columns of the row, the whole block is here, and no plan has more than a
         // tile of first piles.
         unsafe {
-            let read = #[inline(always)]
-            |slot| {
-                sort.order
-                    .pair(sort.pairs.keys.read(u64::from(first + slot)), first + slot)
-            };
             deal(
                 sort,
                 to,
                 0..to.tallies.len as u32,
                 sort.order.columns - first,
-                read,
+                #[inline(always)]
+                |slot| {
+                    sort.order
+                        .pair(sort.pairs.keys.read(u64::from(first + slot)), first + slot)
+                },
             );
         }
     }

@@ -1,12 +1,12 @@
 //! Counting keys in levels, from which each key's place can be told to within a bucket.
 
 use twinrand_core::plan::sort::{CountLevels, LEVELS, Level, Sort, SumLevels, TILE};
+use twinrand_kernel::atomic::{AtomicU32, Relaxed};
+use twinrand_kernel::shared::dynamic_shared_mem;
+use twinrand_kernel::thread;
 
 use super::scan::find_starts;
-use super::{Shared, TURNS, own_slots};
-use crate::device::atomic::atomic_fetch_add;
-use crate::device::shared::SharedWord;
-use crate::device::thread;
+use super::{TURNS, Workspace, own_slots};
 use crate::entries::Entry;
 
 /// The bits of a position below its level.
@@ -32,11 +32,16 @@ impl Entry for CountLevels {
     #[inline(always)]
     unsafe fn enter(&self) {
         const FREE: u32 = LEVELS;
-        let (sort, owners, counters) = (&self.0, SharedWord::first(), Shared::of_block().counters);
+        let (sort, owners, counters) = (
+            &self.0,
+            dynamic_shared_mem::<u32>(),
+            Workspace::of_block().counters,
+        );
         // SAFETY: barriers part the atomic accesses from the others.
         unsafe {
             let add = |level: u32, count| {
-                atomic_fetch_add(&raw mut (*sort.levels.at(level.into())).count, count)
+                AtomicU32::from_ptr(&raw mut (*sort.levels.at(level.into())).count)
+                    .fetch_add(count, Relaxed)
             };
             own_slots(
                 TILE,
@@ -61,9 +66,12 @@ impl Entry for CountLevels {
                     |turn, _| {
                         let key = sort.order.pair(keys[turn], 0).key;
                         let level = sort.order.spread.position(key) >> LEVEL_SHIFT;
-                        let owner = owners.add(level % TILE).compare_and_swap(FREE, level);
+                        let owner = owners
+                            .add(level % TILE)
+                            .atomic()
+                            .compare_and_swap(FREE, level, Relaxed);
                         if owner == FREE || owner == level {
-                            counters.add(level % TILE).fetch_add(1);
+                            counters.add(level % TILE).atomic().fetch_add(1, Relaxed);
                         } else {
                             add(level, 1);
                         }

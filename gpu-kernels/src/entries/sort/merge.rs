@@ -1,10 +1,10 @@
 //! The merge sort, for any keys. Blocks stride over the tiles.
 
 use twinrand_core::plan::sort::{MergeRuns, Pair, SortRuns, THREADS, TILE};
+use twinrand_kernel::thread;
 
 use super::select::{MOST_SELECTED, select};
-use super::{Shared, TURNS, Tile, own_slots};
-use crate::device::thread;
+use super::{TURNS, Tile, Workspace, own_slots};
 use crate::entries::Entry;
 
 /// Sorts after every real pair, since no column has such an index. Each slot's is distinct.
@@ -68,7 +68,7 @@ fn partition_point(mut low: u32, mut high: u32, before: impl Fn(u32) -> bool) ->
 impl Tiled for SortRuns {
     #[inline(always)]
     unsafe fn tile(&self, number: u64) {
-        let (order, tile) = (&self.sort.order, Shared::of_block().tile);
+        let (order, tile) = (&self.sort.order, Workspace::of_block().tile);
         let shift = self.width.trailing_zeros();
         let (first_row, run) = divide(number * u64::from(TILE >> shift), self.row_runs);
         // A slot's place in the arrays and its column, if it holds a real pair.
@@ -129,64 +129,53 @@ impl Tiled for SortRuns {
 
 /// Batcher's bitonic network on each run of `2^levels` pairs, with a barrier before and after. It
 /// leaves out the comparisons that cannot reach a run's first `2^kept_levels` slots.
-///
-/// # Safety
-/// `tile` is the block's, and all its threads call this.
 #[inline(always)]
-unsafe fn sort_runs(tile: Tile, levels: u32, kept_levels: u32) {
-    // SAFETY: within a step, each slot is in one comparison.
-    unsafe {
-        thread::sync_threads();
-        for level in 0..levels {
-            // Each half's sorted front meets the other's mirror image, so every run ascends.
-            let front = level.min(kept_levels);
-            let last = (1 << level) + (1 << front) - 1;
+fn sort_runs(tile: Tile, levels: u32, kept_levels: u32) {
+    thread::sync_threads();
+    for level in 0..levels {
+        // Each half's sorted front meets the other's mirror image, so every run ascends.
+        let front = level.min(kept_levels);
+        let last = (1 << level) + (1 << front) - 1;
+        exchange(
+            tile,
+            level,
+            front,
+            #[inline(always)]
+            |index| [index, last - index],
+        );
+        for step in (0..front).rev() {
+            let gap = 1 << step;
             exchange(
                 tile,
                 level,
-                front,
+                level.min(kept_levels - 1),
                 #[inline(always)]
-                |index| [index, last - index],
+                |index| {
+                    let low = 2 * index - (index & (gap - 1));
+                    [low, low + gap]
+                },
             );
-            for step in (0..front).rev() {
-                let gap = 1 << step;
-                exchange(
-                    tile,
-                    level,
-                    level.min(kept_levels - 1),
-                    #[inline(always)]
-                    |index| {
-                        let low = 2 * index - (index & (gap - 1));
-                        [low, low + gap]
-                    },
-                );
-            }
         }
     }
 }
 
 /// One step of the network, and a barrier. In each stretch of `2^(level + 1)` slots it orders the two
 /// `slots` of each index below `2^index_bits`.
-///
-/// # Safety
-/// As [`sort_runs`], and no slot is named twice.
+/// No slot is named twice.
 #[inline(always)]
-unsafe fn exchange(tile: Tile, level: u32, index_bits: u32, slots: impl Fn(u32) -> [u32; 2]) {
+fn exchange(tile: Tile, level: u32, index_bits: u32, slots: impl Fn(u32) -> [u32; 2]) {
     let mut comparison = thread::thread_idx_x();
-    // SAFETY: no slot is in two comparisons, and the whole block meets the barrier.
-    unsafe {
-        while comparison < (TILE / 2) >> (level - index_bits) {
-            let stretch = comparison >> index_bits << (level + 1);
-            let [low, high] = slots(comparison & ((1 << index_bits) - 1));
-            let (first, second) = (tile.read(stretch + low), tile.read(stretch + high));
-            if second.rank() < first.rank() {
-                tile.write(stretch + low, second);
-                tile.write(stretch + high, first);
-            }
-            comparison += THREADS;
+    while comparison < (TILE / 2) >> (level - index_bits) {
+        let stretch = comparison >> index_bits << (level + 1);
+        let [low, high] = slots(comparison & ((1 << index_bits) - 1));
+        let (first, second) = (tile.read(stretch + low), tile.read(stretch + high));
+        if second.rank() < first.rank() {
+            tile.write(stretch + low, second);
+            tile.write(stretch + high, first);
         }
-        thread::sync_threads();
+        comparison += THREADS;
     }
+    thread::sync_threads();
 }
 
 /// A tile is a stretch of one merge's output. Two threads find the parts of both runs that it is made
@@ -196,12 +185,12 @@ impl Tiled for MergeRuns {
     unsafe fn tile(&self, number: u64) {
         let (
             order,
-            Shared {
+            Workspace {
                 tile,
                 counters: cuts,
                 ..
             },
-        ) = (&self.sort.order, Shared::of_block());
+        ) = (&self.sort.order, Workspace::of_block());
         let (merge, stretch) = divide(number, self.merge_tiles);
         let (row, merge) = divide(merge, self.row_merges);
         let column = (merge * 2 * u64::from(self.width)) as u32;

@@ -9,28 +9,27 @@ mod select;
 
 use twinrand_core::plan::sort::{Pair, THREADS, TILE};
 use twinrand_core::plan::unrolled;
-
-use crate::device::shared::SharedWord;
-use crate::device::{thread, warp};
+use twinrand_kernel::shared::{Shared, dynamic_shared_mem};
+use twinrand_kernel::{thread, warp};
 
 /// The pairs of a tile that each thread looks after.
 const TURNS: usize = (TILE / THREADS) as usize;
 
-/// A block's shared memory.
-struct Shared {
+/// The parts of a block's shared memory.
+struct Workspace {
     tile: Tile,
     /// [`TILE`] words.
-    counters: SharedWord,
+    counters: Shared<u32>,
     /// A word for each warp.
-    warp_sums: SharedWord,
+    warp_sums: Shared<u32>,
     /// One word.
-    total: SharedWord,
+    total: Shared<u32>,
 }
 
-impl Shared {
+impl Workspace {
     #[inline(always)]
     fn of_block() -> Self {
-        let first = SharedWord::first();
+        let first = dynamic_shared_mem::<u32>();
         Self {
             tile: Tile(first),
             counters: first.add(3 * TILE),
@@ -42,34 +41,24 @@ impl Shared {
 
 /// [`TILE`] pairs, as three planes of words, so that neighbouring slots lie in neighbouring banks.
 #[derive(Clone, Copy)]
-struct Tile(SharedWord);
+struct Tile(Shared<u32>);
 
 impl Tile {
-    /// # Safety
-    /// As [`SharedWord::read`].
     #[inline(always)]
-    unsafe fn read(self, slot: u32) -> Pair {
+    fn read(self, slot: u32) -> Pair {
         let low = self.0.add(slot);
-        // SAFETY: a slot's three words are inside the tile's three planes.
-        unsafe {
-            Pair::new(
-                u64::from(low.add(TILE).read()) << 32 | u64::from(low.read()),
-                low.add(2 * TILE).read(),
-            )
-        }
+        Pair::new(
+            u64::from(low.add(TILE).read()) << 32 | u64::from(low.read()),
+            low.add(2 * TILE).read(),
+        )
     }
 
-    /// # Safety
-    /// As [`SharedWord::write`].
     #[inline(always)]
-    unsafe fn write(self, slot: u32, pair: Pair) {
+    fn write(self, slot: u32, pair: Pair) {
         let low = self.0.add(slot);
-        // SAFETY: a slot's three words are inside the tile's three planes, and are no other slot's.
-        unsafe {
-            low.write(pair.key as u32);
-            low.add(TILE).write((pair.key >> 32) as u32);
-            low.add(2 * TILE).write(pair.index);
-        }
+        low.write(pair.key as u32);
+        low.add(TILE).write((pair.key >> 32) as u32);
+        low.add(2 * TILE).write(pair.index);
     }
 }
 

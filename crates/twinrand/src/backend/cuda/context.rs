@@ -26,6 +26,9 @@ static CONTEXTS: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
 #[derive(Debug, Default)]
 struct Loaded {
     functions: HashMap<&'static str, Handle>,
+    /// By the address of their static text.
+    #[cfg(feature = "kernel")]
+    own_modules: HashMap<*const u8, Handle>,
     tables: HashMap<&'static str, Span<u8>>,
 }
 
@@ -143,18 +146,39 @@ impl Context {
         if let Some(&function) = loaded.functions.get(source.name) {
             return Ok(function);
         }
-        let text = |text| CString::new(text).expect("PTX has no NUL");
-        let (ptx, name) = (
-            text(source.module(self.info.capability.0)),
-            text(source.name.into()),
-        );
-        // SAFETY: both strings are terminated, and outlive the calls.
-        let function = self.enter_relaxed(|| unsafe {
-            let module = returned(|module| driver::load_module(module, ptx.as_ptr()))?;
-            returned(|function| driver::function(function, module, name.as_ptr()))
-        })?;
+        let module = self.load(&source.module(self.info.capability.0))?;
+        let function = self.find(module, source.name)?;
         loaded.functions.insert(source.name, function);
         Ok(function)
+    }
+
+    /// A user's kernel. All of its PTX is compiled on the first use of any.
+    #[cfg(feature = "kernel")]
+    pub fn own_function(&self, ptx: &'static str, name: &'static str) -> Result<Handle> {
+        let mut loaded = lock(&self.loaded);
+        let module = match loaded.own_modules.get(&ptx.as_ptr()) {
+            Some(&module) => module,
+            None => self.load(ptx)?,
+        };
+        loaded.own_modules.insert(ptx.as_ptr(), module);
+        self.find(module, name)
+    }
+
+    fn load(&self, ptx: &str) -> Result<Handle> {
+        let ptx = CString::new(ptx).expect("PTX has no NUL");
+        // SAFETY: the string is terminated, and outlives the call.
+        self.enter_relaxed(|| unsafe {
+            returned(|module| driver::load_module(module, ptx.as_ptr()))
+        })
+    }
+
+    /// `module` came from [`load`](Self::load).
+    fn find(&self, module: Handle, name: &str) -> Result<Handle> {
+        let name = CString::new(name).expect("a symbol has no NUL");
+        // SAFETY: no module is ever unloaded. The string is terminated, and outlives the call.
+        self.enter_relaxed(|| unsafe {
+            returned(|function| driver::function(function, module, name.as_ptr()))
+        })
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Address> {

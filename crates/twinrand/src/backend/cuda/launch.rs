@@ -78,22 +78,64 @@ impl Cuda {
             return Ok(());
         }
         let function = self.context.function(source)?;
-        let (mut arguments, extra) = ([plan], std::ptr::null_mut());
-        // SAFETY: the function and the stream are this context's. The driver copies the argument before it
+        // SAFETY: the plan is the function's one argument.
+        unsafe {
+            self.enqueue(
+                function,
+                [[x, y, 1], [block, 1, 1]],
+                shared_bytes,
+                &mut [plan],
+            )
+        }
+    }
+
+    /// # Safety
+    /// As [`Device::launch_entry`](crate::Device::launch_entry), for the kernel of this name in `ptx`.
+    #[cfg(feature = "kernel")]
+    pub(crate) unsafe fn launch_own(
+        &self,
+        ptx: &'static str,
+        name: &'static str,
+        shape: crate::Shape,
+        arguments: &mut [*const c_void],
+    ) -> Result<()> {
+        if shape.blocks() == 0 {
+            return Ok(());
+        }
+        let function = self.context.own_function(ptx, name)?;
+        // SAFETY: it is the function whose arguments these are.
+        unsafe {
+            self.enqueue(
+                function,
+                [shape.grid.into(), shape.block.into()],
+                shape.shared_bytes,
+                arguments,
+            )
+        }
+    }
+
+    unsafe fn enqueue(
+        &self,
+        function: driver::Handle,
+        [[grid_x, grid_y, grid_z], [block_x, block_y, block_z]]: [[u32; 3]; 2],
+        shared_bytes: u32,
+        arguments: &mut [*const c_void],
+    ) -> Result<()> {
+        // SAFETY: the function and the stream are this context's. The driver copies the arguments before it
         // returns.
         self.context.enter(|| unsafe {
             driver::launch(
                 function,
-                x,
-                y,
-                1,
-                block,
-                1,
-                1,
+                grid_x,
+                grid_y,
+                grid_z,
+                block_x,
+                block_y,
+                block_z,
                 shared_bytes,
                 self.stream(),
                 arguments.as_mut_ptr(),
-                extra,
+                std::ptr::null_mut(),
             )
         })
     }
