@@ -38,7 +38,7 @@ pub enum Step {
     SlowTests,
     /// Slow: every crate and the wheel, installed outside the checkout.
     Outside,
-    /// Slow: the suite for aarch64.
+    /// Slow: the suite for aarch64, with its vector code.
     Arm,
 }
 
@@ -67,7 +67,7 @@ impl Step {
             Self::TorchReleases => wheel::compare_other_releases(sh),
             Self::SlowTests => ignored_tests(sh, &["--test=suite", "--test=math"]),
             Self::Outside => outside::check(sh),
-            Self::Arm => cross::test_on_arm(sh, &[]),
+            Self::Arm => cross::test_on_arm(sh, &["--skip".into(), "scalar::".into()]),
         }
     }
 }

@@ -54,11 +54,13 @@ def patched_init() -> Iterator[None]:
         return original(tensor, *arguments, generator=generator)
 
     @untraced
-    def ours(tensor: Tensor, *law: Any, generator: Any = None) -> Any:
+    def ours(
+        tensor: Tensor, mean: Any, std: Any, a: Any, b: Any, generator: Any = None
+    ) -> Any:
         # A trace has one line for it, whether it is our one draw or PyTorch's several.
         values = tensor if is_on_gpu(tensor) else None
         subject = Subject("trunc_normal", [*tensor.shape], tensor.dtype, values)
-        run = functools.partial(trunc_normal_, tensor, law, generator)
+        run = functools.partial(trunc_normal_, tensor, (mean, std, a, b), generator)
         with torch.no_grad():
             return recorded(run, lambda _: subject, tensor, generator)
 
