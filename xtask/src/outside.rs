@@ -173,6 +173,8 @@ fn kernel(sh: &Shell, root: &Path, source: &Source) -> Result<()> {
             sh.current_dir().join(name),
         );
         example::copy(sh, &from, &to, &|krate| source.dependency(krate))?;
+        // The build script's own cargo does not get our `--config`.
+        sh.write_file(to.join(".cargo/config.toml"), source.cargo_config())?;
         Ok(cmd!(
             sh,
             "cargo run --config config.toml --manifest-path {to}/Cargo.toml {arguments...}"
