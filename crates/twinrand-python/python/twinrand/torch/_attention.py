@@ -1,6 +1,8 @@
 """`scaled_dot_product_attention`, with the draws and the strides of the card's kernel."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -8,12 +10,12 @@ from torch import Tensor
 
 from . import _compat, _position
 from ._attention_choice import KNOWN_SINCE, SWITCHES, Backend, Call, choose
-from ._card import in_order, memory_order
 from ._fused import attention_mask
 from ._inductor import OLDEST
 from ._places import is_on_real_gpu, is_tracing
 from ._refusals import refusal
 from ._scope import required_card
+from ._strides import in_order, memory_order
 
 ATTENTION = torch.ops.aten.scaled_dot_product_attention.default
 
@@ -36,14 +38,12 @@ def attention(*args: Any, **kwargs: Any) -> Any:
             f"dropout_p must be at least 0 and below 1, not {call.dropout_p}"
         )
 
-    if is_real and _compat.INSTALLED >= KNOWN_SINCE.get(backend, (2, 4)):
-        # No kernel's draws depend on the card, so the GPU's own will do if it can run.
-        with _position.lock, Only(backend):
-            if torch._fused_sdp_choice(*args, **kwargs) == backend:
+    # No kernel's draws depend on the card, so the GPU's own will do if it can run.
+    is_math = backend is Backend.math
+    if is_math or (is_real and _compat.INSTALLED >= KNOWN_SINCE[backend]):
+        with only(backend):
+            if is_math or torch._fused_sdp_choice(*args, **kwargs) == backend:
                 return _compat.composed(ATTENTION, *args, **kwargs)
-    if backend is Backend.math:
-        with _position.lock, Only(backend):
-            return _compat.composed(ATTENTION, *args, **kwargs)
     if call.dropout_p:
         if _compat.INSTALLED < OLDEST and is_tracing():
             raise refusal(
@@ -52,32 +52,22 @@ def attention(*args: Any, **kwargs: Any) -> Any:
             )
         out = with_mask(call, backend)
     else:
-        with _position.lock, Only(Backend.flash):
+        with only(Backend.flash):
             out = _compat.composed(ATTENTION, *args, **kwargs)
     return in_order(out, output_order(call, backend))
 
 
-class Only:
-    """Leaves one fused kernel on, and math, so that PyTorch's choice cannot fail.
-
-    The switches are the whole process's, so its users hold the lock, as a choice does.
-    """
-
-    def __init__(self, backend: Backend) -> None:
-        self._wanted = backend, Backend.math
-
-    def __enter__(self) -> None:
-        self._changed = [
-            (enable, backend in self._wanted)
-            for backend, (is_enabled, enable) in SWITCHES.items()
-            if is_enabled() != (backend in self._wanted)
-        ]
-        for enable, is_on in self._changed:
-            enable(is_on)
-
-    def __exit__(self, *_exception: object) -> None:
-        for enable, is_on in self._changed:
-            enable(not is_on)
+@contextlib.contextmanager
+def only(wanted: Backend) -> Iterator[None]:
+    """Leaves one fused kernel on, and math, so that PyTorch's choice cannot fail."""
+    # The switches are the whole process's.
+    with _position.lock, contextlib.ExitStack() as undo:
+        for backend, (is_enabled, enable) in SWITCHES.items():
+            is_on = backend in (wanted, Backend.math)
+            if is_enabled() != is_on:
+                enable(is_on)
+                undo.callback(enable, not is_on)
+        yield
 
 
 def with_mask(call: Call, backend: Backend) -> Tensor:

@@ -86,12 +86,8 @@ class Priorities:
 priorities = {False: Priorities(None), True: Priorities(CUDNN_FIRST)}
 
 
-def is_cudnns_card(card: Card) -> bool:
-    return any(major in (9, 10) for major, _ in card.capabilities)
-
-
 def priorities_of(card: Card) -> Priorities:
-    return priorities[is_cudnns_card(card) and card.version >= (2, 11)]
+    return priorities[card.suits_cudnn and card.version >= (2, 11)]
 
 
 @contextlib.contextmanager
@@ -219,18 +215,13 @@ def doubt_about(choice: Backend, call: Call, card: Card) -> Any:
     is_half = query.dtype in (torch.float16, torch.bfloat16)
     if is_half and Backend.cudnn.is_enabled:
         has_old_cudnn = card.version >= (2, 11) and "+cu12" in card.release
-        if is_cudnns_card(card) and (
+        if card.suits_cudnn and (
             card.version in ((2, 5), (2, 9), (2, 10)) or has_old_cudnn
         ):
             return "whether it prefers cuDNN's kernel depends on the build"
         is_wide = max(query.shape[-1], value.shape[-1]) > 128
         is_settled = card.version == (2, 11) and card.capabilities == {(9, 0)}
-        if (
-            is_wide
-            and is_cudnns_card(card)
-            and card.version >= (2, 11)
-            and not is_settled
-        ):
+        if is_wide and card.suits_cudnn and card.version >= (2, 11) and not is_settled:
             return "cuDNN's limit on a head's size is not known"
     if card.version >= (2, 14) and query.dim() == 3:
         return "its fused kernels may take three dimensions"

@@ -31,21 +31,6 @@ class Part(NamedTuple):
 part: contextvars.ContextVar[Part | None] = contextvars.ContextVar("part", default=None)
 
 
-def memory_order(tensor: Tensor) -> list[int]:
-    return sorted(range(tensor.dim()), key=tensor.stride, reverse=True)
-
-
-def in_order(tensor: Tensor, order: list[int]) -> Tensor:
-    """The same values, with the dimensions in this order in memory."""
-    inverse = sorted(range(len(order)), key=order.__getitem__)
-    return tensor.permute(order).contiguous().permute(inverse)
-
-
-def flat(dense: Tensor) -> Tensor:
-    """The elements of a tensor without gaps, as they lie in memory."""
-    return dense.as_strided([dense.numel()], [1])
-
-
 def draw(
     operator: str,
     out: Tensor,
@@ -56,15 +41,15 @@ def draw(
     """Runs one of the library's operators into `out`, and returns that."""
     card = required_card()
     try:
-        if card.host and not is_on_gpu(out):
-            return _host.draw(card.host, operator, out, arguments, generator)
         note_draw()
+        holder = _position.holder_for(out, generator)
+        if card.host and not is_on_gpu(out):
+            return _host.draw(card.host, TORCH[operator], out, arguments, holder)
         # On 2.1, a fake tensor gets this far as a meta one.
         if not (card.is_machine or out.is_meta):
             require_one_side(out)
         if _rnn_states.kept:
             _rnn_states.notice_rewinds()
-        holder = _position.holder_for(out, generator)
         if holder is torch.default_generator:
             _position.refuse_missed_seed()
         tensors, box = [out, *arguments], None

@@ -18,6 +18,13 @@ if INSTALLED < (2, 1):
 HAS_KEYSETS = INSTALLED >= (2, 4)
 UNTRACED = "it belongs to twinrand"
 
+# The mode in which the compiler traces, or None.
+fake_mode: Callable[[], object] = (
+    functools.partial(torch._C._get_dispatch_mode, torch._C._TorchDispatchModeKey.FAKE)
+    if INSTALLED >= (2, 2)
+    else torch._guards.detect_fake_mode
+)
+
 
 def require(oldest: tuple[int, int], what: str) -> None:
     if INSTALLED < oldest:

@@ -22,7 +22,7 @@ from ._dropout import DROPOUTS, UNFUSED, fused
 from ._kernels import HOST_KERNELS, KERNELS, Kernel
 from ._places import thread, virtual
 from ._recurrent import RECURRENT
-from ._refusals import STATELESS, guard, refusal, refuse_off_gpu
+from ._refusals import STATELESS, guard, is_any_cards, refusal, refuse_off_gpu
 from ._scope import draws_for_gpu, draws_for_host
 from ._trace import trace
 
@@ -78,10 +78,10 @@ def device_keys() -> tuple[str, ...]:
     return tuple(key for key in keys if has_kernel("aten::empty.memory_format", key))
 
 
-def is_any_cards(name: str, device: str) -> bool:
-    """No card draws otherwise in a kernel of attention, so only a trace needs to see one."""
-    is_nvidias = device == "CUDA" and not torch.version.hip
-    return is_nvidias and "attention" in name and trace.file is None
+def needs_guard(name: str, device: str) -> bool:
+    # A trace has to see even the draws that are right as they are.
+    is_right = device == "CUDA" and is_any_cards(name) and trace.file is None
+    return not (is_right or IDLE.search(name))
 
 
 def attempt(
@@ -146,7 +146,7 @@ def registrations(devices: tuple[str, ...]) -> list[tuple[Any, Kernel, str]]:
             if key := built_of_others().get(name):
                 # This device has a shortcut of its own, which would pass our kernels by.
                 table.append((op, composite(op, None, key), device))
-            elif not (IDLE.search(name) or is_any_cards(name, device)):
+            elif needs_guard(name, device):
                 guards[name] = guard(op)
     for name in STATELESS & all_operators():
         guards[name] = refuse_off_gpu(name)

@@ -3,16 +3,16 @@
 `after` is the draw that has to come first, which only the compiler looks at.
 """
 
-import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from . import _compat, _places, _trace
+from . import _compat, _trace
 from ._card import draw
 from ._kernels import INT64_RANGE
+from ._places import inside_gpu
 
 # They stay defined, since compiled code may outlive a block.
 library = torch.library.Library("twinrand", "DEF")
@@ -35,15 +35,6 @@ def operator(
         return getattr(torch.ops.twinrand, name).default
 
     return define
-
-
-@contextlib.contextmanager
-def inside_gpu(is_inside: bool) -> Iterator[None]:
-    before, _places.thread.is_inside_gpu = _places.thread.is_inside_gpu, is_inside
-    try:
-        yield
-    finally:
-        _places.thread.is_inside_gpu = before
 
 
 @operator(

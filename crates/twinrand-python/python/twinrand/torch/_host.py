@@ -9,10 +9,11 @@ import torch
 from torch import Tensor
 
 from .._arrays import tensor_memory
-from .._draw import TORCH
+from .._draw import Method
 from .._native import Engine
 from . import _position
 from ._compat import INSTALLED
+from ._strides import memory_order
 
 
 @functools.cache
@@ -35,31 +36,31 @@ def engine_for(version: tuple[int, ...]) -> Engine | None:
 
 def draw(
     engine: Engine,
-    operator: str,
+    method: Method,
     out: Tensor,
     arguments: tuple[object, ...],
-    generator: torch.Generator | None,
+    generator: torch.Generator,
 ) -> Tensor:
-    generator, target = generator or torch.default_generator, out
+    packed = target = out
     given: list[Any] = [*arguments]
-    if TORCH[operator].inputs:
+    if method.inputs:
         # With inputs the library takes no strides. PyTorch goes by the output's.
-        order = sorted(range(out.dim()), key=out.stride, reverse=True)
+        order = memory_order(out)
         target = out.permute(order)
+        packed = target.contiguous()
         given = [
             (it.permute(order) if it.shape == out.shape else it).contiguous()
             if isinstance(it, Tensor)
             else it
             for it in given
         ]
-    packed = target.contiguous() if TORCH[operator].inputs else target
     memory, *given = (
         tensor_memory(torch, it) if isinstance(it, Tensor) else it
         for it in (packed, *given)
     )
     with _position.lock:
         engine.set_rng_state(generator.get_state().numpy().tobytes())
-        engine.fill(TORCH[operator].operator, tuple(given), memory)
+        engine.fill(method.operator, tuple(given), memory)
         state = bytearray(engine.rng_state())
         generator.set_state(torch.frombuffer(state, dtype=torch.uint8))
     if packed is not target:

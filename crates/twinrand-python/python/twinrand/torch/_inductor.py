@@ -15,7 +15,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from . import _compat, _draw_order, _fused, _places
 from ._patch import patched
-from ._places import CPU, TRACED_GPU, virtual
+from ._places import CPU, TRACED_GPU, inside_gpu, named, virtual
 from ._refusals import refusal
 from ._scope import current_card, required_card
 
@@ -85,11 +85,7 @@ def spell_devices(module: Any) -> None:
         given = node.kwargs.get("device")
         if not isinstance(given, int | str | torch.device):
             continue
-        device = (
-            torch.device("cuda", given)
-            if isinstance(given, int)
-            else torch.device(given)
-        )
+        device = named(given)
         draws = getattr(node.target, "__name__", "").startswith(("rand", "normal"))
         if device.type == "cuda" and virtual.is_plugged_in and not device.index:
             is_unnumbered = draws and device.index is None
@@ -147,7 +143,7 @@ def compile_as_the_card(compile: Any, module: Any, *args: Any, **kwargs: Any) ->
 
     def run_and_mark(inputs: list[Any]) -> Any:
         # Its buffers have no marks, so to the dispatch mode they would be the host's.
-        with _disable_current_modes(), _fused.inside_gpu(draws_on_gpu):
+        with _disable_current_modes(), inside_gpu(draws_on_gpu):
             outputs = run(inputs)
         for at in marked:
             _places.set_mark(outputs[at], _places.ON_GPU)

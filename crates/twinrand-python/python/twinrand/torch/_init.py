@@ -11,12 +11,13 @@ from torch import Tensor
 
 from .._imports import once_imported
 from . import _dtensor
-from ._card import draw, flat
+from ._card import draw
 from ._compat import INSTALLED, skipped, untraced
 from ._inductor import OLDEST
 from ._patch import patched
 from ._places import is_on_gpu, is_tracing
 from ._scope import current_card, draws_for_gpu, draws_for_host
+from ._strides import flat
 from ._trace import Subject, recorded
 
 # The first release that draws again where it used to invert the CDF.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ._compat import INSTALLED
+from ._compat import fake_mode
 
 GPU = torch.device("cuda", 0)
 CPU = torch.device("cpu")
@@ -48,6 +48,27 @@ class Thread(threading.local):
 virtual, thread = Virtual(), Thread()
 
 
+def named(device: Any) -> Any:
+    return (
+        torch.device("cuda", device)
+        if isinstance(device, int)
+        else torch.device(device)
+    )
+
+
+class inside_gpu:
+    """A block in which the thread is, or is not, inside an operator of the virtual GPU."""
+
+    def __init__(self, is_inside: bool) -> None:
+        self._is_inside = is_inside
+
+    def __enter__(self) -> None:
+        self._before, thread.is_inside_gpu = thread.is_inside_gpu, self._is_inside
+
+    def __exit__(self, *_exception: object) -> None:
+        thread.is_inside_gpu = self._before
+
+
 def storages(tensor: Any) -> list[Any]:
     try:
         return [tensor.untyped_storage()]
@@ -68,9 +89,12 @@ def storages(tensor: Any) -> list[Any]:
 
 
 def mark_of(tensor: Tensor) -> Mark:
-    for storage in storages(tensor):
-        return getattr(storage, ATTRIBUTE, ON_HOST)
-    return ON_HOST
+    try:
+        # Every operator of the virtual GPU asks, so the usual tensor makes no list.
+        return getattr(tensor.untyped_storage(), ATTRIBUTE, ON_HOST)
+    except (NotImplementedError, RuntimeError):
+        marks = (getattr(it, ATTRIBUTE, ON_HOST) for it in storages(tensor))
+        return next(marks, ON_HOST)
 
 
 def set_mark(tensor: Tensor, mark: Mark) -> None:
@@ -100,9 +124,7 @@ def is_on_gpu(tensor: Tensor) -> bool:
 
 
 def is_tracing() -> bool:
-    if INSTALLED < (2, 2):
-        return torch._guards.detect_fake_mode() is not None
-    return torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
+    return fake_mode() is not None
 
 
 def has_real_gpu() -> bool:

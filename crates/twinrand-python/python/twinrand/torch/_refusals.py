@@ -18,6 +18,11 @@ def refusal(what: str, change: str = "", *, way_round: str = "") -> Refusal:
     return Refusal(f"twinrand cannot reproduce {what}. {way_round}")
 
 
+def is_any_cards(name: str) -> bool:
+    """Whether the operator draws the same on every NVIDIA GPU, as attention's kernels do."""
+    return "attention" in name and not torch.version.hip
+
+
 def guard(op: Any) -> Callable[..., Any]:
     """A kernel that refuses `op`, unless it has a dropout and that is off."""
     schema, name = op._schema.arguments, op.name()
@@ -33,12 +38,8 @@ def guard(op: Any) -> Callable[..., Any]:
     def kernel(*args: Any, **kwargs: object) -> Any:
         given = defaults | dict(zip(names, args)) | kwargs
         p = given.get("dropout_p", given.get("dropout"))
-        is_any_cards = "attention" in name and is_on_real_gpu(args[0])
-        if (
-            p == 0
-            or not given.get("train", True)
-            or (is_any_cards and not torch.version.hip)
-        ):
+        is_right = is_any_cards(name) and is_on_real_gpu(args[0])
+        if p == 0 or not given.get("train", True) or is_right:
             return NotImplemented
         raise refusal(name if p is None else f"{name} with dropout", change)
 

@@ -33,10 +33,10 @@ def notice_rewinds() -> None:
             kept.pop(device, None)
 
 
-def forgetting(function: Callable[..., Any], modules: str) -> Callable[..., Any]:
+def forgetting(function: Callable[..., Any], device_type: str) -> Callable[..., Any]:
     @functools.wraps(function)
     def call(*args: object, **kwargs: object) -> Any:
-        for device in [it for it in kept if it.type == modules]:
+        for device in [it for it in kept if it.type == device_type]:
             kept.pop(device, None)
         return function(*args, **kwargs)
 

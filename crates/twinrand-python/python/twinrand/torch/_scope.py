@@ -41,6 +41,8 @@ class Card:
         self.block, self.is_machine = block, is_machine
         self.hardware = Hardware(name)
         self.capabilities = {capability for _, capability in self.hardware.models}
+        # Whether PyTorch may put cuDNN's attention first.
+        self.suits_cudnn = any(major in (9, 10) for major, _ in self.capabilities)
         # Only where PyTorch's own CPU stream will not do.
         self.host = _host.engine_for(self.version) if is_machine else None
 

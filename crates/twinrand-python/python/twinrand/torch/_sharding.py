@@ -12,11 +12,12 @@ import torch
 from torch import Tensor
 from torch.distributed.tensor import DTensor, Placement, Replicate, Shard, _random
 
-from ._card import Part, draw, flat, memory_order, part
+from ._card import Part, draw, part
 from ._dispatch import built_of_others, composite, operator_named
 from ._dropout import DROPOUTS
 from ._kernels import KERNELS, Kernel, require
 from ._scope import current_card
+from ._strides import flat, memory_order
 from ._top_k import top_k
 from ._tracker import tracking
 

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._native import Memory, Stream
 from . import _position, _rnn_states
 from ._attention_choice import (
     KNOWN_SINCE,
@@ -20,16 +19,14 @@ from ._attention_choice import (
     choose,
     priorities_of,
 )
-from ._card import METHODS
+from ._card import METHODS, fill
 from ._compat import INSTALLED
 from ._kernels import Kernel
 from ._recompute import note_draw
 from ._scope import Card, current_card
 
 CUDA = torch._C.DispatchKey.CUDA
-DROPOUT = METHODS["native_dropout"].operator
 is_flash_enabled = SWITCHES[Backend.flash][0]
-export = torch._C._to_dlpack
 own_dropout = torch.ops.aten.native_dropout.default._op_dk
 
 
@@ -59,15 +56,8 @@ def dropout(general: Kernel, keys: Any, input: Tensor, p: float, train: Any) -> 
         with _position.lock:
             return own_dropout(CUDA, input, p, train)
     out, mask = torch.empty_like(input), torch.empty_like(input, dtype=torch.bool)
-    memory = Memory.of(
-        export(out), Stream(ordinal, torch._C._cuda_getCurrentRawStream(ordinal))
-    )
-    generator, arguments = (
-        torch.cuda.default_generators[ordinal],
-        (export(mask), export(input), p),
-    )
-    with _position.lock:
-        card.engine(ordinal).fill_from(generator, DROPOUT, arguments, memory, None)
+    generator = torch.cuda.default_generators[ordinal]
+    fill(card, generator, METHODS["native_dropout"], [out, mask, input, p], None)
     return out, mask
 
 

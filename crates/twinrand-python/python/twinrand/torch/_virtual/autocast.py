@@ -4,7 +4,7 @@ The types matter to the draws, since they decide a dropout's mask and attention'
 """
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -13,10 +13,11 @@ from torch._C import DispatchKey, DispatchKeySet
 
 from .. import _compat
 from .._dispatch import new_library, operator_named
+from .._kernels import Kernel
 from .._places import is_on_virtual_gpu
 from .._refusals import refusal
+from .operators import tensors_in
 
-Kernel = Callable[..., Any]
 CUDA_KEY, CPU_KEY = DispatchKey.AutocastCUDA, DispatchKey.AutocastCPU
 
 # The rule of each operator that PyTorch casts for CUDA, from `ATen/autocast_mode.h`.
@@ -56,13 +57,6 @@ RULES = {name: rule for rule, names in LISTS.items() for name in names.split()}
 def registered_at(key: DispatchKey) -> list[str]:
     names = torch._C._dispatch_get_registrations_for_dispatch_key(key.name)
     return [it.removeprefix("aten::") for it in names if it.startswith("aten::")]
-
-
-def tensors_in(args: tuple[Any, ...]) -> list[Tensor]:
-    flat = (
-        it for arg in args for it in (arg if isinstance(arg, list | tuple) else [arg])
-    )
-    return [it for it in flat if isinstance(it, Tensor)]
 
 
 def is_eligible(value: object) -> bool:

@@ -10,9 +10,9 @@ from torch.utils._device import DeviceContext
 
 from .._compat import skipped, untraced
 from .._patch import StandIn, all_patched, patched
-from .._places import CPU, GPU, PINNED, is_tracing, set_mark, virtual
+from .._places import CPU, GPU, PINNED, is_tracing, named, set_mark, virtual
 from .._refusals import refusal
-from .devices import is_marked, named, names_gpu, placed, traced
+from .devices import is_marked, names_gpu, placed, traced
 
 SPARSE = [
     f"sparse_{it}_tensor" for it in ("coo", "csr", "csc", "bsr", "bsc", "compressed")

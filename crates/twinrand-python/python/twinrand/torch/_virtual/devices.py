@@ -8,14 +8,6 @@ from torch import Tensor
 from .._places import CPU, ON_GPU, ON_HOST, TRACED_GPU, mark_of, real_device, set_mark
 
 
-def named(device: Any) -> Any:
-    return (
-        torch.device("cuda", device)
-        if isinstance(device, int)
-        else torch.device(device)
-    )
-
-
 def names_gpu(device: Any) -> bool:
     if device.type in ("cpu", "meta"):
         return bool(device == TRACED_GPU)

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from .. import _rnn_states
 from .._patch import patched
-from .._places import GPU
+from .._places import GPU, named
 from .._position import virtual_positions
-from .devices import named, names_gpu
+from .devices import names_gpu
 
 Real: Any = torch._C.Generator
 

@@ -12,14 +12,15 @@ HALVES = torch.float16, torch.bfloat16, torch.complex32
 LACKING = re.compile("(implemented for|dtype) '?(Complex)?(Half|BFloat16)")
 
 
-def in_any_type(op: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+def in_any_type(
+    op: Callable[..., Any], args: Any, kwargs: dict[str, Any], *, writes: object = False
+) -> Any:
     try:
         return op(*args, **kwargs)
     except RuntimeError as error:
         tensors = (it for it in tree_leaves((args, kwargs)) if isinstance(it, Tensor))
         half = next((it.dtype for it in tensors if it.dtype in HALVES), None)
         # What an operator writes in place would go to a copy.
-        writes = hasattr(op, "_schema") and op._schema.is_mutable
         if writes or not (half and LACKING.search(str(error))):
             raise
     args, kwargs = tree_map_only(Tensor, widened, (args, kwargs))

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch._prims_common import suggest_memory_format
 
-from .._card import in_order, memory_order
+from .._strides import in_order, memory_order
 
 aten = torch.ops.aten
 Order = Callable[..., list[int]]
@@ -65,10 +65,7 @@ ORDERS: dict[Any, Order] = {
 }
 
 
-def as_on_gpu(op: Any, args: Any, result: Any) -> Any:
-    if op not in ORDERS:
-        return result
-    order = ORDERS[op](*args)
+def laid_out(result: Any, order: list[int]) -> Any:
     if isinstance(result, Tensor):
         return in_order(result, order)
     return in_order(result[0], order), *result[1:]

@@ -1,6 +1,5 @@
 """The dispatch mode that passes marks from an operator's inputs to its outputs."""
 
-import functools
 import sys
 from types import FrameType
 from typing import Any
@@ -11,13 +10,13 @@ from torch._C import DispatchKey, DispatchKeySet
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from .._compat import untraced
-from .._fused import inside_gpu
 from .._places import (
     CPU,
     ON_GPU,
     ON_HOST,
     PINNED,
     Mark,
+    inside_gpu,
     is_tracing,
     mark_of,
     set_mark,
@@ -30,14 +29,16 @@ from . import halves, layouts, mixing
 from .devices import names_gpu
 
 aten = torch.ops.aten
-KNOWN = "aten", "prims", "profiler", "c10d", "_c10d_functional", "twinrand"
+SEQUENCES = list, tuple
+OWN_NAMESPACES = "aten", "prims", "profiler", "c10d", "_c10d_functional", "twinrand"
 
 
 class Facts:
     """What the mode needs to know of an operator."""
 
     def __init__(self, op: Any) -> None:
-        schema = op._schema
+        # `op` itself would take one more Python call to reach its native function.
+        self.op, self.call, schema = op, op._op, op._schema
         self.name = schema.name.partition("::")[2]
         aliases = [it.alias_info for it in schema.returns]
         self.is_view = bool(aliases) and all(it and not it.is_write for it in aliases)
@@ -47,6 +48,7 @@ class Facts:
             for at, it in enumerate(schema.arguments)
             if it.alias_info and it.alias_info.is_write
         ]
+        self.order = layouts.ORDERS.get(op)
         self.draws = torch.Tag.nondeterministic_seeded in op.tags
 
         def has_kernel(key: str) -> bool:
@@ -59,12 +61,13 @@ class Facts:
             and has_kernel("CompositeImplicitAutograd")
             and not has_kernel("CPU")
         )
-        is_foreign = is_real and op.namespace not in KNOWN
+        is_foreign = is_real and op.namespace not in OWN_NAMESPACES
         self.is_opened = is_composite or (is_foreign and has_kernel("CPU"))
         self.is_foreign = is_foreign and not is_composite
 
 
-facts_of = functools.cache(Facts)
+# By the operator's address, since its hash is worked out in Python.
+known: dict[int, Facts] = {}
 
 
 def tensors_in(values: Any) -> list[Tensor]:
@@ -72,9 +75,7 @@ def tensors_in(values: Any) -> list[Tensor]:
     for value in values:
         if isinstance(value, Tensor):
             found.append(value)
-        elif (
-            isinstance(value, list | tuple) and value and not isinstance(value[0], int)
-        ):
+        elif isinstance(value, SEQUENCES) and value and type(value[0]) is not int:
             found += tensors_in(value)
     return found
 
@@ -116,14 +117,15 @@ class Placing(TorchDispatchMode):  # type: ignore[misc]
             # The subclass calls the operator again, on what it wraps.
             return NotImplemented
         with torch._C.DisableTorchFunction():
-            if not isinstance(op, torch._ops.OpOverload):
-                return whole(op, args, kwargs)
-            facts = facts_of(op)
+            if (facts := known.get(id(op))) is None:
+                if not isinstance(op, torch._ops.OpOverload):
+                    return whole(op, args, kwargs)
+                facts = known[id(op)] = Facts(op)
             if facts.is_opened:
                 return self.opened(op, facts, args, kwargs)
-            return (
-                op(*args, **kwargs) if facts.is_view else run(op, facts, args, kwargs)
-            )
+            if facts.is_view:
+                return facts.call(*args, **kwargs)
+            return run(op, facts, args, kwargs)
 
     def opened(self, op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
         """Runs an operator with the mode still on, to see the ones that it calls."""
@@ -168,29 +170,28 @@ def run(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
             return one_by_one(op, facts, args, kwargs)
         mark = mixing.settle(op, facts, args, kwargs, tensors, python_call)
     mark = ON_HOST if mark.is_pinned else mark
-    if kwargs.get("device") is not None:
+    if kwargs and kwargs.get("device") is not None:
         mark = mark_for_device(op, kwargs, mark if tensors else None)
-    thread.was_last_on_gpu = mark.is_gpu
+    is_gpu = thread.was_last_on_gpu = mark.is_gpu
 
     if facts.draws:
         check_draw(op, mark, [*args, *kwargs.values()])
-        with inside_gpu(mark.is_gpu):
-            result = op(*args, **kwargs)
-    elif mark.is_gpu:
-        result = layouts.as_on_gpu(op, args, halves.in_any_type(op, args, kwargs))
+        with inside_gpu(is_gpu):
+            result = facts.call(*args, **kwargs)
+    elif is_gpu:
+        result = halves.in_any_type(facts.call, args, kwargs, writes=facts.written)
+        if facts.order:
+            result = layouts.laid_out(result, facts.order(*args))
     else:
-        result = op(*args, **kwargs)
+        result = facts.call(*args, **kwargs)
 
-    if mark is not ON_HOST:
-        outputs = [result] if isinstance(result, Tensor) else tensors_in([result])
-        if op is aten._pack_padded_sequence.default:
-            outputs = outputs[:1]
-        for tensor in outputs:
-            # A sparse tensor that is written gets new parts.
-            if facts.is_fresh or (
-                tensor.layout != torch.strided and facts.name != "copy_"
-            ):
-                set_mark(tensor, mark)
+    if mark is ON_HOST:
+        return result
+    outputs = [result] if isinstance(result, Tensor) else tensors_in([result])
+    for tensor in outputs[:1] if facts.name == "_pack_padded_sequence" else outputs:
+        # A sparse tensor that is written gets new parts.
+        if facts.is_fresh or (tensor.layout != torch.strided and facts.name != "copy_"):
+            set_mark(tensor, mark)
     return result
 
 

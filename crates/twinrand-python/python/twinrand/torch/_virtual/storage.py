@@ -11,8 +11,8 @@ from torch.multiprocessing.reductions import reduce_storage
 
 from .._compat import untraced
 from .._patch import all_patched
-from .._places import ATTRIBUTE, ON_GPU, ON_HOST
-from .devices import named, names_gpu
+from .._places import ATTRIBUTE, ON_GPU, ON_HOST, named
+from .devices import names_gpu
 
 
 def is_marked(storage: Any) -> bool:

@@ -17,10 +17,11 @@ from .._places import (
     TRACED_GPU,
     is_tracing,
     mark_of,
+    named,
     real_device,
     set_mark,
 )
-from .devices import is_marked, moved, named, names_gpu, placed, require_ordinal, traced
+from .devices import is_marked, moved, names_gpu, placed, require_ordinal, traced
 
 Base = torch._C.TensorBase
 # As they are outside a block.
