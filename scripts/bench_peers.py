@@ -27,6 +27,7 @@ DTYPES = {
     "i64": torch.int64,
 }
 WARM_UP_CALLS = 3
+BATCHES, BATCH_CALLS = 15, 32
 PIECE_BYTES = 1 << 22
 PIECES_AT_ONCE = 16
 STATE_WORDS = 12
@@ -96,6 +97,35 @@ def operator(work: str, n: int) -> Call:
         "randperm": lambda: torch.randperm(n, out=out),
     }
     return fills[name]
+
+
+def argmax_over_noise(weights: torch.Tensor) -> torch.Tensor:
+    return (weights / torch.empty_like(weights).exponential_()).argmax(-1)
+
+
+def tokens(work: str, n: int) -> tuple[float, str]:
+    """A token from each row, in batches of calls with one wait."""
+    import twinrand
+
+    how, name, dtype = work.split("/")
+    rows = int(re.findall(r"\d+", name)[0])
+    weights = tiled(SHAPES, n, dtype).view(rows, -1)
+    rng = twinrand.TorchCuda(SEED, torch.cuda.get_device_name())
+    out = torch.empty(rows, dtype=torch.int64, device="cuda")
+    compiled = torch.compile(argmax_over_noise, dynamic=False)
+    call: Call = {
+        "tokens_ours": lambda: rng.multinomial_no_wait(weights, out=out),
+        "tokens_eager": lambda: argmax_over_noise(weights),
+        "tokens_compiled": lambda: compiled(weights),
+    }[how]
+
+    def batch() -> None:
+        for _ in range(BATCH_CALLS):
+            call()
+
+    torch.manual_seed(SEED)
+    times = [wall_time(batch) / BATCH_CALLS for _ in range(1 + BATCHES)]
+    return statistics.median(times[1:]), digest(call())
 
 
 def digest(tensor: torch.Tensor) -> str:
@@ -178,6 +208,8 @@ def peak_memory(call: Call) -> int:
 def measure(work: str, n: int, clock: str) -> tuple[float, str]:
     if work == "first_call":
         return first_call(n)
+    if work.startswith("tokens"):
+        return tokens(work, n)
     if "torch_cpu" in work:
         return cpu_generator(work, n)
     call = operator(work, n)

@@ -9,6 +9,7 @@ mod gpu;
 mod memory;
 mod own_kernels;
 mod python;
+mod stand_in;
 mod torch_cpu;
 mod works;
 
@@ -88,6 +89,9 @@ impl Bench {
             (_, &["sweep", kind, distribution, dtype]) => {
                 self.sweep.measure(gpu, kind, distribution, dtype, n)
             }
+            (_, &["stand_in", "two_streams", kind, ..]) => stand_in::measure(gpu, kind, true, n),
+            (_, &["stand_in", kind, ..]) => stand_in::measure(gpu, kind, false, n),
+            (_, &["python", name, dtype]) => frameworks::tokens(gpu, python, name, dtype, n),
             (_, &["pattern", kind, pattern]) => curand::measure_pattern(gpu, kind, pattern, n),
             _ => frameworks::measure(gpu, python, work, n),
         };

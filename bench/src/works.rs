@@ -29,31 +29,29 @@ const OTHERS: &[(&str, &str, usize)] = &[
     ),
     ("cuda", "torch/dropout/f32", 1 << 24),
     ("cuda", "torch/bernoulli_each/f32", 1 << 26),
-    ("cuda", "torch/column_shard_of_16384_normal/f32", 1 << 25),
     ("cuda", "kernel/ising/i8", 1 << 20),
     ("cpu", "all_cores/kernel/ising/i8", 1 << 22),
-    ("cuda", "megengine/beta/f32", 1 << 24),
-    ("cuda", "dgl/weighted_choice/i64", 1 << 24),
     ("cuda", "curand/xorwow/states", 1 << 20),
-    ("cuda", "peak_memory/multinomial_64_rows/f32", 64 * 128_256),
-    (
-        "cuda",
-        "peak_memory/multinomial_640_rows/f32",
-        640 * 128_256,
-    ),
-    (
-        "cuda",
-        "peak_memory/multinomial_8_samples_64_rows/f32",
-        64 * 128_256,
-    ),
-    (
-        "cuda",
-        "peak_memory/multinomial_8_samples_640_rows/f32",
-        640 * 128_256,
-    ),
     ("cuda", "peak_memory/randperm/i64", 1 << 24),
     ("cuda", "peak_memory/randperm/i64", 10 << 24),
 ];
+
+/// Of a matrix that is cut into shards by columns: the usual layers', odd ones, and narrow ones.
+const WIDTHS: [u64; 16] = [
+    8, 24, 100, 264, 768, 1001, 4096, 5120, 8191, 12_288, 13_824, 14_336, 28_672, 50_257, 128_256, 1_000_003,
+];
+
+/// `multinomial` at a usual size and at ten times it, from one sample to all.
+fn multinomial_peaks() -> Vec<(String, usize)> {
+    let usual = [1, 8, 1000, 32_000, 128_256].map(|samples| (samples, 64, 128_256));
+    let others = [(1 << 20, 1, 1 << 20), (1 << 18, 1, 1 << 20), (8, 8192, 1000)];
+    let sizes = usual.into_iter().chain(others).flat_map(|(samples, rows, classes)| {
+        let larger = if rows > 1 { (samples, 10 * rows, classes) } else { (10 * samples, rows, 10 * classes) };
+        [(samples, rows, classes), larger]
+    });
+    let name = |samples, rows| format!("peak_memory/multinomial_{samples}_samples_{rows}_rows/f32");
+    Vec::from_iter(sizes.map(|(samples, rows, classes): (usize, usize, usize)| (name(samples, rows), rows * classes)))
+}
 
 const PSEUDORANDOM: [&str; 5] = ["philox", "xorwow", "mrg32k3a", "mtgp32", "mt19937"];
 const QUASIRANDOM: [&str; 4] = [
@@ -136,6 +134,12 @@ pub fn all() -> Result<Vec<Work>> {
     crate::cpu::OTHERS
         .iter()
         .for_each(|&(device, work, bits)| add(device, work, 1 << bits));
+    for (work, n) in multinomial_peaks() {
+        add("cuda", &work, n);
+    }
+    for width in WIDTHS {
+        add("cuda", &format!("widths/column_shard_of_{width}_normal/f32"), 1 << 25);
+    }
     for work in AT_EVERY_SIZE {
         (10..=28)
             .step_by(2)

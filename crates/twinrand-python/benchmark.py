@@ -22,6 +22,8 @@ import twinrand.torch
 
 Work = Callable[[], object]
 CALLS = 2000
+# The training steps of a turn, after one that does not count.
+STEPS = 2
 
 
 def call_time(call: Work) -> float:
@@ -85,24 +87,24 @@ def step_timer(device: str, dtype: torch.dtype) -> Callable[[tuple[int, int]], f
 def print_steps() -> None:
     emulate = twinrand.torch.emulate("a100")
     if torch.cuda.is_available():
-        name, shapes, steps = "GPU, bf16", [(8, 1024), (1, 1024), (1, 128)], 20
+        name, turns = "GPU, bf16", {(8, 1024): 10, (1, 1024): 30, (1, 128): 30}
         plain = ours = step_timer("cuda", torch.bfloat16)
     else:
-        name, shapes, steps = "CPU, f32", [(1, 1024), (1, 128)], 2
+        name, turns = "CPU, f32", {(1, 1024): 1, (1, 128): 8}
         plain = step_timer("cpu", torch.float32)
         ours = emulate(step_timer)("cuda", torch.float32)
     print("\n| GPT-2 on | Batch | Plain, ms | Under `emulate`, ms | Slowdown |")
     print("|---|---|--:|--:|--:|")
-    for shape in shapes:
+    for shape, count in turns.items():
         plain_times: list[float] = []
         our_times: list[float] = []
         # The two take turns, so that a drift of the clocks reaches both.
-        for _ in range(3):
+        for _ in range(count):
             # The kernel that an A100 takes. Hopper's own choice is cuDNN's.
             with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
-                plain_times += [plain(shape) for _ in range(steps + 1)][1:]
+                plain_times += [plain(shape) for _ in range(1 + STEPS)][1:]
             with emulate:
-                our_times += [ours(shape) for _ in range(steps + 1)][1:]
+                our_times += [ours(shape) for _ in range(1 + STEPS)][1:]
         before, after = map(statistics.median, (plain_times, our_times))
         cells = f"{before:.1f} | {after:.1f} | {after / before - 1:.1%}"
         print(f"| {name} | {shape[0]} × {shape[1]} | {cells} |")

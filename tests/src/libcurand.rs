@@ -111,6 +111,11 @@ impl<B: Place> Reference<B> {
     /// # Panics
     /// If libcurand cannot be loaded, or does not have this kind.
     pub fn new(backend: B, kind: Kind) -> Self {
+        Self::in_library(load(&file()).unwrap(), backend, kind)
+    }
+
+    /// A generator of any library that has cuRAND's functions.
+    pub fn in_library(library: ManuallyDrop<Library>, backend: B, kind: Kind) -> Self {
         let code = match kind {
             Kind::Xorwow => 101,
             Kind::Mrg32k3a => 121,
@@ -124,7 +129,6 @@ impl<B: Place> Reference<B> {
             _ => panic!("cuRAND has no {kind}"),
         };
         let mut handle = std::ptr::null_mut();
-        let library = load(&file()).unwrap();
         // SAFETY: the call stores into a local.
         unsafe {
             call!(library, B::CREATE, &raw mut handle => *mut *mut c_void, code => c_int).unwrap();
@@ -142,6 +146,7 @@ impl<B: Place> Reference<B> {
         set_offset(offset: u64) = "curandSetGeneratorOffset";
         set_dimensions(dimensions: u32) = "curandSetQuasiRandomGeneratorDimensions";
         set_ordering_code(code: c_int) = "curandSetGeneratorOrdering";
+        set_stream(stream: *mut c_void) = "curandSetStream";
         generate_seeds() = "curandGenerateSeeds";
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use proptest::prelude::*;
 use twinrand::torch::{Generator, MtGenerator, Platform, Request, VectorWidth};
 use twinrand::{
-    AnyBuffer, AnyInput, AnyView, Backend, Card, Cpu, DType, Device, Error, Layout, Shard, Window,
+    AnyBuffer, AnyInput, AnyView, Backend, Card, Cpu, Cuda, DType, Device, Error, Layout, Shard, Window,
     curand, paddle,
 };
 use twinrand_tests::harness::Suite;
@@ -24,6 +24,7 @@ pub fn register(suite: &mut Suite) {
             only_a_tensors_own_probabilities_are_checked,
         ]
     );
+    register!(suite.on_gpu, Nothing, [long_column_shards_are_those_parts_of_the_whole]);
     register!(
         suite.once,
         Nothing,
@@ -444,4 +445,34 @@ fn other_families_serve_a_box_of_neighbours() {
             .contains("of neighbouring elements")
     );
     assert_same_bits(&part, &whole[6..18], "two rows");
+}
+
+/// A GPU's thread hops from element to element of a long shard whose width shares no blocks.
+fn long_column_shards_are_those_parts_of_the_whole(gpu: Cuda) {
+    const LEN: u64 = 3_000_000;
+    let rng = || Generator::new(gpu.clone(), 3, Card::A100);
+    for (inner, taken) in [
+        (vec![3], vec![1..2]),
+        (vec![33], vec![1..32]),
+        (vec![41], vec![5..37]),
+        (vec![1377], vec![300..1301]),
+        (vec![1_000_001], vec![7..999_999]),
+        (vec![19, 101], vec![2..17, 10..95]),
+    ] {
+        let shape = [vec![LEN / inner.iter().product::<u64>()], inner].concat();
+        let ranges = [vec![0..shape[0]], taken].concat();
+        let total = shape.iter().product::<u64>();
+        let whole: Vec<f32> = filled(&gpu, total as usize, 0, |out| rng().randn(out));
+        let is_taken = |mut index: u64| {
+            shape.iter().zip(&ranges).rev().all(|(extent, range)| {
+                let coordinate = index % extent;
+                index /= extent;
+                range.contains(&coordinate)
+            })
+        };
+        let expected = Vec::from_iter((0..total).filter(|&at| is_taken(at)).map(|at| whole[at as usize]));
+        let shard = Shard::new(&shape, &ranges).unwrap();
+        let found: Vec<f32> = filled(&gpu, expected.len(), 0, |out| rng().randn(&mut Window::of_shard(out, &shard)?));
+        assert_same_bits(&found, &expected, shape);
+    }
 }

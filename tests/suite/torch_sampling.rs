@@ -1,6 +1,7 @@
 //! PyTorch's `randperm`, `multinomial`, `poisson` and `_standard_gamma`, beyond the recordings.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use proptest::prelude::*;
 use twinrand::math::Real;
@@ -9,6 +10,7 @@ use twinrand::{
     AnyInput, AnyView, Backend, Card, Cpu, Cuda, Device, Element, Error, Float, Isa, Layout,
     Result, Window, bf16, f16,
 };
+use twinrand_core::plan::torch::shortlist::Sampling;
 use twinrand_tests::graph::Stream;
 use twinrand_tests::harness::Suite;
 use twinrand_tests::permutation::{key_bits, shuffle, sorted_with_ties};
@@ -27,6 +29,9 @@ pub fn register(suite: &mut Suite) {
             one_sample_matches_the_model_at_boundaries,
             one_sample_is_the_first_of_several_with_any_strides,
             selection_matches_the_model_at_boundaries,
+            filtered_vocabularies_match_the_model,
+            a_misleading_survey_is_taken_again,
+            batches_of_rows_match_the_model,
             ties_fall_as_in_cudas_topk,
             release_2_16_races_narrow_weights_in_f32,
             multinomial_names_what_it_refuses,
@@ -192,7 +197,7 @@ fn top_k(scores: &[f64], k: usize) -> Vec<usize> {
 fn multinomial_matches<T: Float>(
     backend: &impl Backend,
     [rows, classes, samples]: [usize; 3],
-    weight: fn(usize) -> f64,
+    weight: impl Fn(usize) -> f64,
 ) {
     let weights: Vec<_> = (0..rows * classes)
         .map(|index| T::narrow(Real::from_f64(weight(index % classes))))
@@ -288,11 +293,11 @@ fn one_sample_matches_the_model_at_boundaries(backend: Device) {
     run::<f64>(&backend, |class| if class == 9 { 5e-324 } else { 0.0 });
 }
 
-/// Several samples come from stored noise and a sort, which the recordings hold to PyTorch with strides. Of 33,
-/// the lowest class comes first in a tie, as it does of one.
+/// The recordings hold several samples to PyTorch with strides. Of 33, the lowest class comes first in a tie, as it
+/// does of one.
 fn one_sample_is_the_first_of_several_with_any_strides(backend: Device) {
     fn run<T: Float>(backend: &impl Backend, release: Release, strides: [usize; 2]) {
-        const SHAPE: [usize; 2] = [37, 300];
+        const SHAPE: [usize; 2] = [7, 1700];
         let layout = Layout::strided(&SHAPE, &strides).unwrap();
         let weights =
             Vec::from_iter((0..12_000).map(|i| T::narrow(Real::from_f64(f64::from(i % 11 + 1)))));
@@ -314,7 +319,7 @@ fn one_sample_is_the_first_of_several_with_any_strides(backend: Device) {
         assert_eq!(draw(1), draw(33), "{} in {release}, {strides:?}", T::DTYPE);
     }
     for release in [Release::V2_4, Release::V2_11, Release::V2_16] {
-        for strides in [[300, 1], [310, 1], [1, 37], [0, 2]] {
+        for strides in [[1700, 1], [1710, 1], [1, 7], [0, 2]] {
             run::<f16>(&backend, release, strides);
             run::<bf16>(&backend, release, strides);
             run::<f32>(&backend, release, strides);
@@ -339,6 +344,63 @@ fn selection_matches_the_model_at_boundaries(backend: Device) {
     }
     multinomial_matches::<f32>(&backend, [1, 30_000, 25_000], weight);
     multinomial_matches::<f64>(&backend, [1, 30_000, 7000], weight);
+}
+
+/// After a filter for the top few, nearly all of a vocabulary's weights are zero. After one for the top share, they
+/// are also sorted.
+fn filtered_vocabularies_match_the_model(backend: Device) {
+    fn run<T: Float>(backend: &impl Backend, samples: usize) {
+        let shape = [3, 12_001, samples];
+        multinomial_matches::<T>(backend, shape, |class| f64::from(class % 2000 == 1999));
+        multinomial_matches::<T>(backend, shape, |class| (class as f64 / 100.0 - 120.0).exp());
+        multinomial_matches::<T>(backend, shape, |class| (class as f64 / -100.0).exp());
+    }
+    for samples in [1, 4, 50] {
+        run::<f16>(&backend, samples);
+        run::<bf16>(&backend, samples);
+        run::<f32>(&backend, samples);
+        run::<f64>(&backend, samples);
+    }
+}
+
+/// Weights that know which classes the first survey takes make its list overflow, or leave it too short.
+fn a_misleading_survey_is_taken_again(backend: Device) {
+    let shape @ [_, classes, samples] = [2, 20_000, 300];
+    let [classes, samples] = [classes, samples].map(|it| NonZeroU32::new(it as u32).unwrap());
+    let sampling = Sampling::new(classes, samples);
+    assert!(sampling.strata > 0 && sampling.rank + 1 < samples.get());
+    let is_surveyed = |class: usize| sampling.class(class as u32 / sampling.stride, 0) == class as u32;
+    for surveyed in [1e-9, 1e9] {
+        multinomial_matches::<f32>(&backend, shape, |class| if is_surveyed(class) { surveyed } else { 1.0 });
+    }
+}
+
+/// Rows are taken in batches once their lists would take more memory than most of the weights.
+fn batches_of_rows_match_the_model(backend: Device) {
+    multinomial_matches::<f32>(&backend, [701, 101, 3], |class| class as f64);
+    multinomial_matches::<bf16>(&backend, [131, 3001, 5], |class| class as f64);
+
+    let (rows, classes) = (131, 3001);
+    let mut weights = vec![1f32; rows * classes];
+    let draw = |weights: &[f32], strides: [usize; 2]| {
+        let (mut rng, layout) = (generator(&backend, 1), Layout::strided(&[rows, classes], &strides).unwrap());
+        let (weights, mut out) = (backend.upload(weights).unwrap(), backend.upload(&vec![-7i64; rows * 33]).unwrap());
+        let weights = AnyInput::new(&weights).strided(&layout).unwrap();
+        let result = rng.fill(Request::Multinomial { weights, rows: rows as u64 }, AnyView::new(&mut out));
+        (result, backend.download(&out).unwrap())
+    };
+    let mut noise = weights.clone();
+    generator(&Cpu::new(), 1).exponential(&mut noise, 1.0).unwrap();
+    let winners = |row: usize| {
+        let scores = noise[row..].iter().step_by(rows).map(|noise| (1.0 / noise).into());
+        top_k(&Vec::from_iter(scores), 33)
+    };
+    let expected = Vec::from_iter((0..rows).flat_map(winners).map(|class| class as i64));
+    assert!(draw(&weights, [1, rows]) == (Ok(()), expected));
+
+    weights[rows * classes - 1] = -1.0;
+    let (result, out) = draw(&weights, [classes, 1]);
+    assert!(result.is_err() && out.iter().all(|&class| class == -7));
 }
 
 fn without_a_wait_a_bad_row_gives_minus_one(backend: Device) {

@@ -10,6 +10,7 @@ mod round_robin;
 mod sequence;
 mod sobol;
 mod sort;
+mod strands;
 
 use twinrand_core::plan::{Each, Elementwise};
 use twinrand_kernel::thread;

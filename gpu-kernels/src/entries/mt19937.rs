@@ -11,7 +11,7 @@ use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
 use twinrand_kernel::shared::{Shared, dynamic_shared_mem};
-use twinrand_kernel::thread;
+use twinrand_kernel::{thread, warp};
 
 use super::Entry;
 
@@ -33,6 +33,12 @@ const RUN: usize = 13;
 /// The words that a lane's threads take together. Twice as many are still fewer than the 227 between
 /// a word and the newest one that it needs, so one barrier serves each batch.
 const BATCH: u32 = RUN as u32 * GROUP;
+
+/// A lane's threads are in one warp.
+#[inline(always)]
+fn sync_lane() {
+    warp::sync_warp(warp::FULL_MASK);
+}
 
 /// Copies a member's share of a lane, with a run of loads in flight.
 #[inline(always)]
@@ -58,13 +64,13 @@ fn twist(lane: Shared<u32>, member: u32) {
             let second = run.add(i + 1).read();
             (*word, oldest) = (step(oldest, second, middle.add(i).read()), second);
         }
-        thread::sync_threads();
+        sync_lane();
         (0..RUN).for_each(|i| run.add(i as u32).write(next[i]));
         if first == 0 {
             (0..PADDED_LANE - STATE).for_each(|i| lane.add(STATE + i).write(next[i as usize]));
         }
     }
-    thread::sync_threads();
+    sync_lane();
 }
 
 /// A block for each tile of lanes, and a thread for each member of a lane's group.

@@ -2,12 +2,16 @@
 
 use twinrand_core::engine::mtgp32::{BLOCK, STATE, product};
 use twinrand_core::plan::curand::twister::{MTGP32_RING, Mtgp32Fill};
+use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::transform::one_word::convert;
 use twinrand_kernel::shared::dynamic_shared_mem;
 use twinrand_kernel::thread;
 
 use super::Entry;
+
+/// The rounds that go round the ring once.
+const LAP: u64 = MTGP32_RING as u64 / BLOCK as u64;
 
 /// Shared memory holds the lane's recent words in a ring, and then the two tables of 16.
 impl<T: Transform> Entry for Mtgp32Fill<T> {
@@ -35,9 +39,7 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
                 table(1, member).write(product(&parameters.tempering, member));
             }
 
-            let mut index = u64::from(thread::index_1d()).wrapping_sub(self.skip);
-            let mut k = member;
-            for _ in 0..self.advance + 1 {
+            let step = |k: u32| {
                 thread::sync_threads();
                 let (next, word) = parameters.step_with(
                     |i| ring(k.wrapping_add(i as u32)).read(),
@@ -45,13 +47,33 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
                     |bits| table(1, bits).read(),
                 );
                 ring(k.wrapping_add(STATE as u32)).write(next);
-                if index < self.out.len {
-                    self.out.write(index, convert(&self.transform, word));
+                word
+            };
+            let index = |round: u64| (round * round_words + u64::from(thread::index_1d())).wrapping_sub(self.skip);
+            let mut round = 0;
+            while round <= self.advance {
+                // A lap of the ring has the same addresses each time, and needs no test of the output's bounds.
+                if round % LAP == 0 && round * round_words >= self.skip && !T::BRANCHES {
+                    let end = self.advance.min((self.skip + self.out.len) / round_words.max(1));
+                    let laps = (end.saturating_sub(round) / LAP) as u32;
+                    let mut to = self.out.at(index(round));
+                    for _ in 0..laps {
+                        unrolled(
+                            LAP as usize,
+                            #[inline(always)]
+                            |turn| {
+                                *to = convert(&self.transform, step(member + (turn * BLOCK) as u32));
+                                to = to.wrapping_add(round_words as usize);
+                            },
+                        );
+                    }
+                    round += u64::from(laps) * LAP;
                 }
-                (index, k) = (
-                    index.wrapping_add(round_words),
-                    k.wrapping_add(BLOCK as u32),
-                );
+                let word = step(member.wrapping_add((round as u32).wrapping_mul(BLOCK as u32)));
+                if index(round) < self.out.len {
+                    self.out.write(index(round), convert(&self.transform, word));
+                }
+                round += 1;
             }
 
             let last_round = (self.advance as u32).wrapping_mul(BLOCK as u32);

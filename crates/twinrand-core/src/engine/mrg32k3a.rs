@@ -113,10 +113,14 @@ fn fold<const M: u64>(value: u64) -> u64 {
     u64::from(high) * ((1 << 32) - M) + u64::from(low)
 }
 
-/// The residue of a value below `2 * M`.
+/// The residue of a value whose high word folds to less than 2^31.
 #[inline(always)]
 fn residue<const M: u64>(value: u64) -> u32 {
-    (value as u32).wrapping_sub(if value >= M { M as u32 } else { 0 })
+    let ([low, high], gap) = (halves(value), (M as u32).wrapping_neg());
+    // With the gap added once more, the sum wraps exactly if the folded value reaches `M`.
+    let sum = low.wrapping_add(high * gap);
+    let raised = sum.wrapping_add(gap);
+    if raised < low { raised } else { sum }
 }
 
 impl Mrg32k3a {
@@ -163,8 +167,8 @@ impl Engine for Mrg32k3a {
         let ([a0, a1, a2], [b0, b1, b2]) = (self.first, self.second);
         let p = A12 * u64::from(a1) + A13 * u64::from((M1 as u32).wrapping_sub(a0));
         let q = A21 * u64::from(b2) + A23 * u64::from((M2 as u32).wrapping_sub(b0));
-        let p = residue::<M1>(fold::<M1>(p));
-        let q = residue::<M2>(fold::<M2>(fold::<M2>(q)));
+        let p = residue::<M1>(p);
+        let q = residue::<M2>(fold::<M2>(q));
         (self.first, self.second) = ([a1, a2, p], [b1, b2, q]);
         p.wrapping_sub(q)
             .wrapping_add(if p > q { 0 } else { M1 as u32 })

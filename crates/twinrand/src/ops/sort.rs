@@ -59,6 +59,7 @@ pub(crate) fn plan(order: Order, scratch: Span<u8>) -> Result<Sort> {
             keys: keys.cast(),
             indices: indices.cast(),
         },
+        lens: Span::EMPTY,
         spare: spare.cast(),
         tallies: tallies.cast(),
         buckets: order.buckets(),

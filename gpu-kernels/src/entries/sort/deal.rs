@@ -134,10 +134,7 @@ impl Entry for Deal {
                 0..to.tallies.len as u32,
                 sort.order.columns - first,
                 #[inline(always)]
-                |slot| {
-                    sort.order
-                        .pair(sort.pairs.keys.read(u64::from(first + slot)), first + slot)
-                },
+                |slot| sort.pair(0, first + slot),
             );
         }
     }

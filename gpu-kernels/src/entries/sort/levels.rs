@@ -58,14 +58,13 @@ impl Entry for CountLevels {
                 own_slots(
                     count,
                     #[inline(always)]
-                    |turn, slot| keys[turn] = sort.pairs.keys.read((first + slot).into()),
+                    |turn, slot| keys[turn] = sort.pair(0, first + slot).key,
                 );
                 own_slots(
                     count,
                     #[inline(always)]
                     |turn, _| {
-                        let key = sort.order.pair(keys[turn], 0).key;
-                        let level = sort.order.spread.position(key) >> LEVEL_SHIFT;
+                        let level = sort.order.spread.position(keys[turn]) >> LEVEL_SHIFT;
                         let owner = owners
                             .add(level % TILE)
                             .atomic()

@@ -85,8 +85,8 @@ impl Tiled for SortRuns {
                 TILE,
                 #[inline(always)]
                 |turn, slot| {
-                    let real =
-                        |(place, column)| order.pair(self.sort.pairs.keys.read(place), column);
+                    let row = first_row + u64::from(slot >> shift);
+                    let real = |(_, column)| self.sort.pair(row, column);
                     pairs[turn] = locate(slot).map_or(filler(slot), real);
                 },
             );

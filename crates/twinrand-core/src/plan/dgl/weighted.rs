@@ -9,7 +9,7 @@ use core::hint::select_unpredictable;
 use super::{Draws, EitherWidth};
 use crate::math::{log, log_positive};
 use crate::plan::sort::Spread;
-use crate::plan::{Elementwise, Footprint, Held, Span};
+use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
 
 /// A node has eight children.
 const FAN_BITS: u32 = 3;
@@ -24,7 +24,7 @@ const MAGNIFIER: f64 = f64::from_bits((1023 + 600) << 52);
 pub struct SumTree {
     /// There is at least one.
     pub weights: EitherWidth,
-    /// The levels above 0, the top one first.
+    /// The levels above 0, the top one first. Each but the top is [turned into starts](SumLevel) by the next.
     pub sums: Span<f64>,
     pub height: u32,
 }
@@ -61,22 +61,30 @@ impl SumTree {
                 sums(below).into()
             },
             sums: sums(below + 1),
+            leaves_starts: below > 0,
         })
     }
 }
 
 /// A negative weight makes its sum a NaN, so the total alone says whether all weights are sound.
+///
+/// It can leave, in each child's place, where that child starts within its parent. An empty child gets the start of
+/// the next that is not, or infinity. So the starts never fall, and the last that a point reaches is not empty.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct SumLevel {
     children: EitherWidth,
     sums: Span<f64>,
+    leaves_starts: bool,
 }
 
-// SAFETY: the items are the elements of `sums`, and `weight` checks its index.
+// SAFETY: the items are the elements of `sums`. `weight` checks its index, and starts are clipped to the children,
+// which are then `f64`.
 unsafe impl Footprint for SumLevel {
     fn fits(&self, memory: &Held) -> bool {
-        memory.reads(self.children) && memory.writes(self.sums)
+        memory.reads(self.children)
+ && memory.writes(self.sums)
+ && (!self.leaves_starts || self.children.wide && memory.writes(self.children))
     }
 }
 
@@ -88,14 +96,23 @@ impl Elementwise for SumLevel {
 
     #[inline(always)]
     unsafe fn item(&self, node: u64) {
-        let mut sum = 0.0;
-        // SAFETY: `weight` checks its index, and `node` is an element of `sums` and this item's alone.
+        let (mut sum, mut starts) = (0.0, [None; FAN as usize]);
+        // SAFETY: `weight` checks its index. The node and its children are this item's alone.
         unsafe {
-            for child in 0..FAN {
-                let weight = self.children.weight(node * FAN + child);
+            unrolled(starts.len(), |child| {
+                let weight = self.children.weight(node * FAN + child as u64);
+                starts[child] = (weight > 0.0).then_some(sum);
                 sum += if weight < 0.0 { f64::NAN } else { weight };
-            }
+            });
             self.sums.write(node, sum);
+            if self.leaves_starts {
+                let mut next = f64::INFINITY;
+                unrolled(starts.len(), |from_last| {
+                    let child = starts.len() - 1 - from_last;
+                    next = starts[child].unwrap_or(next);
+                    (self.children.span()).write_clipped(node * FAN + child as u64, &[next]);
+                });
+            }
         }
     }
 }
@@ -139,26 +156,28 @@ impl Elementwise for TreePicks {
         };
         let mut point = self.draws.fraction(sample) * (total * scale);
         let (mut node, mut sums_above) = (0, 1);
-        for level in (0..tree.height).rev() {
-            let sums = tree.sums.part(sums_above, tree.width(level));
-            let children = if level == 0 {
-                tree.weights
-            } else {
-                sums.into()
-            };
-            sums_above += sums.len;
-            // `passed` is kept as bits, since a CPU would branch to choose between floats.
-            let (first, mut start, mut passed) = (node * FAN, 0.0, 0);
-            for child in (0..FAN).map(|child| first + child) {
-                // SAFETY: the children are the weights or a part of the sums, which this plan only reads.
-                let weight = unsafe { children.weight(child) } * scale;
-                // Rounding may carry the point past the last sum, but never into an empty child.
-                let reached = (weight > 0.0) & (start <= point);
-                node = select_unpredictable(reached, child, node);
+        for level in (1..tree.height).rev() {
+            let starts = EitherWidth::from(tree.sums.part(sums_above, tree.width(level)));
+            sums_above += starts.len;
+            // The first start is 0. `passed` is kept as bits, since a CPU would branch to choose between floats.
+            let mut passed = 0;
+            node *= FAN;
+            for child in [4, 2, 1] {
+                // SAFETY: the starts are a part of the sums, which this plan only reads.
+                let start = unsafe { starts.weight(node + child) } * scale;
+                let reached = (node + child < starts.len) & (start <= point);
+                node = select_unpredictable(reached, node + child, node);
                 passed = select_unpredictable(reached, start.to_bits(), passed);
-                start += weight;
             }
             point -= f64::from_bits(passed);
+        }
+        let (first, mut start) = (node * FAN, 0.0);
+        for child in (0..FAN).map(|child| first + child) {
+            // SAFETY: this plan only reads the weights.
+            let weight = unsafe { tree.weights.weight(child) } * scale;
+            // Rounding may carry the point past the last sum, but never into an empty child.
+            node = select_unpredictable((weight > 0.0) & (start <= point), child, node);
+            start += weight;
         }
         // SAFETY: an index below the count is an element of `out`, and this item's alone.
         unsafe { self.out.write_index(sample, node) }

@@ -35,6 +35,21 @@ pub fn round_words<const ANY_OFFSET: bool>(key: Key, thread: u32, index: u64) ->
     }
 }
 
+/// Those of a round's words that make a row's value, moved to the front.
+#[inline(always)]
+pub fn of_row<T: Transform>([a, b, c, d]: [u32; 4], row: u32) -> [u32; 4] {
+    let first = row / T::VALUES as u32 * T::WORDS as u32;
+    let [even, odd] = if first & 2 == 0 { [a, b] } else { [c, d] };
+    [if first & 1 == 0 { even } else { odd }, odd, c, d]
+}
+
+/// The words of a thread's value in one row, for the price of a whole block.
+#[inline(always)]
+pub fn row_words<T: Transform>(key: Key, thread: u32, row: u32) -> [u32; 4] {
+    let block = key.block((row / round_rows::<T>() as u32).into());
+    of_row::<T>(round_words::<false>(key, thread, block), row)
+}
+
 /// Whether rows of this length are whole tiles and whole vectors, as both back ends take for granted.
 fn is_launch_size(threads: u32) -> bool {
     threads.is_multiple_of(256) && threads <= 1 << 30

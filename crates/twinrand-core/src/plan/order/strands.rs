@@ -3,14 +3,15 @@
 //! A Philox block serves the same place in four rows. A walk may have just one of those elements, and then
 //! pays a whole block for it. But if a row is a whole number of the walk's outermost steps, as for a shard
 //! by columns of most layers, the walk has the same places in every row. So the work is cut into *strands*:
-//! one lane's elements in consecutive rows, which share their blocks.
+//! one lane's elements in consecutive rows, which share their blocks. Where each strand is one element, a GPU's
+//! thread takes many of them, and finds each from the last with a [`Cursor`].
 
 use core::ops::Range;
 
 use super::grid::{round_rows, round_words};
 use super::key::KeySource;
 use crate::plan::index_map::Divisor;
-use crate::plan::walk::Walk;
+use crate::plan::walk::{Spot, Walk};
 use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
 use crate::transform::Transform;
 
@@ -71,6 +72,13 @@ impl Strands {
         })
     }
 
+    /// The elements of all strands, of which there is at least one.
+    #[allow(clippy::len_without_is_empty)]
+    #[inline(always)]
+    pub fn len(&self) -> u64 {
+        self.periods * self.period.value + self.rest
+    }
+
     /// About how many elements a strand has.
     pub fn usual_len(&self) -> u64 {
         self.periods.min(STRAND_ROWS)
@@ -107,6 +115,109 @@ impl Strands {
             [step.index, step.places[0]],
         )
     }
+}
+
+/// The elements from one of a GPU thread's to its next. With a warp's width, a warp's stores are neighbours.
+pub const HOP: u32 = 32;
+
+/// An element's lane and row in the original's launch and its place in the output, or a move of those.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Cursor {
+    pub lane: u32,
+    pub row: u32,
+    pub place: u64,
+    /// The elements from this one to the end of the walk's fastest axis.
+    run: u32,
+}
+
+/// How [`HOP`] elements move a cursor within the walk's two fastest axes, with no division.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Hops {
+    /// The part of a hop that is along the fastest axis.
+    along: u32,
+    threads: u32,
+    plain: Cursor,
+    /// For a hop that passes the end of that axis once more.
+    carrying: Cursor,
+    /// The elements of the two axes.
+    plane: Divisor,
+}
+
+impl Cursor {
+    #[inline(always)]
+    pub fn hop(&mut self, hops: &Hops) {
+        let by = if self.run > hops.along {
+            hops.plain
+        } else {
+            hops.carrying
+        };
+        let wraps = self.lane + by.lane >= hops.threads;
+        *self = Self {
+            lane: self.lane + by.lane - if wraps { hops.threads } else { 0 },
+            row: self.row.wrapping_add(by.row).wrapping_add(wraps.into()),
+            place: self.place.wrapping_add(by.place),
+            run: self.run.wrapping_add(by.run),
+        };
+    }
+}
+
+impl Strands {
+    /// A longer axis is taken to be so long. No thread's hops come near it.
+    const LONGEST_RUN: u64 = 1 << 31;
+
+    pub fn hops(&self) -> Hops {
+        let mut axes = self.walk.axes().chain([(1, Spot::default()); 2]);
+        let [(extent, step), (runs, next_run)] = [(); 2].map(|()| axes.next().unwrap_or_default());
+        let (across, along) = (u64::from(HOP) / extent, u64::from(HOP) % extent);
+        let hop = |carry: u64| {
+            let total = |step: u64, next_run: u64| {
+                let forth = along.wrapping_sub(carry * extent).wrapping_mul(step);
+                forth.wrapping_add((across + carry).wrapping_mul(next_run))
+            };
+            let index = total(step.index, next_run.index);
+            Cursor {
+                lane: (index % self.threads.value) as u32,
+                row: (index / self.threads.value) as u32,
+                place: total(step.places[0], next_run.places[0]),
+                run: (carry * extent.min(Self::LONGEST_RUN)).wrapping_sub(along) as u32,
+            }
+        };
+        Hops {
+            along: along as u32,
+            threads: self.threads.value as u32,
+            plain: hop(0),
+            carrying: hop(1),
+            plane: Divisor::new(extent * runs),
+        }
+    }
+
+    /// The cursor at one of the launch's elements, and how many elements from there on its hops can reach.
+    #[inline(always)]
+    pub fn cursor(&self, element: u32, hops: &Hops) -> (Cursor, u32) {
+        let element = self.first + u64::from(element);
+        let spot = self.walk.at(element);
+        let (row, lane) = self.threads.divide(spot.index - self.launch_start);
+        let cursor = Cursor {
+            lane: lane as u32,
+            row: row as u32,
+            place: spot.places[0],
+            run: self.walk.run_from(element).0.min(Self::LONGEST_RUN) as u32,
+        };
+        let reach = hops.plane.value - hops.plane.divide(element).1;
+        (cursor, reach.min(Self::LONGEST_RUN) as u32)
+    }
+}
+
+/// A [`StrandFill`] as its kernel gets it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Walking<T: Transform> {
+    pub fill: StrandFill<T>,
+    /// The elements that a thread takes by hops, or zero if it takes strands.
+    pub turns: u32,
+    pub hops: Hops,
 }
 
 /// Fills the elements of some [`Strands`]. The key's offset is a multiple of 4.

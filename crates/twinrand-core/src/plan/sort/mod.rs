@@ -87,7 +87,7 @@ pub struct Order {
 impl Order {
     /// The pair of the key in column `index`. The bits that count move to the top.
     #[inline(always)]
-    pub fn pair(&self, key: u64, index: u32) -> Pair {
+    fn pair(&self, key: u64, index: u32) -> Pair {
         Pair::new((key ^ self.flip) << (64 - self.bits), index)
     }
 
@@ -157,6 +157,10 @@ unsafe impl Footprint for Pairs {
 }
 
 impl Pairs {
+    pub const EMPTY: Self = Self {
+        keys: Span::EMPTY,
+        indices: Span::EMPTY,
+    };
     /// The size of one pair.
     const BYTES: u64 = 12;
 
@@ -197,8 +201,9 @@ impl Pairs {
     }
 }
 
-/// The bookkeeping of a bucket, or of a group of them. It fills a sector of the GPU's cache, so that neighbours do not contend.
-#[derive(Clone, Copy, Debug)]
+/// The bookkeeping of a bucket, a group of them or a list. It fills a sector of the GPU's cache, so that neighbours
+/// do not contend.
+#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Tally {
     pub count: u32,
@@ -213,6 +218,8 @@ pub struct Tally {
 pub struct Sort {
     pub order: Order,
     pub pairs: Pairs,
+    /// If it is not empty, each row is a list of `count` keys that have their own indices, distinct and below 2^30.
+    pub lens: Span<Tally>,
     /// Room for every pair, and for a GPU's [piles].
     pub spare: Span<Pair>,
     /// One for each bucket, and then one for each group.
@@ -230,6 +237,8 @@ unsafe impl Footprint for Sort {
         let order = self.order;
         let pairs = order.rows.saturating_mul(order.columns.into());
         self.pairs.fits(memory)
+            && memory.reads(self.lens)
+            && [0, order.rows].contains(&self.lens.len)
             && memory.writes(self.spare)
             && memory.writes(self.tallies)
             && memory.writes(self.levels)
@@ -241,6 +250,28 @@ unsafe impl Footprint for Sort {
             && self.levels.len == order.levels().into()
             && self.crowded.len == 1
             && order.keep <= order.columns
+    }
+}
+
+impl Sort {
+    /// A pair before the sort. Past the end of a list it is one that comes last.
+    ///
+    /// # Safety
+    /// The plan's memory is live and has this place, which nothing is writing.
+    #[inline(always)]
+    pub unsafe fn pair(&self, row: u64, column: u32) -> Pair {
+        let place = row * u64::from(self.order.columns) + u64::from(column);
+        // SAFETY: the place is inside the pairs, and any `lens` has every row.
+        unsafe {
+            if self.lens.len == 0 {
+                return self.order.pair(self.pairs.keys.read(place), column);
+            }
+            if column >= (*self.lens.at(row)).count {
+                return Pair::new(u64::MAX, 1 << 30 | column);
+            }
+            let Pair { key, index, .. } = self.pairs.read(place);
+            self.order.pair(key, index)
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The plans and transforms of PyTorch's operators.
 
 pub mod attention;
+pub mod bar;
 pub mod bernoulli;
 pub mod binomial;
 pub mod compiled;
@@ -17,6 +18,7 @@ pub mod recurrent;
 pub mod replacement;
 pub mod row_scan;
 pub mod row_sums;
+pub mod shortlist;
 pub mod ties;
 pub mod tile_scan;
 pub mod truncated;

@@ -1,4 +1,5 @@
-//! The [race](super::multinomial) for one sample from each row, whose noise and scores are never stored.
+//! The [race](super::multinomial), whose noise and scores are never stored. A race for several samples fills
+//! [shortlists](super::shortlist), and one for one sample finds each row's leader.
 //!
 //! A class's *entry* is its key, with the complement of the class in the low bits. So a row's greatest
 //! entry, its *leader*, names the highest score, and the lowest class among equals. A maximum is the same in
@@ -8,12 +9,16 @@
 //! key, and in the other only the classes that have it enter.
 
 use core::num::NonZeroU32;
+use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::multinomial::{CLASS_BITS, key_of, proves_sound, proves_unsound};
+use super::bar::{LeastNoise, bar_of};
+use super::multinomial::{CLASS_BITS, KEY_OF_ZERO, key_of, proves_sound, proves_unsound};
+use super::shortlist::Shortlists;
+use crate::math::Real;
 use crate::plan::any_span::FloatSpan;
-use crate::plan::order::grid::{Cover, round_rows, round_words};
+use crate::plan::order::grid::{Cover, round_rows, row_words};
 use crate::plan::order::key::{Key, KeySource};
 use crate::plan::walk::Walked;
 use crate::plan::{Elementwise, Footprint, Held, Span};
@@ -31,26 +36,32 @@ pub struct Race<T, W> {
     pub start: u32,
     pub len: u32,
     pub classes: NonZeroU32,
-    /// Those of the whole race.
+    /// Whole rows, from the tensor's element `first` on. Rows and places are counted from there.
     pub weights: Span<W>,
-    /// One for each row of weights, and zero before the race.
+    pub first: u32,
+    /// One for each row of weights, and zero before the race. Empty if there are shortlists.
     pub leaders: Span<u64>,
     /// In the second pass over `f64`, the leaders of the first. Otherwise empty.
     pub greatest_keys: Span<u64>,
+    pub shortlists: Shortlists,
+    pub least_noise: LeastNoise,
     pub noise: T,
 }
 
-// SAFETY: the launch's weights are inside `weights`, whose every row has a leader, and a greatest key unless there
-// are none.
+// SAFETY: `draws` gives only draws whose weights are inside `weights`. Every row has a shortlist, or else a leader,
+// and a greatest key unless there are none.
 unsafe impl<T, W> Footprint for Race<T, W> {
     fn fits(&self, memory: &Held) -> bool {
+        let rows = self.leaders.len + self.shortlists.tallies.len;
         self.key.fits(memory)
             && memory.reads(self.weights)
             && memory.writes(self.leaders)
             && memory.reads(self.greatest_keys)
-            && self.weights.len == self.leaders.len * u64::from(self.classes.get())
-            && self.weights.len <= u32::MAX.into()
-            && u64::from(self.start) + u64::from(self.len) <= self.weights.len
+            && self.shortlists.fits(memory)
+            && [0, rows].contains(&self.leaders.len)
+            && self.weights.len == rows * u64::from(self.classes.get())
+            && u64::from(self.first) + self.weights.len <= u32::MAX.into()
+            && self.start.checked_add(self.len).is_some()
             && [0, self.leaders.len].contains(&self.greatest_keys.len)
     }
 }
@@ -61,10 +72,57 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
         Class::Bool | Class::Signed | Class::Unsigned => panic!("noise is floats"),
     };
 
+    /// The launch's draws that are for these weights, if the noise is in their order.
+    #[inline(always)]
+    pub fn draws(&self) -> Range<u32> {
+        let draw = |element: u32| element.saturating_sub(self.start).min(self.len);
+        draw(self.first)..draw(self.first + self.weights.len as u32)
+    }
+
+    /// Where the weight of one of those is.
+    #[inline(always)]
+    pub fn place_of(&self, draw: u32) -> u32 {
+        self.start + draw - self.first
+    }
+
     /// The work in columns of `width` lanes.
     pub fn cover(&self, width: u32) -> Cover {
-        let (window, threads) = (0..self.len.into(), self.threads.get().into());
-        Cover::new(window, threads, round_rows::<T>(), width, 0)
+        let (Range { start, end }, threads) = (self.draws(), self.threads.get().into());
+        Cover::new(start.into()..end.into(), threads, round_rows::<T>(), width, 0)
+    }
+
+    #[inline(always)]
+    pub fn has_shortlists(&self) -> bool {
+        self.leaders.len == 0
+    }
+
+    /// # Safety
+    /// The plan's memory is live for `'a`, and has this row's leader.
+    #[inline(always)]
+    pub unsafe fn leader<'a>(&self, row: u32) -> &'a AtomicU64 {
+        // SAFETY: the race uses its leaders only atomically.
+        unsafe { AtomicU64::from_ptr(self.leaders.at(row.into())) }
+    }
+
+    /// The weights of a row from `class` on that [lose](LeastNoise::loses) to this need not enter.
+    ///
+    /// # Safety
+    /// The plan's memory is live, and it has this row.
+    #[inline(always)]
+    pub unsafe fn bar(&self, row: u32, class: u32) -> W::Real {
+        // SAFETY: the row has a shortlist or a leader, as was just asked.
+        unsafe {
+            if !self.has_shortlists() {
+                let leader = || self.leader(row).load(Relaxed);
+                return bar_of(Self::FLOAT, self.greatest_key(row).unwrap_or_else(leader));
+            }
+            let cutoff = self.shortlists.cutoff(row);
+            if cutoff.admits(KEY_OF_ZERO, class) {
+                Real::from_f32(f32::NAN)
+            } else {
+                bar_of(Self::FLOAT, cutoff.key)
+            }
+        }
     }
 
     /// What [`entry`](Self::entry) needs to know of a row.
@@ -80,6 +138,12 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
 
     #[inline(always)]
     pub fn entry(key: u64, class: u32, greatest_key: Option<u64>) -> u64 {
+        // If a zero is the best score then all tie, and class 0 wins. So a weight of zero need never enter.
+        let (key, class) = if key > KEY_OF_ZERO {
+            (key, class)
+        } else {
+            (KEY_OF_ZERO, 0)
+        };
         match greatest_key {
             None if Self::FLOAT == FloatType::F64 => key,
             Some(greatest) if key != greatest => 0,
@@ -87,31 +151,38 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
         }
     }
 
-    /// Enters weight `place` with the launch's noise number `draw`, for which it pays a whole block.
+    /// The key of a weight whose noise comes from these words.
+    #[inline(always)]
+    pub fn key_of(&self, weight: W::Real, words: &[u32]) -> u64 {
+        let mut noise = [T::Value::default()];
+        self.noise.apply(words, &mut noise);
+        key_of(Self::FLOAT, weight, noise[0].widen())
+    }
+
+    /// The key of weight `place` with the launch's noise number `draw`, for which it pays a whole block.
     ///
     /// # Safety
     /// The plan's memory is live, and it has this weight.
     #[inline(always)]
-    pub unsafe fn enter_alone(&self, key: Key, draw: u32, place: u32) {
-        let first_word = draw / self.threads * T::WORDS as u32;
-        let block = key.block((first_word / 4).into());
-        let [a, b, c, d] = round_words::<false>(key, draw % self.threads, block);
-        let [even, odd] = if first_word & 2 == 0 { [a, b] } else { [c, d] };
-        let mut noise = [T::Value::default()];
-        self.noise.apply(
-            &[if first_word & 1 == 0 { even } else { odd }, odd],
-            &mut noise,
-        );
-        let (row, class) = (place / self.classes, place % self.classes);
-        // SAFETY: the plan has this weight, and so its row, whose leader is only used atomically.
+    pub unsafe fn key_alone(&self, key: Key, draw: u32, place: u32) -> u64 {
+        // SAFETY: the plan has this weight.
+        let weight = unsafe { self.weights.read(place.into()) };
+        let (row, lane) = (draw / self.threads, draw % self.threads);
+        self.key_of(weight.widen(), &row_words::<T>(key, lane, row))
+    }
+
+    /// # Safety
+    /// The plan's memory is live, it has this weight, and the weight enters once.
+    #[inline(always)]
+    pub unsafe fn enter_alone(&self, place: u32, key: u64) {
+        let (row, class, lists) = (place / self.classes, place % self.classes, &self.shortlists);
+        // SAFETY: the weight's row has a shortlist or a leader, as was just asked.
         unsafe {
-            let key = key_of(
-                Self::FLOAT,
-                self.weights.read(place.into()).widen(),
-                noise[0].widen(),
-            );
-            let entry = Self::entry(key, class, self.greatest_key(row));
-            submit(AtomicU64::from_ptr(self.leaders.at(row.into())), entry);
+            if !self.has_shortlists() {
+                submit(self.leader(row), Self::entry(key, class, self.greatest_key(row)));
+            } else if lists.cutoff(row).admits(key, class) {
+                lists.write(row, lists.claim(row, 1), key, class);
+            }
         }
     }
 }
@@ -125,38 +196,59 @@ pub fn submit(leader: &AtomicU64, entry: u64) {
     }
 }
 
-/// A race as its kernel gets it: a warp for each `turns` times 32 lanes in each of the `rounds`.
+/// The neighbouring weights that a GPU's warp takes at a time. It divides every launch's lanes.
+pub const BATCH: u32 = 64;
+
+/// A race as its kernel gets it: a warp for each `width` lanes, which are whole batches, in each of the `rounds`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct InStretches<T, W> {
     pub race: Race<T, W>,
-    pub turns: u32,
+    pub width: u32,
+    pub first_round: u32,
     pub rounds: NonZeroU32,
 }
 
-/// For noise that is drawn in another order than the weights'. Element `i` of the walk has noise number
-/// `i`, and the weights are its first tensor.
-// SAFETY: the walk has an element for each weight, and its places are inside them.
+/// For noise that is drawn in any order. The walk goes through the whole tensor's elements, and its first places
+/// are their noise numbers.
+// SAFETY: the items are the weights, and the walk leads to no memory.
 unsafe impl<T, W> Footprint for Walked<Race<T, W>> {
     fn fits(&self, memory: &Held) -> bool {
-        let len = self.plan.weights.len;
-        self.plan.fits(memory) && self.walk.len == len && self.walk.is_within(&[len])
+        self.plan.fits(memory)
+    }
+}
+
+impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Walked<Race<T, W>> {
+    /// The key of a weight, if its noise is in this launch.
+    ///
+    /// # Safety
+    /// The plan's memory is live, and it has this weight.
+    #[inline(always)]
+    pub unsafe fn key_at(&self, place: u32) -> Option<u64> {
+        let race = &self.plan;
+        let number = self.walk.at((race.first + place).into()).places[0] as u32;
+        let draw = number.wrapping_sub(race.start);
+        if draw >= race.len {
+            return None;
+        }
+        // SAFETY: the key and the weight are the plan's.
+        Some(unsafe { race.key_alone(race.key.get(), draw, place) })
     }
 }
 
 impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Elementwise for Walked<Race<T, W>> {
     #[inline(always)]
     fn items(&self) -> u64 {
-        self.plan.len.into()
+        self.plan.weights.len
     }
 
     #[inline(always)]
-    unsafe fn item(&self, draw: u64) {
-        let place = self.walk.at(u64::from(self.plan.start) + draw).places[0];
-        // SAFETY: the key is the plan's, and the footprint found the walk's places inside the weights.
+    unsafe fn item(&self, place: u64) {
+        // SAFETY: each item is a weight of its own.
         unsafe {
-            self.plan
-                .enter_alone(self.plan.key.get(), draw as u32, place as u32)
+            if let Some(key) = self.key_at(place as u32) {
+                self.plan.enter_alone(place as u32, key);
+            }
         }
     }
 }

@@ -79,10 +79,10 @@ impl Elementwise for FewWinners {
         let Winners {
             sorted,
             out,
-            classes,
+            listed,
             samples,
         } = self.winners;
-        let (first, samples) = (row * u64::from(classes), u64::from(samples.get()));
+        let (first, samples) = (row * u64::from(listed), u64::from(samples.get()));
         // SAFETY: a row has at least `samples` classes, and no place past those is read.
         let winner = |place: u64| unsafe {
             let index = first + place.min(samples - 1);

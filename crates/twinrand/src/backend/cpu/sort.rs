@@ -17,16 +17,13 @@ impl RunOnCpu for Sort {
             return Ok(());
         }
         cpu.in_parallel(self.order.rows, GRAIN.div_ceil(columns), &|rows| {
-            for first in rows.map(|row| row * columns) {
+            for row in rows {
+                let first = row * columns;
                 cpu.in_parallel(columns, GRAIN, &|range| {
                     for column in range {
                         // SAFETY: the keys and `spare` have a place for each column of each row, and the ranges do
                         // not overlap.
-                        unsafe {
-                            let key = self.pairs.keys.read(first + column);
-                            let pair = self.order.pair(key, column as u32);
-                            self.spare.write(first + column, pair);
-                        }
+                        unsafe { self.spare.write(first + column, self.pair(row, column as u32)) }
                     }
                 });
                 // SAFETY: the row was just written, and is this thread's alone.

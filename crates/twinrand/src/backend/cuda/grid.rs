@@ -2,7 +2,7 @@
 
 use twinrand_core::plan::Each;
 use twinrand_core::plan::order::grid::{Cover, Covered, GridFill, GridZip, Zip};
-use twinrand_core::plan::order::strands::StrandFill;
+use twinrand_core::plan::order::strands::{HOP, StrandFill, Walking};
 use twinrand_core::plan::walk::Walked;
 use twinrand_core::transform::Transform;
 
@@ -73,13 +73,32 @@ where
     }
 }
 
+/// Shorter strands save less than it costs to find them.
+const LEAST_STRAND: u64 = 4;
+/// More would spread the search for a thread's first element no further.
+const MOST_HOPS: u64 = 64;
+
 impl<T: Transform> RunOnGpu for StrandFill<T>
 where
-    Each<Self>: Kernel,
+    Walking<T>: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
-        // SAFETY: `Each` runs this plan's items, and touches nothing else.
-        unsafe { Each(*self).run_on_gpu(gpu) }
+        let (len, resident) = (self.strands.len(), u64::from(gpu.resident_threads()).max(1));
+        // Hops count in 32 bits.
+        let hops = self.strands.usual_len() < LEAST_STRAND && len <= 1 << 31;
+        let turns = len.div_ceil(2 * resident).min(crate::tune("HOPS", MOST_HOPS as u32).into());
+        let plan = Walking {
+            fill: *self,
+            turns: if hops { turns as u32 } else { 0 },
+            hops: self.strands.hops(),
+        };
+        let shape = if hops {
+            Shape::line(len.div_ceil(turns * u64::from(HOP)) as u32 * HOP, 128)
+        } else {
+            gpu.shape_for_items(self.strands.count)
+        };
+        // SAFETY: hops have a warp for each `turns` times 32 elements, and strands take any shape.
+        unsafe { gpu.launch(&plan, shape) }
     }
 }
 

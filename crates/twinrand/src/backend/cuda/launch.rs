@@ -56,6 +56,16 @@ impl Cuda {
         self.info().sm_count * self.info().threads_per_sm
     }
 
+    /// For a kernel that strides over whatever items its grid leaves.
+    pub(super) fn shape_for_items(&self, items: u64) -> Shape {
+        // A few items for a thread spread its set-up, once there are enough to occupy the GPU several times.
+        let waves = items / u64::from(self.resident_threads()).max(1);
+        let threads = items.div_ceil((waves / 4).clamp(1, 4)).min(1 << 30) as u32;
+        // Few items are spread over more multiprocessors.
+        let is_few = threads < 64 * self.info().sm_count;
+        Shape::line(threads, if is_few { 32 } else { 128 })
+    }
+
     /// # Safety
     /// As [`Device::run`](crate::Device::run), and `shape` is one that the kernel expects.
     pub(super) unsafe fn launch<K: Kernel>(&self, plan: &K, shape: Shape) -> Result<()> {
@@ -146,18 +156,7 @@ where
     Self: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
-        // The kernel strides over whatever its grid leaves. A few items for a thread spread its set-up, once
-        // there are enough to occupy the GPU several times.
-        let items = self.0.items();
-        let waves = items / u64::from(gpu.resident_threads()).max(1);
-        let threads = items.div_ceil((waves / 4).clamp(1, 4)).min(1 << 30) as u32;
-        // Few items are spread over more multiprocessors.
-        let block = if threads < 64 * gpu.info().sm_count {
-            32
-        } else {
-            128
-        };
         // SAFETY: the kernel takes any shape along x.
-        unsafe { gpu.launch(self, Shape::line(threads, block)) }
+        unsafe { gpu.launch(self, gpu.shape_for_items(self.0.items())) }
     }
 }

@@ -11,6 +11,7 @@ mod pieces;
 mod randperm;
 mod rows;
 mod samplers;
+mod several;
 mod state;
 mod truncated;
 

@@ -1,33 +1,53 @@
 //! `multinomial` without replacement.
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 
 use twinrand_core::plan::any_span::AnySpan;
 use twinrand_core::plan::order::grid::round_rows;
-use twinrand_core::plan::sort::{Order, Spread};
+use twinrand_core::plan::torch::bar::LeastNoise;
 use twinrand_core::plan::torch::distributions::{exponential, fine_exponential};
-use twinrand_core::plan::torch::multinomial::{FindDoubt, Score, Winners, proves_sound};
+use twinrand_core::plan::torch::multinomial::proves_sound;
 use twinrand_core::plan::torch::race::{Argmax, Race};
-use twinrand_core::plan::torch::ties::{FewWinners, NETWORK_SLOTS};
-use twinrand_core::plan::walk::{Walk, Walked};
+use twinrand_core::plan::torch::shortlist::{Shortlists, Survey};
+use twinrand_core::plan::walk::{Spot, Walk, Walked};
 use twinrand_core::plan::{Each, Span};
 use twinrand_core::transform::Transform;
 
 use super::PhiloxCall;
-use super::pieces::{Launches, Piece};
-use crate::error::require_floats;
-use crate::memory::{Arranged, Runnable};
-use crate::ops::sort;
+use super::pieces::{Launches, Piece, overlaps};
+use crate::memory::Runnable;
 use crate::torch::weights::Checked;
 use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
 
 /// The tensors of a draw without replacement.
-struct Draw {
-    tensors: Checked,
+pub(super) struct Draw {
+    pub tensors: Checked,
     /// The weights, in row-major order.
-    weights: AnySpan,
-    /// PyTorch draws the noise in the order of the weights' memory. There is no walk if that is row-major.
+    pub weights: AnySpan,
+    /// From those to their noise, which PyTorch draws in the order of the weights' memory. There is no walk if
+    /// that is row-major.
     noise_order: Option<Box<Walk>>,
+}
+
+/// What a pass over the weights is for.
+#[derive(Clone, Copy)]
+pub(super) enum Pass {
+    /// With the greatest keys, if it is the second over `f64`.
+    Leaders(Span<u64>, Span<u64>),
+    /// With the number of the attempt.
+    Survey(Shortlists, u32),
+    Shortlists(Shortlists),
+}
+
+/// For a walk that visits each place of its first tensor, the walk from those places to its indices.
+fn inverse(walk: &Walk) -> Box<Walk> {
+    let mut axes = Vec::from_iter(walk.axes().map(|(extent, step)| {
+        let (index, places) = (step.places[0], [step.index, 0, 0]);
+        (extent, Spot { index, places })
+    }));
+    axes.sort_by_key(|(_, step)| step.index);
+    Box::new(Walk::new(0, axes.into_iter()).expect("it has no more axes"))
 }
 
 impl<'a> PhiloxCall<'a> {
@@ -40,12 +60,12 @@ impl<'a> PhiloxCall<'a> {
         self.call.device().refuse_capture()?;
         let draw = self.lend_to_draw(out, weights, rows)?;
         if draw.tensors.samples.get() > 1 {
-            return self.draw_several(draw, rows);
+            return self.draw_several(&draw, rows);
         }
         let passes = draw.passes();
         let scratch = self.scratch.reserve(&mut self.call, passes * rows)?;
         let leaders = scratch.part(0, rows);
-        let words = self.race(&draw, leaders, scratch.part(rows, rows))?;
+        let words = self.find_leaders(&draw, leaders, scratch.part(rows, rows))?;
         if !self.call.download(leaders)?.into_iter().all(proves_sound) {
             draw.tensors.require_sound_weights(&mut self.call)?;
         }
@@ -65,7 +85,7 @@ impl<'a> PhiloxCall<'a> {
             _ => self.scratch.reserve(&mut self.call, rows)?,
         };
         let leaders = draw.tensors.out.cast();
-        let words = self.race(&draw, leaders, greatest_keys)?;
+        let words = self.find_leaders(&draw, leaders, greatest_keys)?;
         self.call.run(&draw.argmax(leaders))?;
         Ok(words)
     }
@@ -78,30 +98,16 @@ impl<'a> PhiloxCall<'a> {
             tensors: Checked::shapes_only(&mut self.call, out, weights, rows, false)?,
             weights,
             noise_order: walk
-                .filter(|walk| walk.axes().any(|(_, step)| step.index != step.places[0])),
+                .filter(|walk| walk.axes().any(|(_, step)| step.index != step.places[0]))
+.map(|walk| inverse(&walk)),
         })
     }
 
-    /// Finds each row's leader. Only `f64` has `greatest_keys`, in which its first pass works.
-    fn race(&mut self, draw: &Draw, leaders: Span<u64>, greatest_keys: Span<u64>) -> Result<u64> {
-        let (name, dtype) = ("multinomial", draw.weights.dtype);
-        let mut pass = |leaders, greatest_keys| {
+    /// Only `f64` has `greatest_keys`, in which its first pass works.
+    fn find_leaders(&mut self, draw: &Draw, leaders: Span<u64>, greatest_keys: Span<u64>) -> Result<u64> {
+        let mut pass = |leaders: Span<u64>, greatest_keys| {
             self.call.clear(leaders)?;
-            if self.release.has_fine_exponential(dtype) {
-                with_dtype!(name, dtype, [f16, bf16, f32], |E| {
-                    self.race_with::<_, E>(
-                        fine_exponential::<f32>(1.0),
-                        draw,
-                        leaders,
-                        greatest_keys,
-                    )
-                })
-            } else {
-                with_dtype!(name, dtype, [f16, bf16, f32, f64], |E| {
-                    let noise = exponential::<<E as Float>::Real, E>(1.0);
-                    self.race_with::<_, E>(noise, draw, leaders, greatest_keys)
-                })
-            }
+            self.race(draw, 0..leaders.len, Pass::Leaders(leaders, greatest_keys))
         };
         if greatest_keys.len > 0 {
             pass(greatest_keys, Span::EMPTY)?;
@@ -109,23 +115,48 @@ impl<'a> PhiloxCall<'a> {
         pass(leaders, greatest_keys)
     }
 
-    /// One pass, in the launches that `exponential_` would make.
+    /// One pass over some rows. It returns the words that the noise of all rows reserves.
+    pub(super) fn race(&mut self, draw: &Draw, rows: Range<u64>, pass: Pass) -> Result<u64> {
+        let (name, dtype) = ("multinomial", draw.weights.dtype);
+        if self.release.has_fine_exponential(dtype) {
+            with_dtype!(name, dtype, [f16, bf16, f32], |E| {
+                let noise = fine_exponential::<f32>(1.0);
+                self.race_with::<_, E>(noise, LeastNoise::RISING, draw, rows, pass)
+            })
+        } else {
+            with_dtype!(name, dtype, [f16, bf16, f32, f64], |E| {
+                let noise = exponential::<<E as Float>::Real, E>(1.0);
+                self.race_with::<_, E>(noise, LeastNoise::FALLING, draw, rows, pass)
+            })
+        }
+    }
+
+    /// The pass, in the launches that `exponential_` would make.
     fn race_with<T: Transform, W: Float>(
         &mut self,
         noise: T,
+        least_noise: LeastNoise,
         draw: &Draw,
-        leaders: Span<u64>,
-        greatest_keys: Span<u64>,
+        rows: Range<u64>,
+        pass: Pass,
     ) -> Result<u64>
     where
         Race<T, W>: Runnable,
         Each<Walked<Race<T, W>>>: Runnable,
+        Each<Survey<T, W>>: Runnable,
     {
-        let rows = self.release.reserves_for(round_rows::<T>());
-        let launches = Launches::new(self.card, size_of::<T::Value>(), rows);
+        let (classes, total) = (draw.tensors.classes, draw.weights.len);
+        let [first, end] = [rows.start, rows.end].map(|row| row * u64::from(classes.get()));
+        let (leaders, greatest_keys, shortlists) = match pass {
+            Pass::Leaders(leaders, greatest_keys) => (leaders, greatest_keys, Shortlists::NONE),
+            Pass::Survey(lists, _) | Pass::Shortlists(lists) => (Span::EMPTY, Span::EMPTY, lists),
+        };
+        let round_rows = self.release.reserves_for(round_rows::<T>());
+        let launches = Launches::new(self.card, size_of::<T::Value>(), round_rows);
+        let order = draw.noise_order.as_deref();
         launches.run(
-            draw.weights.len,
-            &|_| true,
+            total,
+            &overlaps(if order.is_some() { 0..total } else { first..end }),
             &mut |Piece { elements, ahead }| {
                 let len = elements.end - elements.start;
                 let plan = Race {
@@ -134,81 +165,29 @@ impl<'a> PhiloxCall<'a> {
                         .expect("a launch has threads"),
                     start: elements.start as u32,
                     len: len as u32,
-                    classes: draw.tensors.classes,
-                    weights: draw.weights.span(),
+                    classes,
+                    weights: draw.weights.span().part(first, end - first),
+                    first: first as u32,
                     leaders,
                     greatest_keys,
+                    shortlists,
+                    least_noise,
                     noise,
                 };
-                match draw.noise_order.as_deref() {
-                    Some(&walk) => self.call.run(&Each(Walked { plan, walk })),
-                    None => self.call.run(&plan),
+                let walked = || Walked {
+                    plan,
+                    walk: order.map_or_else(|| Walk::of_neighbours(0, total), |walk| *walk),
+                };
+                match (pass, order) {
+                    (Pass::Survey(_, attempt), _) => {
+                        let race = walked();
+                        self.call.run(&Each(Survey { race, attempt }))
+                    }
+                    (_, Some(_)) => self.call.run(&Each(walked())),
+                    (_, None) => self.call.run(&plan),
                 }
             },
         )
-    }
-
-    fn draw_several(&mut self, draw: Draw, rows: u64) -> Result<u64> {
-        let Checked {
-            out,
-            weights,
-            classes,
-            samples,
-        } = draw.tensors;
-        let descending = Order {
-            rows,
-            columns: classes.get(),
-            keep: samples.get(),
-            bits: 64,
-            spread: if draw.weights.dtype == DType::F64 {
-                Spread::FallingF64
-            } else {
-                Spread::FallingF32
-            },
-            flip: u64::MAX,
-        };
-        let sort = sort::plan_in(&mut self.call, self.scratch, descending)?;
-        // Until the sort runs, its spare memory holds the noise.
-        let noise_type = self.release.race_type(draw.weights.dtype);
-        let noise = AnySpan::new(sort.spare.start.cast(), weights.len, noise_type);
-        let noise_in_order = Arranged {
-            walk: draw.noise_order,
-            is_whole: false,
-            ..noise.into()
-        };
-        let words = self.exponential(noise_in_order, 1.0)?;
-        let sorted = sort.pairs.keys;
-        self.call.run(&Each(Score {
-            weights,
-            noise: require_floats("the noise", noise)?,
-            keys: sorted,
-        }))?;
-        self.call.run(&sort)?;
-        if self.call.inspect(1, |status| {
-            Each(FindDoubt {
-                sorted,
-                classes,
-                status,
-            })
-        })? != [0]
-        {
-            draw.tensors.require_sound_weights(&mut self.call)?;
-        }
-        let winners = Winners {
-            sorted: sort.pairs.indices,
-            out,
-            classes: classes.get(),
-            samples,
-        };
-        if samples.get() <= NETWORK_SLOTS as u32 {
-            self.call.run(&Each(FewWinners {
-                winners,
-                keys: sorted,
-            }))?;
-        } else {
-            self.call.run(&Each(winners))?;
-        }
-        Ok(words)
     }
 }
 

@@ -1,7 +1,8 @@
 use twinrand_core::plan::Each;
 use twinrand_core::plan::sort::permutation::{BreakTies, DrawKeys};
 use twinrand_core::plan::sort::rows::{GatherRows, Invert, Wide};
-use twinrand_core::plan::torch::multinomial::{FindDoubt, Score, Winners};
+use twinrand_core::plan::torch::multinomial::Winners;
+use twinrand_core::plan::torch::shortlist::CheckLists;
 use twinrand_core::plan::torch::ties::FewWinners;
 use twinrand_core::plan::weights::CheckWeights;
 
@@ -15,7 +16,6 @@ kernel!("permutation_gather_2", Each<GatherRows<u16>>);
 kernel!("permutation_gather_4", Each<GatherRows<u32>>);
 kernel!("permutation_gather_16", Each<GatherRows<Wide>>);
 kernel!("permutation_check_weights", Each<CheckWeights>);
-kernel!("permutation_score", Each<Score>);
-kernel!("permutation_find_doubt", Each<FindDoubt>);
+kernel!("permutation_check_lists", Each<CheckLists>);
 kernel!("permutation_winners", Each<Winners>);
 kernel!("permutation_few_winners", Each<FewWinners>);

@@ -1,6 +1,7 @@
 use twinrand_core::plan::Each;
 use twinrand_core::plan::torch::distributions::{TorchExponential, TorchFineExponential};
 use twinrand_core::plan::torch::race::{Argmax, InStretches, Race};
+use twinrand_core::plan::torch::shortlist::Survey;
 use twinrand_core::plan::walk::Walked;
 use twinrand_core::{bf16, f16};
 
@@ -10,6 +11,7 @@ macro_rules! races {
     ($($name:literal: $noise:ty, $weight:ty;)+) => {$(
         kernel!(concat!("race_", $name), InStretches<$noise, $weight>);
         kernel!(concat!("race_walked_", $name), Each<Walked<Race<$noise, $weight>>>);
+        kernel!(concat!("race_survey_", $name), Each<Survey<$noise, $weight>>);
     )+};
 }
 

@@ -25,7 +25,7 @@ mod walked {
     use twinrand_core::plan::order::{grid, strands};
     use twinrand_core::plan::walk::Walked;
 
-    pub type GridFill<T> = Each<strands::StrandFill<T>>;
+    pub type GridFill<T> = strands::Walking<T>;
     pub type GridZip<Z> = Each<Walked<grid::GridZip<Z>>>;
 }
 
