@@ -299,7 +299,6 @@ impl Row<'_> {
     ) -> Result<Times> {
         let mut out = self.gpu.backend.zeros(self.len)?;
         let times = self.times(peer, &mut out, fill)?;
-        if self.digest == "x" { return Ok(times); } // TUNE
         ensure!(self.gpu.digest(&out)? == self.digest, "the outputs differ");
         Ok(times)
     }

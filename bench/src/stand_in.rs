@@ -26,7 +26,10 @@ pub fn measure(gpu: &Gpu, kind: &str, own_streams: bool, n: usize) -> Result<Tim
     let streams = [new_stream()?, new_stream()?];
     let mut sides = [Vec::new(), Vec::new()];
     for stream in &streams[..1 + usize::from(own_streams)] {
-        for (side, library) in sides.iter_mut().zip([libcurand::load(&libcurand::file())?, ours()?]) {
+        for (side, library) in sides
+            .iter_mut()
+            .zip([libcurand::load(&libcurand::file())?, ours()?])
+        {
             let mut generator = Reference::in_library(library, gpu.backend.clone(), kind.parse()?);
             if own_streams {
                 checked(generator.set_stream(stream.as_inner().cast()))?;
@@ -42,7 +45,9 @@ pub fn measure(gpu: &Gpu, kind: &str, own_streams: bool, n: usize) -> Result<Tim
             for _ in 0..CALLS {
                 for (generator, out) in &mut sides[side] {
                     // SAFETY: `out` has `n` elements, and outlives the wait.
-                    checked(unsafe { generator.generate(STANDARD_NORMAL, out.address() as *mut f32, n) })?;
+                    checked(unsafe {
+                        generator.generate(STANDARD_NORMAL, out.address() as *mut f32, n)
+                    })?;
                 }
             }
             Ok(cust::context::CurrentContext::synchronize()?)
@@ -50,7 +55,10 @@ pub fn measure(gpu: &Gpu, kind: &str, own_streams: bool, n: usize) -> Result<Tim
         times[side].push(gpu.by_the_wall(1, batch)? / CALLS as f64);
     }
     for ((_, theirs), (_, ours)) in sides[0].iter().zip(&sides[1]) {
-        ensure!(gpu.digest(theirs)? == gpu.digest(ours)?, "the outputs differ");
+        ensure!(
+            gpu.digest(theirs)? == gpu.digest(ours)?,
+            "the outputs differ"
+        );
     }
     let [peer_us, ours_us] = times.map(|mut times| median(times.split_off(1)));
     Ok(Times {

@@ -38,19 +38,35 @@ const OTHERS: &[(&str, &str, usize)] = &[
 
 /// Of a matrix that is cut into shards by columns: the usual layers', odd ones, and narrow ones.
 const WIDTHS: [u64; 16] = [
-    8, 24, 100, 264, 768, 1001, 4096, 5120, 8191, 12_288, 13_824, 14_336, 28_672, 50_257, 128_256, 1_000_003,
+    8, 24, 100, 264, 768, 1001, 4096, 5120, 8191, 12_288, 13_824, 14_336, 28_672, 50_257, 128_256,
+    1_000_003,
 ];
 
 /// `multinomial` at a usual size and at ten times it, from one sample to all.
 fn multinomial_peaks() -> Vec<(String, usize)> {
     let usual = [1, 8, 1000, 32_000, 128_256].map(|samples| (samples, 64, 128_256));
-    let others = [(1 << 20, 1, 1 << 20), (1 << 18, 1, 1 << 20), (8, 8192, 1000)];
-    let sizes = usual.into_iter().chain(others).flat_map(|(samples, rows, classes)| {
-        let larger = if rows > 1 { (samples, 10 * rows, classes) } else { (10 * samples, rows, 10 * classes) };
-        [(samples, rows, classes), larger]
-    });
+    let others = [
+        (1 << 20, 1, 1 << 20),
+        (1 << 18, 1, 1 << 20),
+        (8, 8192, 1000),
+    ];
+    let sizes = usual
+        .into_iter()
+        .chain(others)
+        .flat_map(|(samples, rows, classes)| {
+            let larger = if rows > 1 {
+                (samples, 10 * rows, classes)
+            } else {
+                (10 * samples, rows, 10 * classes)
+            };
+            [(samples, rows, classes), larger]
+        });
     let name = |samples, rows| format!("peak_memory/multinomial_{samples}_samples_{rows}_rows/f32");
-    Vec::from_iter(sizes.map(|(samples, rows, classes): (usize, usize, usize)| (name(samples, rows), rows * classes)))
+    Vec::from_iter(
+        sizes.map(|(samples, rows, classes): (usize, usize, usize)| {
+            (name(samples, rows), rows * classes)
+        }),
+    )
 }
 
 const PSEUDORANDOM: [&str; 5] = ["philox", "xorwow", "mrg32k3a", "mtgp32", "mt19937"];
@@ -138,7 +154,11 @@ pub fn all() -> Result<Vec<Work>> {
         add("cuda", &work, n);
     }
     for width in WIDTHS {
-        add("cuda", &format!("widths/column_shard_of_{width}_normal/f32"), 1 << 25);
+        add(
+            "cuda",
+            &format!("widths/column_shard_of_{width}_normal/f32"),
+            1 << 25,
+        );
     }
     for work in AT_EVERY_SIZE {
         (10..=28)

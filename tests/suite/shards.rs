@@ -6,8 +6,8 @@ use std::ops::Range;
 use proptest::prelude::*;
 use twinrand::torch::{Generator, MtGenerator, Platform, Request, VectorWidth};
 use twinrand::{
-    AnyBuffer, AnyInput, AnyView, Backend, Card, Cpu, Cuda, DType, Device, Error, Layout, Shard, Window,
-    curand, paddle,
+    AnyBuffer, AnyInput, AnyView, Backend, Card, Cpu, Cuda, DType, Device, Error, Layout, Shard,
+    Window, curand, paddle,
 };
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, check, filled, on_every_backend, register};
@@ -24,7 +24,11 @@ pub fn register(suite: &mut Suite) {
             only_a_tensors_own_probabilities_are_checked,
         ]
     );
-    register!(suite.on_gpu, Nothing, [long_column_shards_are_those_parts_of_the_whole]);
+    register!(
+        suite.on_gpu,
+        Nothing,
+        [long_column_shards_are_those_parts_of_the_whole]
+    );
     register!(
         suite.once,
         Nothing,
@@ -447,14 +451,17 @@ fn other_families_serve_a_box_of_neighbours() {
     assert_same_bits(&part, &whole[6..18], "two rows");
 }
 
-/// A GPU's thread hops from element to element of a long shard whose width shares no blocks.
+/// A GPU's thread hops from element to element of a long shard whose width shares no blocks, and shares them between
+/// every other row where it can.
 fn long_column_shards_are_those_parts_of_the_whole(gpu: Cuda) {
     const LEN: u64 = 3_000_000;
-    let rng = || Generator::new(gpu.clone(), 3, Card::A100);
+    // Its threads are one and a half times 16,384.
+    let rng = || Generator::new(gpu.clone(), 3, Card::new(12, 2048).unwrap());
     for (inner, taken) in [
         (vec![3], vec![1..2]),
         (vec![33], vec![1..32]),
         (vec![41], vec![5..37]),
+        (vec![16_384], vec![4096..9001]),
         (vec![1377], vec![300..1301]),
         (vec![1_000_001], vec![7..999_999]),
         (vec![19, 101], vec![2..17, 10..95]),
@@ -470,9 +477,15 @@ fn long_column_shards_are_those_parts_of_the_whole(gpu: Cuda) {
                 range.contains(&coordinate)
             })
         };
-        let expected = Vec::from_iter((0..total).filter(|&at| is_taken(at)).map(|at| whole[at as usize]));
+        let expected = Vec::from_iter(
+            (0..total)
+                .filter(|&at| is_taken(at))
+                .map(|at| whole[at as usize]),
+        );
         let shard = Shard::new(&shape, &ranges).unwrap();
-        let found: Vec<f32> = filled(&gpu, expected.len(), 0, |out| rng().randn(&mut Window::of_shard(out, &shard)?));
+        let found: Vec<f32> = filled(&gpu, expected.len(), 0, |out| {
+            rng().randn(&mut Window::of_shard(out, &shard)?)
+        });
         assert_same_bits(&found, &expected, shape);
     }
 }

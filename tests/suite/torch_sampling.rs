@@ -369,9 +369,12 @@ fn a_misleading_survey_is_taken_again(backend: Device) {
     let [classes, samples] = [classes, samples].map(|it| NonZeroU32::new(it as u32).unwrap());
     let sampling = Sampling::new(classes, samples);
     assert!(sampling.strata > 0 && sampling.rank + 1 < samples.get());
-    let is_surveyed = |class: usize| sampling.class(class as u32 / sampling.stride, 0) == class as u32;
+    let is_surveyed =
+        |class: usize| sampling.class(class as u32 / sampling.stride, 0) == class as u32;
     for surveyed in [1e-9, 1e9] {
-        multinomial_matches::<f32>(&backend, shape, |class| if is_surveyed(class) { surveyed } else { 1.0 });
+        multinomial_matches::<f32>(&backend, shape, |class| {
+            if is_surveyed(class) { surveyed } else { 1.0 }
+        });
     }
 }
 
@@ -383,16 +386,33 @@ fn batches_of_rows_match_the_model(backend: Device) {
     let (rows, classes) = (131, 3001);
     let mut weights = vec![1f32; rows * classes];
     let draw = |weights: &[f32], strides: [usize; 2]| {
-        let (mut rng, layout) = (generator(&backend, 1), Layout::strided(&[rows, classes], &strides).unwrap());
-        let (weights, mut out) = (backend.upload(weights).unwrap(), backend.upload(&vec![-7i64; rows * 33]).unwrap());
+        let (mut rng, layout) = (
+            generator(&backend, 1),
+            Layout::strided(&[rows, classes], &strides).unwrap(),
+        );
+        let (weights, mut out) = (
+            backend.upload(weights).unwrap(),
+            backend.upload(&vec![-7i64; rows * 33]).unwrap(),
+        );
         let weights = AnyInput::new(&weights).strided(&layout).unwrap();
-        let result = rng.fill(Request::Multinomial { weights, rows: rows as u64 }, AnyView::new(&mut out));
+        let result = rng.fill(
+            Request::Multinomial {
+                weights,
+                rows: rows as u64,
+            },
+            AnyView::new(&mut out),
+        );
         (result, backend.download(&out).unwrap())
     };
     let mut noise = weights.clone();
-    generator(&Cpu::new(), 1).exponential(&mut noise, 1.0).unwrap();
+    generator(&Cpu::new(), 1)
+        .exponential(&mut noise, 1.0)
+        .unwrap();
     let winners = |row: usize| {
-        let scores = noise[row..].iter().step_by(rows).map(|noise| (1.0 / noise).into());
+        let scores = noise[row..]
+            .iter()
+            .step_by(rows)
+            .map(|noise| (1.0 / noise).into());
         top_k(&Vec::from_iter(scores), 33)
     };
     let expected = Vec::from_iter((0..rows).flat_map(winners).map(|class| class as i64));

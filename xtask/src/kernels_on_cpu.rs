@@ -18,8 +18,10 @@ const TESTS: &[&str] = &[
     "gpu::poisson::boundaries",
     "gpu::run_time::every_request",
     "gpu::shards::a_box_with_any_strides",
+    "gpu::shards::long_column_shards",
     "gpu::sobol::fills_equal",
     "gpu::toolkits::",
+    "gpu::torch_sampling::filtered_vocabularies",
     "gpu::torch_sampling::one_sample_is",
 ];
 

@@ -78,8 +78,3 @@ pub use twinrand_core::{
 };
 #[cfg(feature = "kernel")]
 pub use twinrand_kernel::cpu::{Kernel, Shape};
-
-pub(crate) fn tune(name: &str, usual: u32) -> u32 { // TUNE
-    static ALL: std::sync::LazyLock<Vec<(String, u32)>> = std::sync::LazyLock::new(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("TW_")?.to_owned(), v.parse().ok()?))).collect());
-    ALL.iter().find(|it| it.0 == name).map_or(usual, |it| it.1)
-}

@@ -1,6 +1,8 @@
 //! MTGP32: a block for each lane, and a thread for each of the words that it gives to a round.
 
-use twinrand_core::engine::mtgp32::{BLOCK, STATE, product};
+use core::convert::identity;
+
+use twinrand_core::engine::mtgp32::{BLOCK, STATE, product, temper};
 use twinrand_core::plan::curand::twister::{MTGP32_RING, Mtgp32Fill};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
@@ -41,37 +43,57 @@ impl<T: Transform> Entry for Mtgp32Fill<T> {
 
             let step = |k: u32| {
                 thread::sync_threads();
-                let (next, word) = parameters.step_with(
-                    |i| ring(k.wrapping_add(i as u32)).read(),
-                    |bits| table(0, bits).read(),
-                    |bits| table(1, bits).read(),
-                );
+                let x = |i: usize| ring(k.wrapping_add(i as u32)).read();
+                let helper = x(parameters.pos as usize - 1);
+                let next = parameters.next_word(x, |bits| table(0, bits).read());
                 ring(k.wrapping_add(STATE as u32)).write(next);
-                word
+                (next, helper)
             };
-            let index = |round: u64| (round * round_words + u64::from(thread::index_1d())).wrapping_sub(self.skip);
+            let value = identity(
+                #[inline(always)]
+                |(next, helper)| {
+                    convert(
+                        &self.transform,
+                        temper(next, helper, |bits| table(1, bits).read()),
+                    )
+                },
+            );
+            let index = |round: u64| {
+                (round * round_words + u64::from(thread::index_1d())).wrapping_sub(self.skip)
+            };
             let mut round = 0;
             while round <= self.advance {
                 // A lap of the ring has the same addresses each time, and needs no test of the output's bounds.
                 if round % LAP == 0 && round * round_words >= self.skip && !T::BRANCHES {
-                    let end = self.advance.min((self.skip + self.out.len) / round_words.max(1));
+                    let end = self
+                        .advance
+                        .min((self.skip + self.out.len) / round_words.max(1));
                     let laps = (end.saturating_sub(round) / LAP) as u32;
                     let mut to = self.out.at(index(round));
                     for _ in 0..laps {
+                        // Only the steps wait for each other, so the values come after them all.
+                        let mut steps = [(0, 0); LAP as usize];
                         unrolled(
-                            LAP as usize,
+                            steps.len(),
                             #[inline(always)]
-                            |turn| {
-                                *to = convert(&self.transform, step(member + (turn * BLOCK) as u32));
-                                to = to.wrapping_add(round_words as usize);
-                            },
+                            |turn| steps[turn] = step(member + (turn * BLOCK) as u32),
                         );
+                        let mut values = [T::Value::default(); LAP as usize];
+                        unrolled(
+                            steps.len(),
+                            #[inline(always)]
+                            |turn| values[turn] = value(steps[turn]),
+                        );
+                        unrolled(steps.len(), |turn| {
+                            *to = values[turn];
+                            to = to.wrapping_add(round_words as usize);
+                        });
                     }
                     round += u64::from(laps) * LAP;
                 }
-                let word = step(member.wrapping_add((round as u32).wrapping_mul(BLOCK as u32)));
+                let words = step(member.wrapping_add((round as u32).wrapping_mul(BLOCK as u32)));
                 if index(round) < self.out.len {
-                    self.out.write(index(round), convert(&self.transform, word));
+                    self.out.write(index(round), value(words));
                 }
                 round += 1;
             }

@@ -47,24 +47,24 @@ impl<T: Transform> Entry for PhiloxFill<T> {
         let carries = u64::from(low) + self.out.len / u64::from(LANES) + 2 * u64::from(block_step)
             > u32::MAX.into();
         let vector_end = (self.out.len + 1).saturating_sub(width);
+        let words = |block| Philox::block(head.seed, column.lane.into(), block);
         if aligned && !carries {
-            let words =
-                |low: u32| Philox::block(head.seed, column.lane.into(), high | u64::from(low));
-            // Normals have many constants, which the assembler loads anew in each turn. Several rows share them.
-            let rows: u32 = if size_of::<T::Value>() == 8 { 2 } else { 4 };
-            let rows_end = vector_end.saturating_sub(u64::from(rows - 1) * index_step);
-            while T::VALUES == 2 && !T::BRANCHES && index < rows_end {
-                let mut all = [[T::Value::default(); 4]; 4];
+            // Normals have many constants, which the assembler loads anew in each turn, so two rows share them. More
+            // would gain 2%, and double the time that the driver takes to compile the kernel.
+            let rows = if T::BRANCHES { 1 } else { T::VALUES };
+            let rows_end = vector_end.saturating_sub((rows as u64 - 1) * index_step);
+            while index < rows_end {
+                let mut all = [[T::Value::default(); 4]; 2];
                 unrolled(
-                    rows as usize,
+                    rows,
                     #[inline(always)]
                     |row| {
-                        self.transform
-                            .apply_block(&words(low + row as u32 * block_step), &mut all[row])
+                        let block = high | u64::from(low + row as u32 * block_step);
+                        self.transform.apply_block(&words(block), &mut all[row])
                     },
                 );
                 unrolled(
-                    rows as usize,
+                    rows,
                     #[inline(always)]
                     // SAFETY: aligned, inside the output, and this thread's alone.
                     |row| unsafe {
@@ -72,23 +72,21 @@ impl<T: Transform> Entry for PhiloxFill<T> {
                         ptr::store_vector(to, &all[row][..width as usize]);
                     },
                 );
-                index += u64::from(rows) * index_step;
-                low += rows * block_step;
-            }
-            while index < vector_end {
-                self.transform.apply_block(&words(low), values);
-                // SAFETY: aligned, inside the output, and this thread's alone.
-                unsafe { ptr::store_vector(self.out.at(index), values) };
-                index += index_step;
-                low += block_step;
+                index += rows as u64 * index_step;
+                low += rows as u32 * block_step;
             }
             block = high | u64::from(low);
         }
         while (index as i64) < self.out.len as i64 {
-            self.transform
-                .apply_block(&Philox::block(head.seed, column.lane.into(), block), values);
-            // SAFETY: this thread's values alone.
-            unsafe { self.out.write_clipped(index, values) };
+            self.transform.apply_block(&words(block), values);
+            // SAFETY: this thread's values alone. A vector is aligned and inside the output.
+            unsafe {
+                if aligned && index < vector_end {
+                    ptr::store_vector(self.out.at(index), values);
+                } else {
+                    self.out.write_clipped(index, values);
+                }
+            }
             index = index.wrapping_add(index_step);
             block = block.wrapping_add(block_step.into());
         }

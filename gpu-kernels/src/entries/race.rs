@@ -13,9 +13,12 @@ use twinrand_core::math::Real;
 use twinrand_core::plan::order::grid::{of_row, round_rows, round_words};
 use twinrand_core::plan::order::key::Key;
 use twinrand_core::plan::torch::bar::bar_of;
-use twinrand_core::plan::torch::race::{BATCH, InStretches, Race, submit};
+use twinrand_core::plan::torch::race::{BATCH, Finish, InStretches, QUEUE, Race, submit};
+use twinrand_core::plan::torch::shortlist::Shortlists;
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
+use twinrand_kernel::atomic::{AtomicU32, Relaxed};
+use twinrand_kernel::shared::{Shared, dynamic_shared_mem};
 use twinrand_kernel::thread;
 use twinrand_kernel::warp::{self, FULL_MASK, warp_vote_any, warp_vote_ballot};
 
@@ -57,30 +60,91 @@ fn warp_max(mut value: u64) -> u64 {
     value
 }
 
-/// Lists the warp's classes that reach the row's cutoff, with one claim for them all.
-///
-/// # Safety
-/// The plan's memory is live and has this row, and the whole warp is here.
-#[inline(always)]
-unsafe fn shortlist<T, W>(race: &Race<T, W>, row: u32, class: u32, keys: [u64; STEPS]) {
-    let (lists, member) = (&race.shortlists, warp::lane_id());
-    let class = |step: usize| class + step as u32 * warp::SIZE;
-    // SAFETY: each listed class gets a slot of its own among those that the warp has claimed.
-    unsafe {
-        let (cutoff, mut votes) = (lists.cutoff(row), [0; STEPS]);
-        unrolled(STEPS, |step| {
-            votes[step] = warp_vote_ballot(FULL_MASK, cutoff.admits(keys[step], class(step)));
-        });
-        let count: u32 = votes.iter().map(|vote| vote.count_ones()).sum();
-        let claims = member == 0 && count > 0;
-        let mut first = of_member(if claims { lists.claim(row, count) } else { 0 }, 0);
-        unrolled(STEPS, |step| {
-            if votes[step] >> member & 1 != 0 {
-                let before = (votes[step] & !(u32::MAX << member)).count_ones();
-                lists.write(row, first + before, keys[step], class(step));
+/// Classes on their way to one row's shortlist. A row's claims run one at a time, so each serves many.
+struct Queue {
+    keys: Shared<u64>,
+    classes: Shared<u32>,
+    row: u32,
+    len: u32,
+}
+
+impl Queue {
+    #[inline(always)]
+    fn of_warp() -> Self {
+        let (first, warps) = (
+            thread::thread_idx_x() / warp::SIZE * QUEUE,
+            thread::block_dim_x() / warp::SIZE,
+        );
+        Self {
+            keys: dynamic_shared_mem::<u64>().add(first),
+            classes: dynamic_shared_mem::<u32>().add(2 * warps * QUEUE + first),
+            row: 0,
+            len: 0,
+        }
+    }
+
+    /// Takes those of a batch's classes that reach the row's cutoff. This thread's first is `class`.
+    ///
+    /// # Safety
+    /// The plan's memory is live and has this row, and the whole warp is here.
+    #[inline(always)]
+    unsafe fn push(&mut self, lists: &Shortlists, row: u32, class: u32, keys: [u64; STEPS]) {
+        // SAFETY: the queue's row, like this one, is the plan's.
+        let cutoff = unsafe {
+            if row != self.row || self.len + BATCH > QUEUE {
+                self.flush(lists);
             }
-            first += votes[step].count_ones();
-        });
+            lists.cutoff(row)
+        };
+        self.row = row;
+        unrolled(
+            STEPS,
+            #[inline(always)]
+            |step| {
+                let class = class + step as u32 * warp::SIZE;
+                let is_listed = cutoff.admits(keys[step], class);
+                let votes = warp_vote_ballot(FULL_MASK, is_listed);
+                if is_listed {
+                    let slot = self.len + (votes & !(u32::MAX << warp::lane_id())).count_ones();
+                    self.keys.add(slot).write(keys[step]);
+                    self.classes.add(slot).write(class);
+                }
+                self.len += votes.count_ones();
+            },
+        );
+    }
+
+    /// # Safety
+    /// The plan's memory is live, and the whole warp is here.
+    #[inline(always)]
+    unsafe fn flush(&mut self, lists: &Shortlists) {
+        if self.len == 0 {
+            return;
+        }
+        let mut slot = warp::lane_id();
+        warp::sync_warp(FULL_MASK);
+        // SAFETY: a queue that is not empty has a row of the plan's, and each class gets one of the claimed slots.
+        unsafe {
+            let first = of_member(
+                if slot == 0 {
+                    lists.claim(self.row, self.len)
+                } else {
+                    0
+                },
+                0,
+            );
+            while slot < self.len {
+                lists.write(
+                    self.row,
+                    first + slot,
+                    self.keys.add(slot).read(),
+                    self.classes.add(slot).read(),
+                );
+                slot += warp::SIZE;
+            }
+        }
+        warp::sync_warp(FULL_MASK);
+        self.len = 0;
     }
 }
 
@@ -100,12 +164,22 @@ unsafe fn run_batches<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real:
     let (mut from, mut bars, mut own_best) = ([race.weights.start; 4], [Real::ZERO; 4], 0);
     unrolled(rows, |i| {
         // Any other stretch repeats a whole one's reads, so that the loop has no branches.
-        let i_or_first = if whole >> i & 1 != 0 { i as u32 } else { whole.trailing_zeros() };
-        from[i] = race.weights.at((of_member(own.place, i_or_first) + member).into());
+        let i_or_first = if whole >> i & 1 != 0 {
+            i as u32
+        } else {
+            whole.trailing_zeros()
+        };
+        from[i] = race
+            .weights
+            .at((of_member(own.place, i_or_first) + member).into());
         let bar = of_member(own.bar, i as u32);
-        bars[i] = if whole >> i & 1 != 0 { bar } else { Real::from_f32(f32::INFINITY) };
+        bars[i] = if whole >> i & 1 != 0 {
+            bar
+        } else {
+            Real::from_f32(f32::INFINITY)
+        };
     });
-    let mut lane = lanes.start + member;
+    let (mut lane, mut queue) = (lanes.start + member, Queue::of_warp());
     // SAFETY: the reads stay in the whole stretches, whose rows the plan has. The warp branches on votes.
     unsafe {
         while lane < lanes.end {
@@ -130,7 +204,9 @@ unsafe fn run_batches<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real:
             );
             let mut doubtful = 0;
             if warp_vote_any(FULL_MASK, !(loses[0] & loses[1] & loses[2] & loses[3])) {
-                unrolled(rows, |i| doubtful |= u32::from(warp_vote_any(FULL_MASK, !loses[i])) << i);
+                unrolled(rows, |i| {
+                    doubtful |= u32::from(warp_vote_any(FULL_MASK, !loses[i])) << i
+                });
             }
             doubtful &= whole;
             while doubtful != 0 {
@@ -139,11 +215,17 @@ unsafe fn run_batches<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real:
                 unrolled(
                     STEPS,
                     #[inline(always)]
-                    |step| keys[step] = race.key_of(pick(weights[step], i), &of_row::<T>(words[step], i)),
+                    |step| {
+                        keys[step] =
+                            race.key_of(pick(weights[step], i), &of_row::<T>(words[step], i))
+                    },
                 );
-                let (row, class) = (of_member(own.row, i), of_member(own.class, i) + lane - lanes.start);
+                let (row, class) = (
+                    of_member(own.row, i),
+                    of_member(own.class, i) + lane - lanes.start,
+                );
                 if race.has_shortlists() {
-                    shortlist(race, row, class, keys);
+                    queue.push(&race.shortlists, row, class, keys);
                     continue;
                 }
                 let (greatest_key, mut best) = (race.greatest_key(row), 0);
@@ -162,8 +244,34 @@ unsafe fn run_batches<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real:
             lane += BATCH;
             from = from.map(|at| at.wrapping_add(BATCH as usize));
         }
+        queue.flush(&race.shortlists);
         if own_best > 0 {
             submit(race.leader(own.row), own_best);
+        }
+    }
+}
+
+/// The block that ends last finishes the race.
+///
+/// # Safety
+/// The plan's memory is live and has `arrivals`, and the whole block is here with its weights entered.
+#[inline(always)]
+unsafe fn arrive(finish: &Finish) {
+    let (member, mut is_last) = (thread::thread_idx_x(), false);
+    thread::sync_threads();
+    // SAFETY: the fences put every block's entries before its arrival, and the last arrival before the reads.
+    unsafe {
+        if member == 0 {
+            let arrivals = AtomicU32::from_ptr(finish.arrivals.start);
+            thread::device_fence();
+            is_last = arrivals.fetch_add(1, Relaxed) + 1 == thread::grid_dim_x();
+            if is_last {
+                thread::device_fence();
+                arrivals.store(0, Relaxed);
+            }
+        }
+        if thread::sync_threads_or(is_last.into()) != 0 {
+            finish.rows_from(member.into(), thread::block_dim_x().into());
         }
     }
 }
@@ -173,7 +281,11 @@ unsafe fn run_batches<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real:
 impl<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real: Pod>> Entry for InStretches<T, W> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let (race, rows, threads) = (&self.race, round_rows::<T>() as u32, self.race.threads.get());
+        let (race, rows, threads) = (
+            &self.race,
+            round_rows::<T>() as u32,
+            self.race.threads.get(),
+        );
         let (member, block) = (warp::lane_id(), thread::block_idx_x());
         let (column, round) = (block / self.rounds, self.first_round + block % self.rounds);
         let warp = (column * thread::block_dim_x() + thread::thread_idx_x()) / warp::SIZE;
@@ -188,28 +300,44 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real: Pod>> Entry for 
                 let draw = (round * rows + member % rows) * threads + lane;
                 let is_touched = draw < draws.end && draw + BATCH > draws.start;
                 // The batches for which this stretch stays as it is.
-                let (mut own, mut batches) = (Stretch::default(), if draw < draws.end { 1 } else { u32::MAX });
+                let (mut own, mut batches) = (
+                    Stretch::default(),
+                    if draw < draws.end { 1 } else { u32::MAX },
+                );
                 if draws.contains(&draw) {
                     let place = race.place_of(draw);
                     let (row, class) = (place / race.classes, place % race.classes);
                     let whole = (race.classes.get() - class).min(draws.end - draw) / BATCH;
                     let (is_whole, bar) = (whole > 0, race.bar(row, class));
-                    own = Stretch { is_whole, place, row, class, bar };
+                    own = Stretch {
+                        is_whole,
+                        place,
+                        row,
+                        class,
+                        bar,
+                    };
                     batches = whole.max(1);
                 }
                 for step in 0..rows.ilog2() {
-                    batches = batches.min(warp::warp_shuffle_xor(FULL_MASK, batches, 1 << step, warp::SIZE).0);
+                    batches = batches
+                        .min(warp::warp_shuffle_xor(FULL_MASK, batches, 1 << step, warp::SIZE).0);
                 }
                 let lanes = lane..lane + batches.min((end - lane) / BATCH) * BATCH;
                 let stretches_that = |holds| warp_vote_ballot(FULL_MASK, holds) % (1 << rows);
-                let (whole, mut cut) = (stretches_that(own.is_whole), stretches_that(is_touched & !own.is_whole));
+                let (whole, mut cut) = (
+                    stretches_that(own.is_whole),
+                    stretches_that(is_touched & !own.is_whole),
+                );
                 lane = lanes.end;
                 if whole != 0 {
                     run_batches(race, (key, round), lanes, whole, own);
                 }
                 while cut != 0 {
                     let first = of_member(draw, cut.trailing_zeros());
-                    let (mut draw, end) = (first.max(draws.start) + member, draws.end.min(first + BATCH));
+                    let (mut draw, end) = (
+                        first.max(draws.start) + member,
+                        draws.end.min(first + BATCH),
+                    );
                     while draw < end {
                         let place = race.place_of(draw);
                         race.enter_alone(place, race.key_alone(key, draw, place));
@@ -217,6 +345,9 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float<Real: Pod>> Entry for 
                     }
                     cut &= cut - 1;
                 }
+            }
+            if race.finish.arrivals.len > 0 {
+                arrive(&race.finish);
             }
         }
     }

@@ -32,7 +32,10 @@ impl<T: Transform> Entry for Walking<T> {
                 let [first, second] = values;
                 let is_second = cursor.row % T::VALUES as u32 != 0;
                 // SAFETY: within its reach the cursor is at an element of the walk, which no other thread has.
-                unsafe { fill.out.write(cursor.place, if is_second { second } else { first }) };
+                unsafe {
+                    fill.out
+                        .write(cursor.place, if is_second { second } else { first })
+                };
                 cursor.hop(&self.hops);
                 element += HOP;
             }

@@ -3,6 +3,8 @@
 //! A lane is one sequence `x`, in which `x[k + 624]` follows from `x[k]`, `x[k + 1]` and
 //! `x[k + 397]`. Its state here is always the 624 words that it is about to give out.
 
+use crate::math::opaque;
+
 /// The period is 2^`DEGREE` - 1.
 pub const DEGREE: usize = 19_937;
 /// The words of state in a lane, which are also what it gives to each round.
@@ -105,8 +107,9 @@ pub fn sequence(state: &[u32; STATE], x: &mut [u32]) {
 /// `x[k + 624]`, from `x[k]`, `x[k + 1]` and `x[k + 397]`.
 #[inline(always)]
 pub fn step(oldest: u32, second: u32, middle: u32) -> u32 {
-    let joined = oldest & 0x8000_0000 | second & 0x7FFF_FFFF;
-    middle ^ joined >> 1 ^ (second & 1).wrapping_mul(0x9908_B0DF)
+    // A GPU's logic unit is the limit. It joins in one step, and the product goes to another unit.
+    let joined = second ^ opaque(opaque(oldest ^ second) & 0x8000_0000);
+    middle ^ joined >> 1 ^ opaque(second & 1).wrapping_mul(0x9908_B0DF)
 }
 
 /// Moves a lane on by one round.

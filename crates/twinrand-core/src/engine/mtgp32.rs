@@ -140,28 +140,28 @@ impl Parameters {
     /// Returns `x[k + 351]` and output `k`, given `x(i)` = `x[k + i]`.
     #[inline(always)]
     pub fn step(&self, x: impl Fn(usize) -> u32) -> (u32, u32) {
-        self.step_with(
-            x,
-            |bits| product(&self.recursion, bits),
-            |bits| product(&self.tempering, bits),
+        let next = self.next_word(&x, |bits| product(&self.recursion, bits));
+        let helper = x(self.pos as usize - 1);
+        (
+            next,
+            temper(next, helper, |bits| product(&self.tempering, bits)),
         )
     }
 
-    /// [`step`](Self::step), given [`product`] with each matrix, which a GPU has in tables.
+    /// `x[k + 351]`, given [`product`] with the recursion's matrix, which a GPU has in a table.
     #[inline(always)]
-    pub fn step_with(
-        &self,
-        x: impl Fn(usize) -> u32,
-        recursion: impl Fn(u32) -> u32,
-        tempering: impl Fn(u32) -> u32,
-    ) -> (u32, u32) {
+    pub fn next_word(&self, x: impl Fn(usize) -> u32, recursion: impl Fn(u32) -> u32) -> u32 {
         let oldest = x(0) & MASK ^ x(1);
         let mixed = oldest ^ oldest << self.left_shift ^ x(self.pos as usize) >> self.right_shift;
-        let next = mixed ^ recursion(mixed);
-        let helper = x(self.pos as usize - 1);
-        let helper = helper ^ helper >> 16;
-        (next, next ^ tempering(helper ^ helper >> 8))
+        mixed ^ recursion(mixed)
     }
+}
+
+/// Output `k`, from `x[k + 351]` and `x[k + pos - 1]`, given [`product`] with the tempering's matrix.
+#[inline(always)]
+pub fn temper(next: u32, helper: u32, tempering: impl Fn(u32) -> u32) -> u32 {
+    let helper = helper ^ helper >> 16;
+    next ^ tempering(helper ^ helper >> 8)
 }
 
 #[cfg(test)]

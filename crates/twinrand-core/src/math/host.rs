@@ -7,6 +7,12 @@ pub(super) use ieee::{ceil, ceilf, floor, floorf, fma, fmaf, sqrt, sqrtf};
 /// A vectorised loop computes both sides of a branch, so a shortcut only adds work.
 pub(super) const BRANCHES_ARE_CHEAP: bool = false;
 
+/// Only a GPU's compiler needs hindering.
+#[inline(always)]
+pub(crate) fn opaque(word: u32) -> u32 {
+    word
+}
+
 #[cfg(not(feature = "std"))]
 mod ieee {
     pub use libm::{ceil, ceilf, floor, floorf, fma, sqrt, sqrtf};

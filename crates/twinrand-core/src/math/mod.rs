@@ -98,5 +98,5 @@ pub(crate) use sincospi::sincospi_of_one_turn;
 pub(crate) use tan::tan_of_small;
 pub use tan::{cos, sin, tan};
 pub use tanh::tanhf;
-pub(crate) use target::mul_wide;
+pub(crate) use target::{mul_wide, opaque};
 pub use toolkit::Toolkit;

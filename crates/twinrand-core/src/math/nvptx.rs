@@ -99,3 +99,11 @@ pub fn mul_wide(a: u32, b: u32) -> [u32; 2] {
     }
     [low, high]
 }
+
+/// The same word. The compiler cannot see through it, and so cannot rewrite the steps around it as slower ones.
+#[inline(always)]
+pub(crate) fn opaque(mut word: u32) -> u32 {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("/* {} */", inout(reg32) word, options(pure, nomem, nostack)) };
+    word
+}

@@ -96,6 +96,12 @@ impl From<FloatSpan> for Region {
 }
 
 impl FloatSpan {
+    pub const EMPTY: Self = Self {
+        bytes: Span::EMPTY,
+        len: 0,
+        float: FloatType::F32,
+    };
+
     #[inline(always)]
     fn element_size(self) -> u64 {
         match self.float {

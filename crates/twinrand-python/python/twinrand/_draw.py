@@ -8,7 +8,7 @@ from typing import Any, Protocol, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._arrays import NUMBERS, export, export_numpy, is_array, refuse_mask
+from ._arrays import NUMBERS, export, export_numpy, export_torch, is_array, refuse_mask
 from ._dtypes import dtype_name, numpy_dtype, numpy_name
 from ._native import Engine, Memory, Operator
 from ._parameters import as_numpy, converted, float_type, readable, require_rates
@@ -52,6 +52,7 @@ class Method:
 
 CURAND = {operator.name: Method(operator) for operator in Operator.of_curand()}
 TORCH = {operator.name: Method(operator) for operator in Operator.of_torch()}
+TOKENS = TORCH["multinomial_no_wait"]
 
 
 class Draws:
@@ -72,7 +73,9 @@ class Draws:
         if out is not None:
             if size is not None or dtype is not None:
                 require_agreement(out, size, dtype)
-            if method.inputs:
+            if method is TOKENS and (tensors := usual_tokens(arguments[0], out)):
+                self._engine.fill(method.operator, *tensors)
+            elif method.inputs:
                 self._fill_from_arrays(method, dict(zip(method.kinds, arguments)), out)
             else:
                 self._engine.fill(method.operator, arguments, *export(out, True))
@@ -117,6 +120,17 @@ class Draws:
             elif ROWS in named:
                 named[ROWS] = max(1, math.prod(shape[:-1]))
         self._engine.fill(method.operator, tuple(named.values()), memory)
+
+
+def usual_tokens(weights: Any, out: Any) -> tuple[tuple[Memory], Any, Any] | None:
+    """The engine's arguments in the fewest steps, since a server draws for each token."""
+    torch = sys.modules.get("torch")
+    if not (torch and type(weights) is type(out) is torch.Tensor):
+        return None
+    if not weights.ndim or weights.shape[:-1] != out.shape or weights.is_neg():
+        return None
+    given = Memory.of(*export_torch(torch, weights, False))
+    return (given,), *export_torch(torch, out, True)
 
 
 def refuse_masks(method: Method, arguments: tuple[Any, ...]) -> None:

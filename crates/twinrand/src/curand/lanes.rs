@@ -3,6 +3,8 @@
 use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
 use twinrand_core::plan::Each;
@@ -23,6 +25,29 @@ use crate::{Device, Element, Result};
 
 /// A count from a normal takes the CPU about as long as this many steps.
 const POISSON_STEPS: u64 = 32;
+
+/// A CPU makes this many new lanes in a millisecond.
+const MOST_UPLOADED: u64 = 4096;
+
+/// Most programs seed once. With their lanes from the host, the driver need not compile the set-up's kernel, which
+/// takes it a hundred times as long.
+fn is_first_on_a_gpu(device: &Device) -> bool {
+    static IS_FIRST: AtomicBool = AtomicBool::new(true);
+    device.is_gpu() && device.refuse_capture().is_ok() && IS_FIRST.swap(false, Relaxed)
+}
+
+fn new_lanes<E: Linear>(seed: u64, count: u64) -> Vec<Lane<E>> {
+    let mut next = E::seeded(seed);
+    Vec::from_iter((0..count).map(|_| {
+        let engine = next;
+        next.skip_lanes(1);
+        Lane {
+            engine,
+            spare: 0.0,
+            has_spare: 0,
+        }
+    }))
+}
 
 fn lane_count(kind: Kind, ordering: Ordering) -> u32 {
     if kind == Kind::Mrg32k3a && ordering != Ordering::Legacy {
@@ -285,9 +310,16 @@ where
                 seed_per_lane: ordering == Ordering::Seeded,
                 base,
                 base_jump: E::jump_of(base),
-                runs: positions.for_plan(places, call, &mut self.runs)?,
+                runs: positions.for_plan(places.clone(), call, &mut self.runs)?,
             };
-            call.run(&Each(setup))?;
+            let is_new = needed == (0..count)
+                && ordering != Ordering::Seeded
+                && places.clone().all(|run| run.place == LanePlace::at(0));
+            if is_new && count <= MOST_UPLOADED && is_first_on_a_gpu(call.device()) {
+                call.upload(lanes.after, &new_lanes(seed, count))?;
+            } else {
+                call.run(&Each(setup))?;
+            }
             unset.start = needed.end;
         }
         let after = Ready {

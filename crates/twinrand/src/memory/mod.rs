@@ -34,7 +34,7 @@ pub use layout::Layout;
 pub use shard::Shard;
 pub use transfer::Backend;
 pub use view::{View, Window};
-pub(crate) use workspace::{Scratch, Workspace};
+pub(crate) use workspace::{Scratch, Workspace, Zeros};
 
 use twinrand_core::plan::Span;
 

@@ -51,6 +51,24 @@ impl Scratch {
     }
 }
 
+/// An array that is zero between calls, since the plans that use it leave it so.
+#[derive(Debug, Default)]
+pub(crate) struct Zeros {
+    memory: Scratch,
+    cleared: u64,
+}
+
+impl Zeros {
+    pub fn reserve(&mut self, call: &mut Call, len: u64) -> Result<Span<u64>> {
+        let span = self.memory.reserve(call, len)?;
+        if self.cleared < len {
+            call.clear(span)?;
+            self.cleared = len;
+        }
+        Ok(span)
+    }
+}
+
 impl Workspace {
     pub fn new(device: Device) -> Self {
         Self {

@@ -66,6 +66,46 @@ impl SumTree {
     }
 }
 
+/// A node's children, with zeros past the end.
+///
+/// # Safety
+/// The array is live, and nothing is writing these elements.
+#[inline(always)]
+unsafe fn children_of(level: &EitherWidth, node: u64) -> [f64; FAN as usize] {
+    /// A GPU's cache takes as long over 16 scattered bytes as over four.
+    #[repr(C, align(16))]
+    struct Aligned<T>([T; FAN as usize]);
+
+    let (first, mut children) = (node * FAN, [0.0; FAN as usize]);
+    let is_whole = first + FAN <= level.len && level.start.addr().is_multiple_of(16);
+    // SAFETY: a whole node of an aligned array is aligned and inside it, and `weight` checks its index.
+    unsafe {
+        if is_whole && level.wide {
+            children = level
+                .span::<f64>()
+                .at(first)
+                .cast::<Aligned<f64>>()
+                .read()
+                .0;
+        } else if is_whole {
+            let narrow = level
+                .span::<f32>()
+                .at(first)
+                .cast::<Aligned<f32>>()
+                .read()
+                .0;
+            unrolled(children.len(), |child| {
+                children[child] = narrow[child].into()
+            });
+        } else {
+            unrolled(children.len(), |child| {
+                children[child] = level.weight(first + child as u64)
+            });
+        }
+    }
+    children
+}
+
 /// A negative weight makes its sum a NaN, so the total alone says whether all weights are sound.
 ///
 /// It can leave, in each child's place, where that child starts within its parent. An empty child gets the start of
@@ -83,8 +123,8 @@ pub struct SumLevel {
 unsafe impl Footprint for SumLevel {
     fn fits(&self, memory: &Held) -> bool {
         memory.reads(self.children)
- && memory.writes(self.sums)
- && (!self.leaves_starts || self.children.wide && memory.writes(self.children))
+            && memory.writes(self.sums)
+            && (!self.leaves_starts || self.children.wide && memory.writes(self.children))
     }
 }
 
@@ -99,8 +139,9 @@ impl Elementwise for SumLevel {
         let (mut sum, mut starts) = (0.0, [None; FAN as usize]);
         // SAFETY: `weight` checks its index. The node and its children are this item's alone.
         unsafe {
+            let children = children_of(&self.children, node);
             unrolled(starts.len(), |child| {
-                let weight = self.children.weight(node * FAN + child as u64);
+                let weight = children[child];
                 starts[child] = (weight > 0.0).then_some(sum);
                 sum += if weight < 0.0 { f64::NAN } else { weight };
             });
@@ -171,14 +212,19 @@ impl Elementwise for TreePicks {
             }
             point -= f64::from_bits(passed);
         }
-        let (first, mut start) = (node * FAN, 0.0);
-        for child in (0..FAN).map(|child| first + child) {
-            // SAFETY: this plan only reads the weights.
-            let weight = unsafe { tree.weights.weight(child) } * scale;
+        // SAFETY: this plan only reads the weights.
+        let (weights, first, mut start) =
+            (unsafe { children_of(&tree.weights, node) }, node * FAN, 0.0);
+        unrolled(weights.len(), |child| {
+            let weight = weights[child] * scale;
             // Rounding may carry the point past the last sum, but never into an empty child.
-            node = select_unpredictable((weight > 0.0) & (start <= point), child, node);
+            node = select_unpredictable(
+                (weight > 0.0) & (start <= point),
+                first + child as u64,
+                node,
+            );
             start += weight;
-        }
+        });
         // SAFETY: an index below the count is an element of `out`, and this item's alone.
         unsafe { self.out.write_index(sample, node) }
     }

@@ -6,10 +6,11 @@
 //! one lane's elements in consecutive rows, which share their blocks. Where each strand is one element, a GPU's
 //! thread takes many of them, and finds each from the last with a [`Cursor`].
 
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use super::grid::{round_rows, round_words};
-use super::key::KeySource;
+use super::key::{Key, KeySource};
 use crate::plan::index_map::Divisor;
 use crate::plan::walk::{Spot, Walk};
 use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
@@ -42,7 +43,9 @@ pub struct Strands {
     /// The whole periods, and the elements after them.
     periods: u64,
     rest: u64,
-    /// From one row's element of a strand to the next, in the output.
+    /// A strand has an element in every `1 << skips` rows.
+    skips: u32,
+    /// From one element of a strand to the next, in the output.
     pub row_step: u64,
     pub count: u64,
 }
@@ -52,24 +55,48 @@ impl Strands {
     pub fn new(walk: &Walk, launch: Range<u64>, threads: u32) -> Option<Self> {
         let first = walk.elements_before(launch.start);
         let len = walk.elements_before(launch.end) - first;
-        let (threads, (extent, step)) = (u64::from(threads), walk.axes().last()?);
-        let (period, row_step) = if threads.is_multiple_of(step.index) {
-            let steps = (threads / step.index).min(extent);
+        let threads = Divisor::new(threads.into());
+        (len > 0).then(|| Self::cut(walk, (first, len), launch.start, threads, 0))
+    }
+
+    /// The same elements as strands in every other row, if only those would share blocks.
+    pub fn or_in_every_other_row(&self) -> Self {
+        let (elements, walk) = ((self.first, self.len()), &self.walk);
+        let sparse = Self::cut(walk, elements, self.launch_start, self.threads, 1);
+        if self.row_step == 0 && sparse.row_step != 0 {
+            sparse
+        } else {
+            *self
+        }
+    }
+
+    fn cut(
+        walk: &Walk,
+        (first, len): (u64, u64),
+        launch_start: u64,
+        threads: Divisor,
+        skips: u32,
+    ) -> Self {
+        let (extent, step) = walk.axes().last().expect("a walk has an axis");
+        let (period, row_step) = if (threads.value << skips).is_multiple_of(step.index) {
+            let steps = ((threads.value << skips) / step.index).min(extent);
             (len.min(walk.len / extent * steps), steps * step.places[0])
         } else {
             (len, 0)
         };
-        (len > 0).then(|| Self {
+        let rows = (len.div_ceil(period) << skips) + LONGEST_ROUND - 1;
+        Self {
             walk: *walk,
             first,
-            launch_start: launch.start,
-            threads: Divisor::new(threads),
+            launch_start,
+            threads,
             period: Divisor::new(period),
             periods: len / period,
             rest: len % period,
+            skips,
             row_step,
-            count: period * (len.div_ceil(period) + LONGEST_ROUND - 1).div_ceil(STRAND_ROWS),
-        })
+            count: period * rows.div_ceil(STRAND_ROWS),
+        }
     }
 
     /// The elements of all strands, of which there is at least one.
@@ -89,12 +116,12 @@ impl Strands {
         let (cut, element) = self.period.divide(number);
         let spot = self.walk.at(self.first + element);
         let (top, lane) = self.threads.divide(spot.index - self.launch_start);
-        let bottom = top + self.periods + u64::from(element < self.rest);
+        let bottom = top + ((self.periods + u64::from(element < self.rest)) << self.skips);
         let start = top - top % LONGEST_ROUND + cut * STRAND_ROWS;
-        let rows = start.max(top)..bottom.min(start + STRAND_ROWS);
+        let rows = (start + top % (1 << self.skips)).max(top)..bottom.min(start + STRAND_ROWS);
         Strand {
             lane: lane as u32,
-            place: spot.places[0] + (rows.start - top) * self.row_step,
+            place: spot.places[0] + ((rows.start - top) >> self.skips) * self.row_step,
             rows,
         }
     }
@@ -148,11 +175,7 @@ pub struct Hops {
 impl Cursor {
     #[inline(always)]
     pub fn hop(&mut self, hops: &Hops) {
-        let by = if self.run > hops.along {
-            hops.plain
-        } else {
-            hops.carrying
-        };
+        let by = select_unpredictable(self.run > hops.along, hops.plain, hops.carrying);
         let wraps = self.lane + by.lane >= hops.threads;
         *self = Self {
             lane: self.lane + by.lane - if wraps { hops.threads } else { 0 },
@@ -240,31 +263,40 @@ unsafe impl<T: Transform> Footprint for StrandFill<T> {
 }
 
 impl<T: Transform> StrandFill<T> {
-    /// Stores the rows of a round that have a bit in `wanted`, and returns the place after the round's last.
+    #[inline(always)]
+    fn draw(&self, key: Key, lane: u32, block: u64) -> [T::Value; 4] {
+        const { assert!(round_rows::<T>() > 1, "a round has even and odd rows") };
+        let mut values = [T::Value::default(); 4];
+        self.transform
+            .apply_block(&round_words::<false>(key, lane, block), &mut values);
+        values
+    }
+
+    /// Stores a whole strand, with an element in every `EVERY` rows from row `phase` of the first round on. Its rounds
+    /// test nothing, and share the work on the counter's high word.
     ///
     /// # Safety
-    /// `to` is the place of the round's first row, and those of the wanted rows may be written.
+    /// `to` is the place of the strand's first element, and its blocks have one high word.
     #[inline(always)]
-    unsafe fn store_round(
+    unsafe fn store_whole<const EVERY: usize>(
         &self,
-        words: &[u32; 4],
-        wanted: u32,
+        key: Key,
+        (lane, block, phase): (u32, u64, u64),
         mut to: *mut T::Value,
-    ) -> *mut T::Value {
-        let mut values = [T::Value::default(); 4];
-        self.transform.apply_block(words, &mut values);
-        unrolled(
-            round_rows::<T>(),
-            #[inline(always)]
-            |row| {
-                if wanted >> row & 1 != 0 {
-                    // SAFETY: `to` has moved on a step for each row, and this row is a wanted one.
-                    unsafe { to.write(values[row]) };
-                }
-                to = to.wrapping_add(self.strands.row_step as usize);
-            },
-        );
-        to
+    ) {
+        for low in block as u32..block as u32 + STRAND_ROWS as u32 / round_rows::<T>() as u32 {
+            let values = self.draw(key, lane, block >> 32 << 32 | u64::from(low));
+            unrolled(
+                round_rows::<T>() / EVERY,
+                #[inline(always)]
+                |member| {
+                    let [even, odd] = [values[member * EVERY], values[(member + 1) * EVERY - 1]];
+                    // SAFETY: `to` has moved on a step for each of the strand's elements.
+                    unsafe { to.write(select_unpredictable(phase == 0, even, odd)) };
+                    to = to.wrapping_add(self.strands.row_step as usize);
+                },
+            );
+        }
     }
 }
 
@@ -282,25 +314,44 @@ impl<T: Transform> Elementwise for StrandFill<T> {
         }
         // SAFETY: a resident key is part of the plan's memory, and nothing writes it meanwhile.
         let (key, round_rows) = (unsafe { self.key.get() }, round_rows::<T>() as u64);
-        let (skipped, step) = (rows.start % round_rows, self.strands.row_step as usize);
-        let mut to = self.out.at(place).wrapping_sub(skipped as usize * step);
-        let mut block = key.block(rows.start / round_rows);
-        // A bit for each of the strand's rows, counted from the start of the round.
-        let mut wanted = u32::MAX >> (STRAND_ROWS - (rows.end - rows.start)) << skipped;
-        // Most strands are whole. Their rounds test nothing, and share the work on the counter's high word.
-        let low_end = (block as u32).checked_add((STRAND_ROWS / round_rows) as u32);
-        if let (u32::MAX, Some(low_end)) = (wanted, low_end) {
-            for low in block as u32..low_end {
-                let words = round_words::<false>(key, lane, block >> 32 << 32 | u64::from(low));
-                // SAFETY: the strand has every row of these rounds, and each element is in one strand.
-                to = unsafe { self.store_round(&words, u32::MAX, to) };
+        let (phase, mut block) = (rows.start % round_rows, key.block(rows.start / round_rows));
+        let (mut to, len, is_sparse) = (
+            self.out.at(place),
+            rows.end - rows.start,
+            self.strands.skips > 0,
+        );
+        let carries = (block as u32)
+            .checked_add((STRAND_ROWS / round_rows) as u32)
+            .is_none();
+        // SAFETY: each element is in one strand. A whole one has all its rows, and `wanted` only the strand's own.
+        unsafe {
+            if len == STRAND_ROWS && !is_sparse && !carries {
+                return self.store_whole::<1>(key, (lane, block, phase), to);
             }
-            return;
-        }
-        while wanted != 0 {
-            // SAFETY: `wanted` has only the strand's own rows, and each element is in one strand.
-            to = unsafe { self.store_round(&round_words::<false>(key, lane, block), wanted, to) };
-            (wanted, block) = (wanted >> round_rows, block + 1);
+            if len >= STRAND_ROWS - 1 && is_sparse && !carries {
+                return self.store_whole::<2>(key, (lane, block, phase), to);
+            }
+            // A bit for each of the strand's rows, counted from the start of the round.
+            let pattern = if is_sparse { u32::MAX / 3 } else { u32::MAX };
+            let mut wanted = (pattern & u32::MAX >> (STRAND_ROWS - len)) << phase;
+            // Where only every other row is wanted, an even row and the next have one place between them.
+            let step = self.strands.row_step as usize;
+            let steps = [if is_sparse { 0 } else { step }, step];
+            to = to.wrapping_sub((phase >> self.strands.skips) as usize * step);
+            while wanted != 0 {
+                let values = self.draw(key, lane, block);
+                unrolled(
+                    round_rows as usize,
+                    #[inline(always)]
+                    |row| {
+                        if wanted >> row & 1 != 0 {
+                            to.write(values[row]);
+                        }
+                        to = to.wrapping_add(steps[row % 2]);
+                    },
+                );
+                (wanted, block) = (wanted >> round_rows, block + 1);
+            }
         }
     }
 }

@@ -44,6 +44,7 @@ pub struct Race<T, W> {
     /// In the second pass over `f64`, the leaders of the first. Otherwise empty.
     pub greatest_keys: Span<u64>,
     pub shortlists: Shortlists,
+    pub finish: Finish,
     pub least_noise: LeastNoise,
     pub noise: T,
 }
@@ -58,6 +59,7 @@ unsafe impl<T, W> Footprint for Race<T, W> {
             && memory.writes(self.leaders)
             && memory.reads(self.greatest_keys)
             && self.shortlists.fits(memory)
+            && self.finish.fits(memory)
             && [0, rows].contains(&self.leaders.len)
             && self.weights.len == rows * u64::from(self.classes.get())
             && u64::from(self.first) + self.weights.len <= u32::MAX.into()
@@ -88,7 +90,13 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
     /// The work in columns of `width` lanes.
     pub fn cover(&self, width: u32) -> Cover {
         let (Range { start, end }, threads) = (self.draws(), self.threads.get().into());
-        Cover::new(start.into()..end.into(), threads, round_rows::<T>(), width, 0)
+        Cover::new(
+            start.into()..end.into(),
+            threads,
+            round_rows::<T>(),
+            width,
+            0,
+        )
     }
 
     #[inline(always)]
@@ -179,7 +187,10 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> Race<T, W> {
         // SAFETY: the weight's row has a shortlist or a leader, as was just asked.
         unsafe {
             if !self.has_shortlists() {
-                submit(self.leader(row), Self::entry(key, class, self.greatest_key(row)));
+                submit(
+                    self.leader(row),
+                    Self::entry(key, class, self.greatest_key(row)),
+                );
             } else if lists.cutoff(row).admits(key, class) {
                 lists.write(row, lists.claim(row, 1), key, class);
             }
@@ -198,6 +209,8 @@ pub fn submit(leader: &AtomicU64, entry: u64) {
 
 /// The neighbouring weights that a GPU's warp takes at a time. It divides every launch's lanes.
 pub const BATCH: u32 = 64;
+/// The classes that a warp gathers for a shortlist, before it claims their slots.
+pub const QUEUE: u32 = 4 * BATCH;
 
 /// A race as its kernel gets it: a warp for each `width` lanes, which are whole batches, in each of the `rounds`.
 #[derive(Clone, Copy)]
@@ -293,6 +306,55 @@ impl Elementwise for Argmax {
                     && places.any(|place| self.weights.read::<f64>(place) > 0.0);
             let class = (!leader & CLASS_BITS) as i64;
             self.out.write(row, if is_sound { class } else { -1 });
+        }
+    }
+}
+
+/// How a race of one launch ends, if it names the winners itself. That saves a GPU two launches, since it also leaves
+/// the leaders at zero for the next race.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Finish {
+    /// Its leaders are not in its output.
+    pub argmax: Argmax,
+    /// A word in which a GPU's blocks count themselves as they end. It too is zero before and after. It is empty
+    /// if the race does not finish.
+    pub arrivals: Span<u32>,
+}
+
+// SAFETY: it writes the argmax's leaders, and the first word of `arrivals` if there is one.
+unsafe impl Footprint for Finish {
+    fn fits(&self, memory: &Held) -> bool {
+        self.argmax.fits(memory)
+            && memory.writes(self.argmax.leaders)
+            && memory.writes(self.arrivals)
+    }
+}
+
+impl Finish {
+    pub const NONE: Self = Self {
+        argmax: Argmax {
+            leaders: Span::EMPTY,
+            weights: FloatSpan::EMPTY,
+            classes: 0,
+            out: Span::EMPTY,
+        },
+        arrivals: Span::EMPTY,
+    };
+
+    /// Finishes every `step`th row from `row` on.
+    ///
+    /// # Safety
+    /// The plan's memory is live, every weight has entered, and no row finishes twice.
+    #[inline(always)]
+    pub unsafe fn rows_from(&self, mut row: u64, step: u64) {
+        while row < self.argmax.items() {
+            // SAFETY: the row's leader is final, and the row is the caller's alone.
+            unsafe {
+                self.argmax.item(row);
+                self.argmax.leaders.write(row, 0);
+            }
+            row += step;
         }
     }
 }

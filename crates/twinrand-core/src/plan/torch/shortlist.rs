@@ -31,20 +31,20 @@ pub struct Sampling {
 }
 
 impl Sampling {
-    /// A list fails only if the survey is this many standard deviations from its mean.
+    /// A list fails only if the survey is about this many standard deviations from its mean: one in a few million.
     const DEVIATIONS: u32 = 5;
     /// A GPU sorts no more than these in few launches.
     const MOST_STRATA: u32 = 8192;
 
     pub fn new(classes: NonZeroU32, samples: NonZeroU32) -> Self {
         let (classes, samples, z) = (classes.get(), samples.get(), Self::DEVIATIONS);
-        // For a few samples a list has about 40 strides. This makes the survey about as long.
+        // For a few samples a list has about 30 strides. This makes the survey about as long.
         let strata = (1 << (40 * classes).isqrt().ilog2()).min(Self::MOST_STRATA);
         let stride = classes.div_ceil(strata);
         // How many of the winners the survey has on average, at most, and how many of the listed it has on average.
         let mean = samples.div_ceil(stride);
         let most = samples.min(mean + z * (mean.isqrt() + 1) + z);
-        let listed = most + z * ((z * z / 4 + most).isqrt() + 1) + z * z / 2;
+        let listed = most + z * (most.isqrt() + 1) + z * z / 3;
         let pays = strata + listed * stride < classes;
         Self {
             strata: if pays { strata } else { 0 },

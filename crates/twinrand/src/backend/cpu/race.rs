@@ -25,7 +25,9 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> RunOnCpu for Race<T, 
             let first_row = round as u32 * round_rows::<T>() as u32;
             let first_draw = |row: u32| (first_row + row) * self.threads.get() + lane;
             let lanes = |row| overlap(&draws, first_draw(row).into(), TILE);
-            let used = (0..round_rows::<T>() as u32).map(|row| lanes(row).end).max();
+            let used = (0..round_rows::<T>() as u32)
+                .map(|row| lanes(row).end)
+                .max();
             let counter = (key.seed, lane, key.block(round));
             cpu.philox_planes(counter, 1, 0..used.unwrap_or(0), planes);
             for (row, words) in (0..).zip(planes.0[0].chunks(T::WORDS)) {
@@ -40,6 +42,8 @@ impl<T: Transform<Value: Float<Real = W::Real>>, W: Float> RunOnCpu for Race<T, 
                 }
             }
         });
+        // SAFETY: all tiles are done.
+        unsafe { self.finish.rows_from(0, 1) };
         Ok(())
     }
 }
@@ -97,7 +101,13 @@ unsafe fn enter<T: Transform<Value: Float<Real = W::Real>>, W: Float>(
 
 /// `words` has the most significant word of each weight's noise.
 #[inline(never)]
-fn all_lose<E: Float>(cpu: Cpu, weights: &[E], words: &[u32], noise: LeastNoise, bar: E::Real) -> bool {
+fn all_lose<E: Float>(
+    cpu: Cpu,
+    weights: &[E],
+    words: &[u32],
+    noise: LeastNoise,
+    bar: E::Real,
+) -> bool {
     let mut doubtful = 0u32;
     cpu.vectorized(
         &mut doubtful,

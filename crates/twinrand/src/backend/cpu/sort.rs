@@ -23,7 +23,10 @@ impl RunOnCpu for Sort {
                     for column in range {
                         // SAFETY: the keys and `spare` have a place for each column of each row, and the ranges do
                         // not overlap.
-                        unsafe { self.spare.write(first + column, self.pair(row, column as u32)) }
+                        unsafe {
+                            self.spare
+                                .write(first + column, self.pair(row, column as u32))
+                        }
                     }
                 });
                 // SAFETY: the row was just written, and is this thread's alone.

@@ -3,7 +3,7 @@
 //! Both last as long as the process. The driver does not promise that an unload waits for running
 //! kernels, and to release a primary context can destroy other libraries' memory in it.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -25,11 +25,11 @@ static CONTEXTS: Mutex<Vec<&Context>> = Mutex::new(Vec::new());
 
 #[derive(Debug, Default)]
 struct Loaded {
-    functions: HashMap<&'static str, Handle>,
+    functions: BTreeMap<&'static str, Handle>,
     /// By the address of their static text.
     #[cfg(feature = "kernel")]
-    own_modules: HashMap<*const u8, Handle>,
-    tables: HashMap<&'static str, Span<u8>>,
+    own_modules: BTreeMap<*const u8, Handle>,
+    tables: BTreeMap<&'static str, Span<u8>>,
 }
 
 #[derive(Debug)]

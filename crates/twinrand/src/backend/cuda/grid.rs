@@ -83,19 +83,20 @@ where
     Walking<T>: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
-        let (len, resident) = (self.strands.len(), u64::from(gpu.resident_threads()).max(1));
+        let strands = self.strands.or_in_every_other_row();
+        let (len, resident) = (strands.len(), u64::from(gpu.resident_threads()).max(1));
         // Hops count in 32 bits.
-        let hops = self.strands.usual_len() < LEAST_STRAND && len <= 1 << 31;
-        let turns = len.div_ceil(2 * resident).min(crate::tune("HOPS", MOST_HOPS as u32).into());
+        let hops = strands.usual_len() < LEAST_STRAND && len <= 1 << 31;
+        let turns = len.div_ceil(2 * resident).min(MOST_HOPS);
         let plan = Walking {
-            fill: *self,
+            fill: Self { strands, ..*self },
             turns: if hops { turns as u32 } else { 0 },
-            hops: self.strands.hops(),
+            hops: strands.hops(),
         };
         let shape = if hops {
             Shape::line(len.div_ceil(turns * u64::from(HOP)) as u32 * HOP, 128)
         } else {
-            gpu.shape_for_items(self.strands.count)
+            gpu.shape_for_items(strands.count)
         };
         // SAFETY: hops have a warp for each `turns` times 32 elements, and strands take any shape.
         unsafe { gpu.launch(&plan, shape) }

@@ -55,7 +55,6 @@ impl Source {
     /// A module with this kernel alone. The driver compiles all that it is given, so the first call
     /// would otherwise wait for the whole family.
     pub(super) fn module(self, major_capability: u32) -> String {
-        if let Ok(text) = std::env::var("TW_PTX").map(|it| std::fs::read_to_string(it).unwrap()) && let Some(found) = self.cut_from(&text) { return found; } // TUNE
         let newer = if major_capability >= 8 {
             self.cut_from(SM80)
         } else {

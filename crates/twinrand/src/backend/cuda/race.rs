@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use twinrand_core::plan::torch::race::{BATCH, InStretches, Race};
+use twinrand_core::plan::torch::race::{BATCH, InStretches, QUEUE, Race};
 use twinrand_core::transform::Transform;
 
 use super::launch::Shape;
@@ -23,16 +23,20 @@ where
             return Ok(());
         };
         // More batches spread a warp's set-up and its search for a bar, but leave fewer warps.
-        let warps = gpu.resident_threads() / WARP / crate::tune("WARPS", 2);
+        let warps = gpu.resident_threads() / WARP / 2;
         let batches = (rounds.get() * (lanes / BATCH)).div_ceil(warps.max(1));
         let plan = InStretches {
             race: *self,
-            width: batches.min(crate::tune("BATCHES", MOST_BATCHES)) * BATCH,
+            width: batches.min(MOST_BATCHES) * BATCH,
             first_round: cover.first_round as u32,
             rounds,
         };
         let threads = (lanes.div_ceil(plan.width) * WARP).next_multiple_of(BLOCK) * rounds.get();
-        // SAFETY: each round has whole blocks, with a warp for each stretch.
-        unsafe { gpu.launch(&plan, Shape::line(threads, BLOCK)) }
+        let shape = Shape {
+            shared_bytes: BLOCK / WARP * QUEUE * 12,
+            ..Shape::line(threads, BLOCK)
+        };
+        // SAFETY: each round has whole blocks, with a warp for each stretch, and a queue of keys and classes for each warp.
+        unsafe { gpu.launch(&plan, shape) }
     }
 }

@@ -5,7 +5,7 @@ use twinrand_core::plan::{Each, Span};
 
 use super::{PhiloxCall, State};
 use crate::error::require;
-use crate::memory::{Scratch, Workspace};
+use crate::memory::{Scratch, Workspace, Zeros};
 use crate::state::Format;
 use crate::torch::{Release, Request};
 use crate::{AnyView, Card, Device, Float, Memory, Result};
@@ -25,6 +25,7 @@ pub struct Generator {
     key: Kept,
     scratch: Scratch,
     packed_weights: Scratch,
+    zeros: Zeros,
 }
 
 /// Where the seed and the offset are.
@@ -45,6 +46,7 @@ impl Generator {
             key: Kept::OnHost(Key { seed, offset: 0 }),
             scratch: Scratch::default(),
             packed_weights: Scratch::default(),
+            zeros: Zeros::default(),
         }
     }
 
@@ -174,6 +176,7 @@ impl Generator {
             key,
             scratch: &mut self.scratch,
             packed_weights: &mut self.packed_weights,
+            zeros: &mut self.zeros,
         };
         // `CUDAGeneratorState::increase` rounds up to whole blocks.
         let words = operator(&mut operation)?.next_multiple_of(4);

@@ -22,7 +22,7 @@ pub use state::State;
 
 use super::Release;
 use crate::Card;
-use crate::memory::{Call, Scratch};
+use crate::memory::{Call, Scratch, Zeros};
 
 /// One call of an operator. It draws from `key` on, and leaves moving the stream to [`Generator::fill`](super::Generator::fill).
 pub(in crate::torch) struct PhiloxCall<'a> {
@@ -34,4 +34,6 @@ pub(in crate::torch) struct PhiloxCall<'a> {
     pub scratch: &'a mut Scratch,
     /// Where weights with strides are copied.
     pub packed_weights: &'a mut Scratch,
+    /// The leaders of a race that finishes by itself.
+    pub zeros: &'a mut Zeros,
 }

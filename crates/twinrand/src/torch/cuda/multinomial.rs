@@ -8,7 +8,7 @@ use twinrand_core::plan::order::grid::round_rows;
 use twinrand_core::plan::torch::bar::LeastNoise;
 use twinrand_core::plan::torch::distributions::{exponential, fine_exponential};
 use twinrand_core::plan::torch::multinomial::proves_sound;
-use twinrand_core::plan::torch::race::{Argmax, Race};
+use twinrand_core::plan::torch::race::{Argmax, Finish, Race};
 use twinrand_core::plan::torch::shortlist::{Shortlists, Survey};
 use twinrand_core::plan::walk::{Spot, Walk, Walked};
 use twinrand_core::plan::{Each, Span};
@@ -19,6 +19,9 @@ use super::pieces::{Launches, Piece, overlaps};
 use crate::memory::Runnable;
 use crate::torch::weights::Checked;
 use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
+
+/// The most rows whose winners a race names itself.
+const MOST_FINISHED: u64 = 1024;
 
 /// The tensors of a draw without replacement.
 pub(super) struct Draw {
@@ -35,6 +38,7 @@ pub(super) struct Draw {
 pub(super) enum Pass {
     /// With the greatest keys, if it is the second over `f64`.
     Leaders(Span<u64>, Span<u64>),
+    Finish(Finish),
     /// With the number of the attempt.
     Survey(Shortlists, u32),
     Shortlists(Shortlists),
@@ -80,6 +84,14 @@ impl<'a> PhiloxCall<'a> {
         }
         let rows = out.len() as u64;
         let draw = self.lend_to_draw(out, weights, rows)?;
+        if draw.can_finish(rows) && self.call.device().refuse_capture().is_ok() {
+            let words = self.zeros.reserve(&mut self.call, MOST_FINISHED + 1)?;
+            let finish = Finish {
+                argmax: draw.argmax(words.part(0, rows)).0,
+                arrivals: words.part(MOST_FINISHED, 1).cast(),
+            };
+            return self.race(&draw, 0..rows, Pass::Finish(finish));
+        }
         let greatest_keys = match draw.passes() {
             1 => Span::EMPTY,
             _ => self.scratch.reserve(&mut self.call, rows)?,
@@ -99,12 +111,17 @@ impl<'a> PhiloxCall<'a> {
             weights,
             noise_order: walk
                 .filter(|walk| walk.axes().any(|(_, step)| step.index != step.places[0]))
-.map(|walk| inverse(&walk)),
+                .map(|walk| inverse(&walk)),
         })
     }
 
     /// Only `f64` has `greatest_keys`, in which its first pass works.
-    fn find_leaders(&mut self, draw: &Draw, leaders: Span<u64>, greatest_keys: Span<u64>) -> Result<u64> {
+    fn find_leaders(
+        &mut self,
+        draw: &Draw,
+        leaders: Span<u64>,
+        greatest_keys: Span<u64>,
+    ) -> Result<u64> {
         let mut pass = |leaders: Span<u64>, greatest_keys| {
             self.call.clear(leaders)?;
             self.race(draw, 0..leaders.len, Pass::Leaders(leaders, greatest_keys))
@@ -149,6 +166,7 @@ impl<'a> PhiloxCall<'a> {
         let [first, end] = [rows.start, rows.end].map(|row| row * u64::from(classes.get()));
         let (leaders, greatest_keys, shortlists) = match pass {
             Pass::Leaders(leaders, greatest_keys) => (leaders, greatest_keys, Shortlists::NONE),
+            Pass::Finish(finish) => (finish.argmax.leaders, Span::EMPTY, Shortlists::NONE),
             Pass::Survey(lists, _) | Pass::Shortlists(lists) => (Span::EMPTY, Span::EMPTY, lists),
         };
         let round_rows = self.release.reserves_for(round_rows::<T>());
@@ -156,7 +174,11 @@ impl<'a> PhiloxCall<'a> {
         let order = draw.noise_order.as_deref();
         launches.run(
             total,
-            &overlaps(if order.is_some() { 0..total } else { first..end }),
+            &overlaps(if order.is_some() {
+                0..total
+            } else {
+                first..end
+            }),
             &mut |Piece { elements, ahead }| {
                 let len = elements.end - elements.start;
                 let plan = Race {
@@ -171,6 +193,11 @@ impl<'a> PhiloxCall<'a> {
                     leaders,
                     greatest_keys,
                     shortlists,
+                    finish: if let Pass::Finish(finish) = pass {
+                        finish
+                    } else {
+                        Finish::NONE
+                    },
                     least_noise,
                     noise,
                 };
@@ -192,6 +219,12 @@ impl<'a> PhiloxCall<'a> {
 }
 
 impl Draw {
+    /// Whether the race is one launch, with few enough rows for one block to finish.
+    fn can_finish(&self, rows: u64) -> bool {
+        let is_one_launch = Launches::is_one(self.weights.len, size_of::<f32>());
+        self.passes() == 1 && self.noise_order.is_none() && is_one_launch && rows <= MOST_FINISHED
+    }
+
     fn passes(&self) -> u64 {
         if self.weights.dtype == DType::F64 {
             2

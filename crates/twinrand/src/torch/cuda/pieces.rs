@@ -25,11 +25,19 @@ pub(super) fn overlaps(window: Range<u64>) -> impl Fn(&Range<u64>) -> bool {
     move |piece| piece.start.max(window.start) < piece.end.min(window.end)
 }
 
+fn longest(element_size: usize) -> u64 {
+    (i32::MAX as u64 - 1) / element_size as u64 + 1
+}
+
 impl Launches {
+    pub fn is_one(len: u64, element_size: usize) -> bool {
+        len <= longest(element_size)
+    }
+
     pub fn new(card: Card, element_size: usize, round_rows: usize) -> Self {
         Self {
             card,
-            longest: (i32::MAX as u64 - 1) / element_size as u64 + 1,
+            longest: longest(element_size),
             round_rows: round_rows as u64,
         }
     }

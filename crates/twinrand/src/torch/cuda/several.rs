@@ -40,13 +40,18 @@ fn orders(draw: &Draw, sampling: Sampling, rows: u64) -> [Order; 2] {
 /// The bytes of the tallies, and of each sort.
 fn scratch_parts([survey, list]: &[Order; 2]) -> Result<[u64; 3]> {
     let tallies = list.rows * size_of::<Tally>() as u64;
-    Ok([tallies, sort::scratch_bytes(survey)?, sort::scratch_bytes(list)?])
+    Ok([
+        tallies,
+        sort::scratch_bytes(survey)?,
+        sort::scratch_bytes(list)?,
+    ])
 }
 
 impl PhiloxCall<'_> {
     pub(super) fn draw_several(&mut self, draw: &Draw, rows: u64) -> Result<u64> {
         let sampling = Sampling::new(draw.tensors.classes, draw.tensors.samples);
-        let bytes = |rows| scratch_parts(&orders(draw, sampling, rows)).map(|it| it.iter().sum::<u64>());
+        let bytes =
+            |rows| scratch_parts(&orders(draw, sampling, rows)).map(|it| it.iter().sum::<u64>());
         // PyTorch's noise alone takes as much as the weights.
         let budget = (draw.weights.bytes().len / 4 * 3).max(LEAST_BUDGET);
         let batch = (budget / bytes(2)?.div_ceil(2)).clamp(1, rows);
@@ -57,7 +62,9 @@ impl PhiloxCall<'_> {
         }
         // A last batch of one row may need more than the others.
         let last = (rows - 1) % batch + 1;
-        let len = bytes(batch)?.max(bytes(last)?).div_ceil(size_of::<Tally>() as u64);
+        let len = bytes(batch)?
+            .max(bytes(last)?)
+            .div_ceil(size_of::<Tally>() as u64);
         let scratch = self.scratch.reserve::<Tally>(&mut self.call, len)?;
         let mut words = 0;
         for first in (0..rows).step_by(batch as usize) {
