@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{Engine, halves};
 use crate::device::Proposal;
 use crate::math::mul_wide;
+use crate::plan::unrolled;
 use crate::transform::{Bits, CoarseUniform, Normal, Uniform};
 
 const MULTIPLIERS: [u32; 2] = [0xD251_1F53, 0xCD9E_8D57];
@@ -62,7 +63,7 @@ impl Philox {
     #[inline(always)]
     pub fn block(seed: u64, subsequence: u64, index: u64) -> [u32; 4] {
         let ([a, b], [c, d]) = (halves(index), halves(subsequence));
-        Self::rounds(seed, [a, b, c, d])
+        Self::first_rounds::<10, _>(seed, [a, b, c, d])
     }
 
     /// [`block`](Self::block) with the seven rounds that attention kernels take.
@@ -72,11 +73,23 @@ impl Philox {
         Self::first_rounds::<7, _>(seed, [a, b, c, d])
     }
 
-    /// The block function, on one counter or on a vector of them.
+    /// The block function on a vector of counters.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn rounds<W: PhiloxWords>(seed: u64, counter: [W; 4]) -> [W; 4] {
-        Self::first_rounds::<10, _>(seed, counter)
+    pub fn rounds<W: PhiloxWords>(seed: u64, mut counter: [W; 4]) -> [W; 4] {
+        // The compiler would keep a loop of ten, and work out the keys again for every vector.
+        unrolled(
+            5,
+            #[inline(always)]
+            |pair| {
+                let key = |half: usize| {
+                    let steps = KEY_STEPS[half].wrapping_mul(2 * pair as u32);
+                    u64::from(halves(seed)[half].wrapping_add(steps))
+                };
+                counter = Self::first_rounds::<2, _>(key(1) << 32 | key(0), counter);
+            },
+        );
+        counter
     }
 
     #[inline(always)]

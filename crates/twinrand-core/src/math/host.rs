@@ -85,7 +85,8 @@ pub(super) fn floor_of_product_plus(a: f32, b: f32, c: f32) -> f32 {
 /// The square root of an `x` in [2^-100, 2^100], or -0 for a zero.
 #[inline(always)]
 pub(super) fn radius_sqrtf(x: f32) -> f32 {
-    if x == 0.0 { -0.0 } else { sqrtf(x) }
+    // Negating twice in this way turns +0 into -0, which is its own root, and changes nothing else.
+    sqrtf(-(0.0 - x))
 }
 
 /// The square root of an `x` in [2^-100, 2^100], or -0 for -0.

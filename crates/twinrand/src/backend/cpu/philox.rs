@@ -12,7 +12,7 @@ const TILE_BLOCKS: usize = 128;
 const TASK_BLOCKS: u64 = 8192;
 
 /// The blocks that the widest vector code makes at a time.
-const STEP_BLOCKS: usize = 16;
+const STEP_BLOCKS: usize = 32;
 
 /// The blocks from `index` of lane `first` on, in output order: one or two from each lane. `out` is a
 /// whole number of steps. With `APART`, each block's index is further on by its entry of `ahead`.

@@ -13,6 +13,9 @@ use crate::backend::cpu::emit::prefetch_line;
 use crate::backend::cpu::pairs::{Coming, Pairs};
 use crate::backend::cpu::planes::TILE;
 
+/// The last place of `c0`.
+const UNIT: f32 = 1.0 / (1 << 26) as f32;
+
 /// `c0`, and `c2` above `c1`, of each row in the first half and of its mirror image.
 static ROWS: Table = {
     let mut rows = [[0; 4]; 32];
@@ -40,12 +43,6 @@ fn reorder<V: Vector>(words: V, order: u32) -> V {
     words.shuffle_bytes(V::load(&WORD_STARTS).add(V::splat(order)))
 }
 
-/// All ones where a word has this bit.
-#[inline(always)]
-fn has_bit<V: Vector>(words: V, bit: i32) -> V {
-    words.left(31 - bit).right_signed(31)
-}
-
 /// The unit's square of a 17-bit offset in the low half, and of its complement in the high half.
 ///
 /// Bits 10 to 16 are a number `a`, and bits 2 to 8 a number `b`. The square is half that of the top eight
@@ -71,32 +68,50 @@ fn squares<V: Vector>(offset: V) -> V {
     half_square.add(kept.right_halves(6))
 }
 
-/// `(c0 << 11) + c1 x + c2 square`, as a multiple of 2^11 and the rest. `square` is in the high half.
+/// `(c0 << 11) + c1 x + c2 square`, as a multiple of 2^11 and a word whose low 11 bits are the rest. `square` is in
+/// the high half.
 #[inline(always)]
-fn sum<V: Vector>([c0, c2_c1]: [V; 2], offset: V, square: V) -> [V; 2] {
-    let (c1, x) = (c2_c1.and(V::splat(0xFFFF)), offset.and(V::splat(0x1_FFFF)));
+fn sum<V: Vector>([c0, c2_c1]: [V; 2], x: V, square: V) -> [V; 2] {
+    let c1 = c2_c1.and(V::splat(0xFFFF));
     let rise = c1.mul(x).add(c2_c1.dot_halves(square));
-    [c0.add(rise.right(11)), rise.and(V::splat(0x7FF))]
+    [c0.add(rise.right(11)), rise]
 }
 
+/// The `f32` of a [`sum`] over 2^11, cut to 24 bits and not rounded.
 #[inline(always)]
-fn sin_cos<V: Vector>(phase: V) -> [V; 2] {
-    let folded = phase.xor(has_bit(phase, 22));
-    let [near_c0, near_c2_c1, far_c0, far_c2_c1] = folded.right(17).look_up(&ROWS);
-    let squares = squares(folded);
-    let [high, low] = sum([near_c0, near_c2_c1], folded, squares.left(16));
-    let near = high.cut(low);
-    let (complement, square) = (folded.xor(V::splat(!0)), squares.and(V::splat(0xFFFF_0000)));
-    let [high, low] = sum([far_c0, far_c2_c1], complement, square);
-    let far = high.cut(low);
+fn cut<V: Vector>([whole, rest]: [V; 2]) -> V {
+    // Without its 25th bit from the top, a number rounds down.
+    let float = whole.right(24).not_and(whole).to_floats();
+    // The rest fills the places of the significand that are left.
+    let beyond = float.right(23).add(V::splat(9u32.wrapping_sub(127)));
+    float.add(rest.left(21).right_each(beyond))
+}
+
+/// Mirrors the place within an odd eighth of a turn, so that it lies in the first half of the table.
+#[inline(always)]
+fn folded(phase: u32) -> u32 {
+    phase ^ ((phase << 9).cast_signed() >> 31).cast_unsigned() >> 10
+}
+
+/// The sine and the cosine over [`UNIT`], of a vector of [`folded`] phases.
+#[inline(always)]
+fn sin_cos<V: Vector>(phases: &[u32]) -> [V; 2] {
+    let [near_c0, near_c2_c1, far_c0, far_c2_c1] = V::look_up(phases, &ROWS);
+    let (phase, offsets) = (V::load(phases), V::splat(0x1_FFFF));
+    let squares = squares(phase);
+    let near = sum([near_c0, near_c2_c1], phase.and(offsets), squares.left(16));
+    let square = squares.and(V::splat(0xFFFF_0000));
+    let [far, _] = sum([far_c0, far_c2_c1], phase.not_and(offsets), square);
+    // The far one is above a half, so its 24 bits are always the same ones.
+    let (near, far) = (cut(near), far.and(V::splat(!3)).to_floats());
 
     // Within an eighth of a turn of its zeros, the sine is the nearer to the table's start.
-    let swap = near.xor(far).and(has_bit(phase.add(V::splat(1 << 22)), 23));
-    let (sin_phase, cos_phase) = (phase, phase.add(V::splat(1 << 23)));
+    let [half, quarter, eighth] = [phase.left(7), phase.left(8), phase.left(9)];
+    let swap = near.xor(far).and(quarter.xor(eighth).right_signed(31));
     let sign = V::splat(1 << 31);
     [
-        near.xor(swap).xor(sin_phase.left(7).and(sign)),
-        far.xor(swap).xor(cos_phase.left(7).and(sign)),
+        near.xor(swap).xor(half.and(sign)),
+        far.xor(swap).xor(half.xor(quarter).and(sign)),
     ]
 }
 
@@ -108,9 +123,13 @@ pub(in crate::backend::cpu) fn make_pairs<V: Vector>(
     coming: Coming,
 ) {
     let vectors = places.start / V::WORDS..places.end.min(TILE).div_ceil(V::WORDS);
-    // The logarithm is one long chain. In a short loop of its own, the processor overlaps several of them.
-    for uniform in &mut pairs.first[vectors.start * V::WORDS..vectors.end * V::WORDS] {
+    // Each step is one long chain. In a short loop of its own, the processor overlaps several of them.
+    let places = vectors.start * V::WORDS..vectors.end * V::WORDS;
+    for uniform in &mut pairs.first[places.clone()] {
         *uniform = box_muller_square(*uniform);
+    }
+    for angle in &mut pairs.second[places] {
+        *angle = f32::from_bits(folded(phase_of_small(*angle)));
     }
     for vector in vectors {
         if let Some([one, other]) = coming {
@@ -119,13 +138,13 @@ pub(in crate::backend::cpu) fn make_pairs<V: Vector>(
         }
         let first = &mut pairs.first[vector * V::WORDS..][..V::WORDS];
         let second = &mut pairs.second[vector * V::WORDS..][..V::WORDS];
-        // LLVM makes one vector of each inner loop. The slow root runs beside the sine's work.
-        let (mut radii, mut phases) = ([0.0; 16], [0; 16]);
+        // LLVM makes one vector of this loop. The slow root runs beside the sine's work.
+        let mut radii = [0.0; 16];
         for k in 0..V::WORDS {
-            (radii[k], phases[k]) = (radius_of_square(first[k]), phase_of_small(second[k]));
+            radii[k] = radius_of_square(first[k]) * UNIT;
         }
         let radii = V::load(bytemuck::cast_slice(&radii));
-        let [sin, cos] = sin_cos(V::load(&phases));
+        let [sin, cos] = sin_cos::<V>(bytemuck::cast_slice(second));
         radii.mul_floats(sin).store(bytemuck::cast_slice_mut(first));
         radii
             .mul_floats(cos)
@@ -145,9 +164,10 @@ mod tests {
     #[inline(always)]
     fn in_vectors<V: Vector>(phases: &Plane, found: &mut [Plane; 2]) {
         for place in (0..TILE).step_by(V::WORDS) {
-            let [sin, cos] = sin_cos(V::load(&phases[place..]));
-            sin.store(&mut found[0][place..]);
-            cos.store(&mut found[1][place..]);
+            for (values, found) in sin_cos::<V>(&phases[place..]).into_iter().zip(&mut *found) {
+                let unit = V::splat(UNIT.to_bits());
+                values.mul_floats(unit).store(&mut found[place..]);
+            }
         }
     }
 
@@ -168,7 +188,7 @@ mod tests {
             ];
             for &cpu in cpus.iter().flatten() {
                 let mut found = [[0; TILE]; 2];
-                sines_and_cosines(cpu, &phases, &mut found);
+                sines_and_cosines(cpu, &phases.map(folded), &mut found);
                 assert_eq!(found, expected, "{}, from {first:#x}", cpu.isa());
             }
         }

@@ -1,9 +1,13 @@
 //! Philox's blocks.
 //!
-//! A round waits for the one before, and LLVM's vectoriser keeps only one vector in flight. Here the
-//! core's rounds run on several. Each word is the low one of a pair, where the multiplier wants it, and
-//! the high one is never read.
+//! A round waits for the one before, and LLVM's vectoriser keeps only one vector in flight. Here the core's rounds
+//! run on several.
+//!
+//! The multiplier takes every second word, and the quick way to join its results swaps the middle two of every four.
+//! A round crosses the halves of a counter, so that swap never needs undoing between rounds: the first two words of
+//! the counters stay *swapped*, and the last two stay in order.
 
+use std::array;
 use std::ops::Range;
 
 use twinrand_core::engine::{Philox, PhiloxWords};
@@ -11,7 +15,7 @@ use twinrand_core::engine::{Philox, PhiloxWords};
 use super::Vector;
 use crate::backend::cpu::planes::{Lanes, Plane, TILE};
 
-/// The vectors in flight. It is even.
+/// The vectors in flight.
 const DEPTH: usize = 2;
 
 #[derive(Clone, Copy)]
@@ -28,35 +32,44 @@ impl<V: Vector> PhiloxWords for Words<V> {
 
     #[inline(always)]
     fn mul_wide(self, factor: u32) -> [Self; 2] {
-        let (mut low, mut high) = (self, self);
+        let (mut low, mut high, factor) = (self, self, V::splat_pairs(factor.into()));
         for k in 0..DEPTH {
-            low.0[k] = self.0[k].mul_wide(V::splat_pairs(factor.into()));
-            high.0[k] = low.0[k].right_pairs(32);
+            let (even, odd) = (self.0[k], self.0[k].right_pairs(32));
+            [low.0[k], high.0[k]] = even.mul_wide(factor).split_pairs(odd.mul_wide(factor));
         }
         [low, high]
     }
 }
 
-/// The block of each lane, at the index in the same pair.
+/// The block of each lane. The low and the high words of the indices are swapped.
 #[inline(always)]
-fn draw<V: Vector>(seed: u64, lanes: [V; DEPTH], indices: [V; DEPTH]) -> [[V; DEPTH]; 4] {
-    let mut high = indices;
-    for index in &mut high {
-        *index = index.right_pairs(32);
-    }
+fn draw<V: Vector>(seed: u64, lanes: [V; DEPTH], [low, high]: [[V; DEPTH]; 2]) -> [[V; DEPTH]; 4] {
     let zero = Words([V::splat(0); DEPTH]);
-    let [a, b, c, d] = Philox::rounds(seed, [Words(indices), Words(high), Words(lanes), zero]);
+    let [mut a, mut b, c, d] = Philox::rounds(seed, [Words(low), Words(high), Words(lanes), zero]);
+    for k in 0..DEPTH {
+        (a.0[k], b.0[k]) = (a.0[k].swap_middle(), b.0[k].swap_middle());
+    }
     [a.0, b.0, c.0, d.0]
 }
 
-/// The vector whose pairs are `of` the blocks that they make. That order lets unpacking sort the blocks.
+/// Which of a vector's blocks a word's place makes. That order lets unpacking sort the blocks.
 #[inline(always)]
-fn by_block<V: Vector>(of: impl Fn(usize) -> u64) -> V {
-    let mut pairs = [0; 8];
-    for (pair, value) in pairs[..V::WORDS / 2].iter_mut().enumerate() {
-        *value = of(pair / 2 + pair % 2 * V::WORDS / 4);
+fn block_at<V: Vector>(place: usize) -> usize {
+    place / 4 + place % 4 * V::WORDS / 4
+}
+
+/// A pair `of` the block at each even place, and a pair of that at each odd place.
+#[inline(always)]
+fn pairs_by_block<V: Vector>(of: impl Fn(usize) -> u64) -> [V; 2] {
+    let mut pairs = [[0; 8]; 2];
+    for place in 0..V::WORDS {
+        pairs[place % 2][place / 2] = of(block_at::<V>(place));
     }
-    V::load(bytemuck::cast_slice(&pairs))
+    let [even, odd] = &pairs;
+    [
+        V::load(bytemuck::cast_slice(even)),
+        V::load(bytemuck::cast_slice(odd)),
+    ]
 }
 
 /// As the portable form in `cpu/philox.rs`, for whole steps.
@@ -69,25 +82,32 @@ pub(in crate::backend::cpu) fn blocks<V: Vector, const APART: bool>(
     ahead: &[u64],
     out: &mut [[u32; 4]],
 ) {
-    let (spread, vector_blocks) = (u64::from(group_blocks - 1), V::WORDS / 2);
-    let index: V = by_block(|block| index.wrapping_add(block as u64 & spread));
-    let mut lane: V = by_block(|block| u64::from(first) + (block as u64 >> spread));
-    let lane_step = V::splat_pairs(vector_blocks as u64 >> spread);
-    for (step, out) in out.chunks_exact_mut(DEPTH * vector_blocks).enumerate() {
-        let (mut lanes, mut indices) = ([lane; DEPTH], [index; DEPTH]);
+    let spread = group_blocks - 1;
+    let index = pairs_by_block::<V>(|block| index.wrapping_add((block as u32 & spread).into()));
+    let first_lanes: [u32; 16] =
+        array::from_fn(|place| first.wrapping_add(block_at::<V>(place) as u32 >> spread));
+    let (mut lane, lane_step) = (V::load(&first_lanes), V::splat(V::WORDS as u32 >> spread));
+    for (step, out) in out.chunks_exact_mut(DEPTH * V::WORDS).enumerate() {
+        let (mut lanes, mut low, mut high) = ([lane; DEPTH], [lane; DEPTH], [lane; DEPTH]);
         for k in 0..DEPTH {
-            (lanes[k], lane) = (lane, lane.add_pairs(lane_step));
+            (lanes[k], lane) = (lane, lane.add(lane_step));
+            let [mut even, mut odd] = index;
             if APART {
-                let ahead = &ahead[(step * DEPTH + k) * vector_blocks..][..vector_blocks];
-                indices[k] = index.add_pairs(by_block(|block| ahead[block]));
+                let ahead = &ahead[(step * DEPTH + k) * V::WORDS..][..V::WORDS];
+                let ahead = pairs_by_block(|block| ahead[block]);
+                (even, odd) = (even.add_pairs(ahead[0]), odd.add_pairs(ahead[1]));
             }
+            [low[k], high[k]] = even.split_pairs(odd);
         }
-        let [a, b, c, d] = draw(seed, lanes, indices);
-        for k in 0..DEPTH {
-            let (front, back) = (a[k].low_words(b[k]), c[k].low_words(d[k]));
-            let out = out[k * vector_blocks..].as_flattened_mut();
-            front.first_pairs(back).store(out);
-            front.second_pairs(back).store(&mut out[V::WORDS..]);
+        let [a, b, c, d] = draw(seed, lanes, [low, high]);
+        for (k, out) in out.chunks_exact_mut(V::WORDS).enumerate() {
+            let blocks = V::transposed([a[k], b[k], c[k], d[k]]);
+            for (blocks, out) in blocks
+                .iter()
+                .zip(out.as_flattened_mut().chunks_exact_mut(V::WORDS))
+            {
+                blocks.store(out);
+            }
         }
     }
 }
@@ -102,25 +122,26 @@ pub(in crate::backend::cpu) fn planes<V: Vector>(
     planes: &mut [Plane; 4],
 ) {
     const COUNTING: [u32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-    let step_lanes = DEPTH / 2 * V::WORDS;
+    let step_lanes = DEPTH * V::WORDS;
+    let indices = [
+        [V::splat(index as u32); DEPTH],
+        [V::splat((index >> 32) as u32); DEPTH],
+    ];
     for step in places.start / step_lanes..places.end.min(TILE).div_ceil(step_lanes) {
-        let place_of = |k: usize| step * step_lanes + k * V::WORDS;
-        // The even lanes of a vector are where the multiplier wants them, and the odd ones are moved there.
-        let mut halves = [V::splat(0); DEPTH];
-        for k in 0..DEPTH / 2 {
-            let all = match lanes {
+        // The remainder spares the stores a bounds check, which would upset the order of the rounds' instructions.
+        let place_of = |k: usize| step * step_lanes % TILE + k * V::WORDS;
+        let mut own = [V::splat(0); DEPTH];
+        for (k, own) in own.iter_mut().enumerate() {
+            *own = match lanes {
                 Lanes::From(first) => {
                     V::splat(first.wrapping_add(place_of(k) as u32)).add(V::load(&COUNTING))
                 }
                 Lanes::Each(lanes) => V::load(&lanes[place_of(k)..]),
             };
-            (halves[2 * k], halves[2 * k + 1]) = (all, all.right_pairs(32));
         }
-        let words = draw(seed, halves, [V::splat_pairs(index); DEPTH]);
-        for (plane, words) in planes.iter_mut().zip(&words) {
-            for k in 0..DEPTH / 2 {
-                let all = words[2 * k].low_words(words[2 * k + 1]);
-                all.store(&mut plane[place_of(k)..]);
+        for (plane, words) in planes.iter_mut().zip(&draw(seed, own, indices)) {
+            for (k, words) in words.iter().enumerate() {
+                words.store(&mut plane[place_of(k)..]);
             }
         }
     }
