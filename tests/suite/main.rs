@@ -28,6 +28,7 @@ mod poisson;
 mod recordings;
 mod released_states;
 mod run_time;
+mod sampler_groups;
 mod shards;
 mod small_stack;
 mod sobol;
@@ -70,6 +71,7 @@ fn main() -> std::process::ExitCode {
     released_states::register(&mut suite);
     small_stack::register(&mut suite);
     run_time::register(&mut suite);
+    sampler_groups::register(&mut suite);
     shards::register(&mut suite);
     sobol::register(&mut suite);
     states::register(&mut suite);

@@ -266,7 +266,8 @@ const IN_PLACE: [fn(AnyInput) -> torch::Request; 4] = [
 ];
 
 fn an_operator_that_works_in_place_takes_its_output_as_input(backend: Device) {
-    let (device, len) = (backend, 400 * PERIOD);
+    // A GPU has fewer threads than this, so its samplers sort the elements into groups.
+    let (device, len) = (backend, 320_000_usize.next_multiple_of(PERIOD));
     for request in IN_PLACE {
         let [in_place, apart] = [0, len].map(|gap| {
             let mut rng = torch::Generator::new(device.clone(), 9, Card::A100);

@@ -37,7 +37,6 @@ pub fn register(suite: &mut Suite) {
             multinomial_names_what_it_refuses,
             without_a_wait_a_bad_row_gives_minus_one,
             extreme_parameters_give_the_documented_values,
-            mixed_parameters_give_the_plain_loops_values,
             empty_tensors_reserve_what_pytorch_does,
             hostile_arguments_give_the_cpus_bytes_or_an_error,
         ]
@@ -626,51 +625,6 @@ fn extreme_parameters_give_the_documented_values(backend: Device) {
     run::<bf16>(&backend, bf16::MIN_POSITIVE.into());
     run::<f32>(&backend, f32::MIN_POSITIVE.into());
     run::<f64>(&backend, f64::MIN_POSITIVE);
-}
-
-/// Vector code sorts elements by method and takes their rounds together. The scalar path does neither.
-fn mixed_parameters_give_the_plain_loops_values(backend: Device) {
-    const LEN: usize = 20_011;
-    /// Both sides of each change of method, and what no method is meant for.
-    const EDGES: [f32; 15] = [
-        0.0,
-        -0.0,
-        -0.2,
-        -3.0,
-        1e-40,
-        1e-3,
-        0.999_999_9,
-        1.0,
-        63.999_996,
-        64.0,
-        4000.0,
-        4000f32.next_up(),
-        1e30,
-        f32::INFINITY,
-        f32::NAN,
-    ];
-    fn run<T: Float>(backend: &impl Backend) {
-        let parameter = |i: usize| match i % 3 {
-            0 => EDGES[i / 3 % EDGES.len()],
-            _ => 1.013f32.powi((i * 7 % 1000) as i32 - 300),
-        };
-        let narrowed = |i| T::narrow(T::Real::from_f32(parameter(i)));
-        let parameters: Vec<T> = (0..LEN).map(narrowed).collect();
-        let (tensor, mut expected) = (backend.upload(&parameters).unwrap(), parameters.clone());
-        let mut rng = generator(backend, 5);
-        let mut plain = generator(&Cpu::with_isa(Isa::Scalar).unwrap(), 5);
-
-        let found = filled(backend, LEN, 1, |out| rng.standard_gamma(out, &tensor));
-        plain.standard_gamma(&mut expected, &parameters).unwrap();
-        assert_same_bits(&found, &expected, ("gamma", T::DTYPE));
-        let found = filled(backend, LEN, 1, |out| rng.poisson(out, &tensor));
-        plain.poisson(&mut expected, &parameters).unwrap();
-        assert_same_bits(&found, &expected, ("poisson", T::DTYPE));
-    }
-    run::<f16>(&backend);
-    run::<bf16>(&backend);
-    run::<f32>(&backend);
-    run::<f64>(&backend);
 }
 
 fn empty_tensors_reserve_what_pytorch_does(backend: Device) {

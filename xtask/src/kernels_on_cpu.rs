@@ -17,6 +17,7 @@ const TESTS: &[&str] = &[
     "gpu::megengine::shuffles_move",
     "gpu::poisson::boundaries",
     "gpu::run_time::every_request",
+    "gpu::sampler_groups::",
     "gpu::shards::a_box_with_any_strides",
     "gpu::shards::long_column_shards",
     "gpu::sobol::fills_equal",

@@ -7,6 +7,7 @@ mod mtgp32;
 mod philox;
 mod race;
 mod round_robin;
+mod sample;
 mod sequence;
 mod sobol;
 mod sort;

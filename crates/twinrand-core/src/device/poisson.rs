@@ -2,10 +2,11 @@
 
 use core::f64::consts::{LN_2, LOG2_E};
 use core::hint::select_unpredictable as select;
+use core::marker::PhantomData;
 
 use super::State;
 use crate::engine::{Engine, Philox};
-use crate::math::{expf, floor, fma, log_positive, sfu};
+use crate::math::{expf, f64_to_i32, floor, fma, log_positive, sfu};
 use crate::plan::unrolled;
 use crate::transform::{Map, PoissonFromNormal};
 
@@ -44,54 +45,35 @@ impl<E: Engine> State<E> {
     /// [`poisson`](Self::poisson), as it is in a kernel that has this form of the proposal.
     #[inline(always)]
     pub fn poisson_with(&mut self, rate: f64, proposal: Proposal) -> u32 {
-        self.poisson_unrolled::<1>(rate, proposal)
-    }
-
-    /// The same, with `STEPS` uniforms in a turn of the product's loop. If that is a block of Philox, and the
-    /// state is known to be at the start of one, each word's place is known when the code is compiled.
-    /// With more than one step, the state is left past the last word that counts.
-    #[inline(always)]
-    pub(crate) fn poisson_unrolled<const STEPS: usize>(
-        &mut self,
-        rate: f64,
-        proposal: Proposal,
-    ) -> u32 {
         if rate > NORMAL_ABOVE {
             rounded(rate, self.normal_double())
         } else if rate >= PRODUCT_BELOW {
             self.poisson_by_rejection(rate as f32, proposal)
         } else {
-            self.poisson_by_product::<STEPS>(rate as f32)
+            self.poisson_by_product(rate as f32)
         }
     }
 
     #[inline(always)]
-    fn poisson_by_product<const STEPS: usize>(&mut self, rate: f32) -> u32 {
+    fn poisson_by_product(&mut self, rate: f32) -> u32 {
         let (mut product, mut count) = (expf(rate) * self.uniform(), 0);
-        // No uniform is above 1, so once the product has stopped counting, it never starts again.
         while product > 1.0 && count < MOST_ROUNDS {
-            unrolled(
-                STEPS,
-                #[inline(always)]
-                |_| {
-                    count += u32::from(product > 1.0);
-                    product *= self.uniform();
-                },
-            );
+            count += 1;
+            product *= self.uniform();
         }
         count
     }
 
     #[inline(always)]
     fn poisson_by_rejection(&mut self, rate: f32, proposal: Proposal) -> u32 {
-        let method = Rejection::new(rate);
+        let method = Rejection::<Instructions>::new(rate);
         for _ in 0..MOST_ROUNDS {
-            let x = method.propose(self.uniform(), proposal);
+            let x = floor(method.position(self.uniform(), proposal));
             let height = self.uniform();
             let envelope = method.envelope(x);
             if Rejection::is_possible(x, envelope) {
-                let log_mass = method.log_mass(x, log_factorial);
-                if height * envelope < rough_exp(log_mass) {
+                let log_mass = method.log_mass(x, log_factorial(x as u32));
+                if height * envelope < Instructions::exp(log_mass) {
                     return x as u32;
                 }
             }
@@ -100,72 +82,110 @@ impl<E: Engine> State<E> {
     }
 }
 
-/// Proposes from a smooth stand-in for the distribution function, which can be inverted.
-pub(crate) struct Rejection {
-    rate: f32,
-    slope: f32,
-    bias: f32,
+/// The routines that the rejection method calls.
+pub(crate) trait Routines {
+    fn rsqrt(x: f32) -> f32;
+    fn rcp(x: f32) -> f32;
+    fn log(x: f32) -> f32;
+    fn exp(x: f32) -> f32;
 }
 
-impl Rejection {
+/// cuRAND's routines, which are the GPU's approximate instructions.
+pub(crate) struct Instructions;
+
+impl Routines for Instructions {
+    #[inline(always)]
+    fn rsqrt(x: f32) -> f32 {
+        sfu::rsqrt_ftz(x)
+    }
+
+    #[inline(always)]
+    fn rcp(x: f32) -> f32 {
+        sfu::rcp_ftz(x)
+    }
+
+    #[inline(always)]
+    fn log(x: f32) -> f32 {
+        (f64::from(sfu::lg2_ftz(x)) * LN_2) as f32
+    }
+
+    #[inline(always)]
+    fn exp(x: f32) -> f32 {
+        sfu::ex2_ftz((f64::from(x) * LOG2_E) as f32)
+    }
+}
+
+/// Proposes from a smooth stand-in for the distribution function, which can be inverted.
+pub(crate) struct Rejection<M> {
+    pub rate: f32,
+    pub slope: f32,
+    bias: f32,
+    routines: PhantomData<M>,
+}
+
+impl<M: Routines> Rejection<M> {
     #[inline(always)]
     pub fn new(rate: f32) -> Self {
-        #[inline(always)]
-        fn fitted(rate: f32, [shift, scale, base]: [u32; 3]) -> f32 {
-            let root = sfu::rsqrt_ftz(rate - f32::from_bits(shift));
-            fma(root, f32::from_bits(scale), f32::from_bits(base))
-        }
         Self {
             rate,
-            slope: fitted(rate, [0x3DFD_F8D9, 0x3FB7_5B84, 0x3984_F70F]),
-            bias: fitted(rate, [0x3FFC_A5DC, 0x3E58_07D3, 0x3F71_280C]),
+            slope: Self::fitted(rate, [0x3DFD_F8D9, 0x3FB7_5B84, 0x3984_F70F]),
+            bias: Self::fitted(rate, [0x3FFC_A5DC, 0x3E58_07D3, 0x3F71_280C]),
+            routines: PhantomData,
         }
     }
 
     #[inline(always)]
-    fn propose(&self, uniform: f32, proposal: Proposal) -> f32 {
-        let logit = rough_log(sfu::rsqrt_ftz(uniform) - 1.0);
-        let (width, distance) = (sfu::rcp_ftz(self.slope), self.bias + logit);
-        floor(match proposal {
+    fn fitted(rate: f32, [shift, scale, base]: [u32; 3]) -> f32 {
+        let root = M::rsqrt(rate - f32::from_bits(shift));
+        fma(root, f32::from_bits(scale), f32::from_bits(base))
+    }
+
+    /// The proposal, before it is rounded down.
+    #[inline(always)]
+    pub fn position(&self, uniform: f32, proposal: Proposal) -> f32 {
+        let logit = M::log(M::rsqrt(uniform) - 1.0);
+        let (width, distance) = (M::rcp(self.slope), self.bias + logit);
+        match proposal {
             Proposal::Fused => fma(-width, distance, self.rate),
             Proposal::Unfused => self.rate - width * distance,
-        })
+        }
     }
 
     #[inline(always)]
     fn cumulative(&self, x: f32) -> f32 {
-        let root = 1.0 + rough_exp(fma(self.slope, self.rate - x, -self.bias));
-        sfu::rcp_ftz(root * root)
+        let root = 1.0 + M::exp(fma(self.slope, self.rate - x, -self.bias));
+        M::rcp(root * root)
     }
 
     #[inline(always)]
-    fn envelope(&self, x: f32) -> f32 {
+    pub fn envelope(&self, x: f32) -> f32 {
         (self.cumulative(x + 1.0) - self.cumulative(x)) * 1.3
     }
 
+    #[inline(always)]
+    pub fn log_mass(&self, x: f32, log_factorial: f32) -> f32 {
+        fma(x, M::log(self.rate), -self.rate) - log_factorial
+    }
+}
+
+impl Rejection<Instructions> {
     #[inline(always)]
     fn is_possible(x: f32, envelope: f32) -> bool {
         x >= 0.0 && f64::from(envelope) >= 1e-20
     }
 
-    #[inline(always)]
-    fn log_mass(&self, x: f32, log_factorial: impl Fn(u32) -> f64) -> f32 {
-        fma(x, rough_log(self.rate), -self.rate) - log_factorial(x as u32) as f32
-    }
-
     /// One round with no branch: its count, and whether that is accepted.
     #[inline(always)]
     pub fn round(&self, [uniform, height]: [f32; 2], proposal: Proposal) -> (u32, bool) {
-        let x = self.propose(uniform, proposal);
+        let x = floor(self.position(uniform, proposal));
         let envelope = self.envelope(x);
-        let log_mass = self.log_mass(
-            x,
-            #[inline(always)]
-            |n| select(n < 8, SMALL_LOG_FACTORIALS[n as usize % 8], stirling(n)),
-        );
+        // It is `x as u32`, which would not vectorise, for every `x` that is possible.
+        let n = f64_to_i32(x.into()) as u32;
+        let small = SMALL_LOG_FACTORIALS[n as usize % 8];
+        let log_mass = self.log_mass(x, select(n < 8, small, stirling(n)));
         let is_accepted =
-            Self::is_possible(x, envelope) & (height * envelope < rough_exp(log_mass));
-        (x as u32, is_accepted)
+            Self::is_possible(x, envelope) & (height * envelope < Instructions::exp(log_mass));
+        (n, is_accepted)
     }
 }
 
@@ -205,30 +225,20 @@ pub(crate) fn rounded(rate: f64, normal: f64) -> u32 {
     }
 }
 
-#[inline(always)]
-fn rough_log(x: f32) -> f32 {
-    (f64::from(sfu::lg2_ftz(x)) * LN_2) as f32
-}
-
-#[inline(always)]
-fn rough_exp(x: f32) -> f32 {
-    sfu::ex2_ftz((f64::from(x) * LOG2_E) as f32)
-}
-
-static SMALL_LOG_FACTORIALS: [f64; 8] = [
+static SMALL_LOG_FACTORIALS: [f32; 8] = [
     0.0,
     0.0,
-    LN_2,
-    1.791_759_469_228_055,
-    3.178_053_830_347_945_8,
-    4.787_491_742_782_046,
-    6.579_251_212_010_101,
-    8.525_161_361_065_415,
+    LN_2 as f32,
+    1.791_759_469_228_055_f64 as f32,
+    3.178_053_830_347_945_8_f64 as f32,
+    4.787_491_742_782_046_f64 as f32,
+    6.579_251_212_010_101_f64 as f32,
+    8.525_161_361_065_415_f64 as f32,
 ];
 
 /// ln(n!).
 #[inline(always)]
-fn log_factorial(n: u32) -> f64 {
+pub(crate) fn log_factorial(n: u32) -> f32 {
     match SMALL_LOG_FACTORIALS.get(n as usize) {
         Some(&value) => value,
         None => stirling(n),
@@ -237,7 +247,7 @@ fn log_factorial(n: u32) -> f64 {
 
 /// ln(n!) from 8 on, by Stirling's series (Hart's approximation 5404).
 #[inline(always)]
-fn stirling(n: u32) -> f64 {
+fn stirling(n: u32) -> f32 {
     const SERIES: [u64; 5] = [
         0x3F4B_68B9_9273_8FBF,
         0xBF43_80D0_1E4F_7B8C,
@@ -253,5 +263,5 @@ fn stirling(n: u32) -> f64 {
     }
     let correction = fma(series, inverse, f64::from_bits(0x3FED_67F1_C864_BEAE));
     let half_log = 0.5 * log_positive(a);
-    fma(a - 0.5, half_log, -a) + fma(a - 0.5, half_log, correction)
+    (fma(a - 0.5, half_log, -a) + fma(a - 0.5, half_log, correction)) as f32
 }

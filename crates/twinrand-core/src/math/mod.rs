@@ -88,6 +88,7 @@ pub use lgamma::lgammaf;
 pub use log::log_positive;
 pub use log::{log, log2f, logf};
 pub use log1p::{log1p, log1pf};
+pub(crate) use pow::estimate_expf;
 pub use pow::{pow, powf};
 pub use real::{Real, ceil, floor, fma, sqrt};
 pub use roots::{cbrtf, rsqrtf};

@@ -35,6 +35,9 @@ const ATANH_SERIES: [f64; 7] = f64s([
     0x3F89_9999_9999_9DFB,
 ]);
 
+/// Adding it rounds a number below 2^22 to an integer, which is then the sum's low bits.
+const ROUNDER: f32 = (3 << 22) as f32;
+
 /// CUDA's `powf`.
 #[inline(always)]
 pub fn powf(x: f32, y: f32) -> f32 {
@@ -87,8 +90,6 @@ fn exact_product<R: Real>(a: R, b: R) -> (R, R) {
 
 #[inline(always)]
 fn positive_powf(x: f32, y: f32) -> f32 {
-    const ROUNDER: f32 = (3 << 22) as f32;
-
     let (log, log_tail) = long_log2(x);
     let (power, lost) = exact_product(log, y);
     let rounded = power + ROUNDER;
@@ -96,10 +97,24 @@ fn positive_powf(x: f32, y: f32) -> f32 {
 
     // Two factors, so that a subnormal result is rounded once.
     let k = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
-    let two_to = |k: i32| f32::from_bits((k.wrapping_add(127) as u32) << 23);
     let result = horner(rest, EXP2_SERIES) * two_to(k >> 1) * two_to(k - (k >> 1));
     let limit = select(power < 0.0, 0.0, f32::INFINITY);
     select(power.abs() > 152.0, limit, result)
+}
+
+#[inline(always)]
+fn two_to(k: i32) -> f32 {
+    f32::from_bits((k.wrapping_add(127) as u32) << 23)
+}
+
+/// `e^x` to a few units in the last place, held to the range of normal numbers. It is no routine of CUDA's, and needs
+/// no special function unit.
+#[inline(always)]
+pub(crate) fn estimate_expf(x: f32) -> f32 {
+    let power = (x * LOG2_E).clamp(-126.0, 127.0);
+    let rounded = power + ROUNDER;
+    let k = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
+    horner(power - (rounded - ROUNDER), EXP2_SERIES) * two_to(k)
 }
 
 /// The head and the tail of `log2(x)`.

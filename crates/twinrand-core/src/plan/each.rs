@@ -1,6 +1,5 @@
 //! Work that is the same small function at every index.
 
-use super::order::sample::InRounds;
 use super::{Footprint, Held};
 
 /// A plan made of independent items. Wrapped in [`Each`], it runs on both back ends as it is.
@@ -28,12 +27,6 @@ pub trait Elementwise: Copy + Send + Sync {
             unsafe { self.item(index) };
             index += step;
         }
-    }
-
-    /// Another way to do the items, if they are rejection loops that would not vectorise.
-    #[inline(always)]
-    fn in_rounds(&self) -> Option<InRounds<'_>> {
-        None
     }
 }
 

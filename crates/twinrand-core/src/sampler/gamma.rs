@@ -5,7 +5,7 @@
 use core::f32::consts::LN_2;
 use core::hint::select_unpredictable as select;
 
-use super::{Rng, uniform_below_one};
+use super::{Rng, below_one, uniform_below_one};
 use crate::math::{Real, Toolkit, fma, powf, sfu, sqrt};
 use crate::plan::any_span::rounded_to;
 use crate::{Float, FloatType, f16};
@@ -85,6 +85,47 @@ impl<R: Real> Method<R> {
         let v = y * y * y;
         self.passes(uniform(rng), x * x, v).then_some(v)
     }
+
+    /// A proposal with no branch, and whether it is sure to be accepted.
+    #[inline(always)]
+    fn first_round(&self, normal: f32, u: R) -> (R, bool) {
+        let x = R::from_f32(normal);
+        let y = self.root(x);
+        let (v, square) = (y * y * y, x * x);
+        let is_accepted = if cfg!(target_arch = "nvptx64") {
+            self.quick_verdict(u, square, v) == Some(true)
+        } else {
+            self.is_accepted(u, square, v)
+        };
+        (
+            v,
+            (y > R::ZERO) & (Self::is_squeezed(u, square) | is_accepted),
+        )
+    }
+}
+
+/// What a gamma variate draws if its first proposal is accepted, in the order of the fields.
+#[derive(Clone, Copy)]
+pub struct FirstDraws {
+    /// A uniform that only a shape below 1 draws.
+    pub boost: Option<f32>,
+    pub normal: f32,
+    pub uniform: f32,
+}
+
+impl FirstDraws {
+    #[inline(always)]
+    pub fn new(rng: &mut Rng, is_shape_small: bool) -> Self {
+        Self {
+            boost: if is_shape_small {
+                Some(rng.uniform())
+            } else {
+                None
+            },
+            normal: rng.normal(),
+            uniform: rng.uniform(),
+        }
+    }
 }
 
 /// Two numbers whose product is `factor` times a gamma variate of a `shape` of at least 1. They are
@@ -111,10 +152,27 @@ fn marsaglia_tsang<R: Real>(
 #[inline(always)]
 pub(super) fn gamma_factors(rng: &mut Rng, mut shape: f32, mut scale: f32) -> [f32; 2] {
     if shape < 1.0 {
-        scale *= powf(uniform_below_one(rng), 1.0 / shape);
-        shape += 1.0;
+        (shape, scale) = boosted(shape, scale, rng.uniform());
     }
     marsaglia_tsang(rng, shape, scale, uniform_below_one)
+}
+
+/// The first round of [`gamma_factors`], with no branch, and whether it is sure to be the last.
+#[inline(always)]
+pub(super) fn first_gamma_factors(shape: f32, scale: f32, draws: FirstDraws) -> ([f32; 2], bool) {
+    let (raised, scale) = match draws.boost {
+        Some(uniform) => boosted(shape, scale, uniform),
+        None => (shape, scale),
+    };
+    let method = Method::new(raised);
+    let (v, is_accepted) = method.first_round(draws.normal, below_one(draws.uniform));
+    ([scale * method.d, v], (shape > 0.0) & is_accepted)
+}
+
+/// The shape and the scale that MegEngine takes in place of a shape below 1.
+#[inline(always)]
+fn boosted(shape: f32, scale: f32, uniform: f32) -> (f32, f32) {
+    (shape + 1.0, scale * powf(below_one(uniform), 1.0 / shape))
 }
 
 /// MegEngine's gamma. A shape that is not positive gives 0.
@@ -125,6 +183,13 @@ pub fn scaled_gamma(rng: &mut Rng, shape: f32, scale: f32) -> f32 {
     }
     let [first, second] = gamma_factors(rng, shape, scale);
     first * second
+}
+
+/// The first round of [`scaled_gamma`], with no branch: a sample, and whether it is sure to be the result.
+#[inline(always)]
+pub fn first_round_of_scaled_gamma(shape: f32, scale: f32, draws: FirstDraws) -> (f32, bool) {
+    let ([first, second], is_result) = first_gamma_factors(shape, scale, draws);
+    (first * second, is_result)
 }
 
 /// PyTorch's gamma for a tensor of type `float`: never below that type's least normal number.
@@ -149,7 +214,7 @@ pub fn standard_gamma<R: Real, const CUDA_11: bool>(
     at_least(least, first * second)
 }
 
-/// The first round of [`standard_gamma`], with no branch. A CPU takes it for many elements at once.
+/// The first round of [`standard_gamma`], with no branch.
 #[derive(Clone, Copy)]
 pub struct FirstRoundOfGamma<R, const CUDA_11: bool> {
     float: FloatType,
@@ -157,16 +222,16 @@ pub struct FirstRoundOfGamma<R, const CUDA_11: bool> {
 }
 
 impl<R: Real, const CUDA_11: bool> FirstRoundOfGamma<R, CUDA_11> {
+    #[inline(always)]
     pub fn new(float: FloatType) -> Self {
         let least = least_normal(float);
         Self { float, least }
     }
 
-    /// A sample, and whether it is the result. The draws come in the order of the arguments, and only a
-    /// shape below 1 has the first.
+    /// A sample, and whether it is sure to be the result.
     #[inline(always)]
-    pub fn take(self, shape: R, boost: Option<f32>, normal: f32, uniform: f32) -> (R, bool) {
-        let (factor, raised) = match boost {
+    pub fn take(self, shape: R, draws: FirstDraws) -> (R, bool) {
+        let (factor, raised) = match draws.boost {
             Some(uniform) => {
                 // A `match` on the type would keep a loop from vectorising.
                 let raised = shape + R::ONE;
@@ -177,12 +242,10 @@ impl<R: Real, const CUDA_11: bool> FirstRoundOfGamma<R, CUDA_11> {
             }
             None => (R::ONE, shape),
         };
-        let (method, x) = (Method::new(raised), R::from_f32(normal));
-        let y = method.root(x);
-        let (v, u, square) = (y * y * y, mirrored(uniform), x * x);
-        let passes = Method::is_squeezed(u, square) | method.is_accepted(u, square, v);
+        let method = Method::new(raised);
+        let (v, is_accepted) = method.first_round(draws.normal, mirrored(draws.uniform));
         let sample = at_least(self.least, factor * method.d * v);
-        (sample, (shape > R::ZERO) & (y > R::ZERO) & passes)
+        (sample, (shape > R::ZERO) & is_accepted)
     }
 }
 

@@ -8,13 +8,16 @@ mod beta;
 mod binomial;
 mod gamma;
 mod poisson;
+pub mod poisson_estimate;
 pub mod poisson_rounds;
 
-pub use beta::beta;
+pub use beta::{beta, try_beta};
 pub use binomial::binomial;
 pub(crate) use binomial::stirling_tail;
-pub use gamma::{FirstRoundOfGamma, scaled_gamma, standard_gamma};
-pub use poisson::{megengine_poisson, torch_poisson};
+pub use gamma::{
+    FirstDraws, FirstRoundOfGamma, first_round_of_scaled_gamma, scaled_gamma, standard_gamma,
+};
+pub use poisson::{megengine_unfused, poisson, try_poisson};
 
 use crate::device::State;
 use crate::engine::Philox;
@@ -23,7 +26,11 @@ type Rng = State<Philox>;
 
 /// MegEngine's uniform in [0, 1): cuRAND's, with 1 moved to 0.
 #[inline(always)]
-fn uniform_below_one(rng: &mut Rng) -> f32 {
-    let uniform = rng.uniform();
+fn below_one(uniform: f32) -> f32 {
     if uniform < 1.0 { uniform } else { 0.0 }
+}
+
+#[inline(always)]
+fn uniform_below_one(rng: &mut Rng) -> f32 {
+    below_one(rng.uniform())
 }

@@ -1,6 +1,5 @@
 //! The operators that take a tensor of parameters.
 
-use twinrand_core::plan::Each;
 use twinrand_core::plan::order::key::KeySource;
 use twinrand_core::plan::order::sample::{self, Sample};
 
@@ -118,7 +117,7 @@ impl PhiloxOperator {
         words: u64,
     ) -> Result<()>
     where
-        Each<Sample<S>>: Runnable,
+        Sample<S>: Runnable,
     {
         require_output_type(
             "this sampler",

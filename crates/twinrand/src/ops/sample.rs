@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-use twinrand_core::plan::Each;
 use twinrand_core::plan::order::key::KeySource;
 use twinrand_core::plan::order::sample::Sample;
 use twinrand_core::plan::walk::{Walk, Walked};
@@ -21,7 +20,7 @@ pub(crate) fn run<'a, S>(
     tensors: &Tensors<'a>,
 ) -> Result<()>
 where
-    Each<Sample<S>>: Runnable,
+    Sample<S>: Runnable,
 {
     out.require_whole()?;
     out.as_input().require_packed("the output")?;
@@ -29,7 +28,7 @@ where
         .iter()
         .try_for_each(|(name, tensor)| tensor.require_packed(name))?;
     let (plan, _) = plan(call, key, out, tensors)?;
-    call.run(&Each(plan))
+    call.run(&plan)
 }
 
 /// The same for any window or box, and any strides.
@@ -40,16 +39,16 @@ pub(crate) fn run_anywhere<'a, S>(
     tensors: &Tensors<'a>,
 ) -> Result<()>
 where
-    Each<Sample<S>>: Runnable,
-    Each<Walked<Sample<S>>>: Runnable,
+    Sample<S>: Runnable,
+    Walked<Sample<S>>: Runnable,
 {
     let (plan, Arranged { target, walk, .. }) = plan(call, key, out, tensors)?;
     let walk = match walk {
         Some(walk) => *walk,
-        None if target.start == 0 || target.out.len == 0 => return call.run(&Each(plan)),
+        None if target.start == 0 || target.out.len == 0 => return call.run(&plan),
         None => Walk::of_neighbours(target.start, target.out.len),
     };
-    call.run(&Each(Walked { plan, walk }))
+    call.run(&Walked { plan, walk })
 }
 
 fn plan<'a, S>(

@@ -2,14 +2,15 @@
 
 use core::marker::PhantomData;
 
-use super::key::KeySource;
-use crate::device::State;
+use super::key::{Key, KeySource};
+use crate::FloatType;
+use crate::device::{Proposal, State};
 use crate::engine::Philox;
 use crate::math::Real;
 use crate::plan::any_span::FloatSpan;
-use crate::plan::walk::{Walk, Walked};
+use crate::plan::walk::Walked;
 use crate::plan::{Elementwise, Footprint, Held};
-use crate::sampler;
+use crate::sampler::{self, FirstDraws, FirstRoundOfGamma, poisson_rounds};
 
 /// The plan. All its spans have one type and length.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,18 @@ impl<S> Sample<S> {
             sampler: PhantomData,
         }
     }
+
+    /// The same plan if it is one of `f32`s, in a form that tells the compiler so.
+    #[inline(always)]
+    pub fn of_f32(mut self) -> Option<Self> {
+        let [first, second] = &mut self.parameters;
+        let floats = [&mut self.out.float, &mut first.float, &mut second.float];
+        let is_f32 = floats.iter().all(|float| **float == FloatType::F32);
+        for float in floats {
+            *float = FloatType::F32;
+        }
+        is_f32.then_some(self)
+    }
 }
 
 // SAFETY: the items are `out`'s elements, and both parameters are as long.
@@ -46,44 +59,81 @@ unsafe impl<S> Footprint for Sample<S> {
 pub trait Sampler: Copy + Send + Sync {
     /// The working type. An `f64` holds every count exactly.
     type Real: Real;
-    /// Its distribution, if a CPU can take its rounds in vectors.
-    const IN_ROUNDS: Option<Distribution> = None;
+    const GROUPS: usize;
 
-    /// The value of element `index` of `out`.
-    fn sample(
-        rng: &mut State<Philox>,
-        parameters: [Self::Real; 2],
-        out: FloatSpan,
-        index: u64,
-    ) -> Self::Real;
+    /// A number below [`GROUPS`](Self::GROUPS). Elements of one group take the same branches, so the threads of a
+    /// warp, or the places of a vector, do them together. It never changes a value.
+    fn group(parameters: [Self::Real; 2]) -> usize;
+
+    fn sample(element: Element<Self::Real>) -> Self::Real;
+
+    /// The same value, for the many elements that reject no proposal. The others need not get one.
+    fn first_try(element: Element<Self::Real>) -> Option<Self::Real>;
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Distribution {
-    Gamma { cuda_11: bool },
-    Poisson,
+/// What a value depends on.
+#[derive(Clone, Copy)]
+pub struct Element<R> {
+    rng: State<Philox>,
+    parameters: [R; 2],
+    subsequence: u64,
+    out: FloatSpan,
 }
 
-/// A plan of one parameter without its sampler's type, for a CPU to take in rounds.
-#[derive(Clone, Copy, Debug)]
-pub struct InRounds<'a> {
-    pub distribution: Distribution,
-    pub plan: Sample<()>,
-    /// Without one, an element's number is its index and its place. Indices fit in 32 bits.
-    pub walk: Option<&'a Walk>,
+impl<R> Element<R> {
+    #[inline(always)]
+    pub fn new(key: Key, subsequence: u64, parameters: [R; 2], out: FloatSpan) -> Self {
+        Self {
+            // Offsets are whole blocks. Saying so fixes the first words' places at compile time.
+            rng: State::philox(key.seed, subsequence, key.offset & !3),
+            parameters,
+            subsequence,
+            out,
+        }
+    }
+}
+
+impl<S: Sampler> Sample<S> {
+    /// # Safety
+    /// The plan's memory is live, and both parameters have element `index`.
+    #[inline(always)]
+    pub unsafe fn parameters_at(&self, index: u64) -> [S::Real; 2] {
+        let [first, second] = self.parameters;
+        // SAFETY: the caller vouches for the index in both spans.
+        unsafe { [first.read(index), second.read(index)] }
+    }
+
+    /// Element `index`, at the start of a subsequence of the plan's `key`.
+    ///
+    /// # Safety
+    /// As [`parameters_at`](Self::parameters_at).
+    #[inline(always)]
+    pub unsafe fn element(&self, key: Key, subsequence: u64, index: u64) -> Element<S::Real> {
+        // SAFETY: its condition is this function's.
+        Element::new(
+            key,
+            subsequence,
+            unsafe { self.parameters_at(index) },
+            self.out,
+        )
+    }
+
+    /// Makes element `index` from the start of a subsequence.
+    ///
+    /// # Safety
+    /// The plan's memory is live, each span has this element, and nothing else uses the output's.
+    #[inline(always)]
+    unsafe fn sample(&self, subsequence: u64, index: u64) {
+        // SAFETY: it touches the key, and element `index` of each span.
+        unsafe {
+            let element = self.element(self.key.get(), subsequence, index);
+            self.out.write(index, S::sample(element));
+        }
+    }
 }
 
 impl<S: Sampler> Elementwise for Sample<S> {
     const GRAIN: u64 = 1024;
-
-    #[inline(always)]
-    fn in_rounds(&self) -> Option<InRounds<'_>> {
-        Some(InRounds {
-            distribution: S::IN_ROUNDS.filter(|_| self.out.len <= u32::MAX.into())?,
-            plan: Sample::of_one(self.key, self.parameters[0], self.out),
-            walk: None,
-        })
-    }
 
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -95,42 +145,28 @@ impl<S: Sampler> Elementwise for Sample<S> {
         // SAFETY: an index below the count is inside all three spans, and runs once.
         unsafe { self.sample(index, index) }
     }
+}
 
-    /// Reads the key first, so that the items share Philox's round keys.
-    #[inline(always)]
-    unsafe fn items_from(&self, mut index: u64, step: u64) {
-        // SAFETY: a resident key is part of the plan's memory, and each index is one that the caller named.
-        unsafe {
-            let key = KeySource::by_value(self.key.get());
-            while index < self.out.len {
-                Self { key, ..*self }.sample(index, index);
-                index += step;
-            }
-        }
+/// A long plan on a GPU, where each thread block sorts a tile of the elements by group.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct InGroups<S> {
+    pub plan: Sample<S>,
+    /// The elements in a tile: at most 2^16.
+    pub tile: u32,
+}
+
+impl<S: Sampler> InGroups<S> {
+    /// A list of places in the tile for each group, and one for the elements that a first try leaves.
+    pub const LISTS: u32 = S::GROUPS as u32 + 1;
+
+    /// Each list has a length of four bytes, and room for a whole tile's places of two.
+    pub fn shared_bytes(&self) -> u32 {
+        Self::LISTS * (4 + 2 * self.tile)
     }
 }
 
-impl<S: Sampler> Sample<S> {
-    /// Makes element `index` from the start of a subsequence.
-    ///
-    /// # Safety
-    /// The plan's memory is live, each span has this element, and nothing else uses the output's.
-    #[inline(always)]
-    unsafe fn sample(&self, subsequence: u64, index: u64) {
-        let [first, second] = self.parameters;
-        // SAFETY: it touches the key, and element `index` of each span.
-        unsafe {
-            let key = self.key.get();
-            // Offsets are whole blocks. Saying so fixes the first words' places at compile time.
-            let mut rng = State::philox(key.seed, subsequence, key.offset & !3);
-            let parameters = [first.read(index), second.read(index)];
-            self.out
-                .write(index, S::sample(&mut rng, parameters, self.out, index));
-        }
-    }
-}
-
-/// The walk is over the output and the parameters. The sampler must not depend on an element's index.
+/// The walk is over the output and the parameters. The sampler must not depend on the output's length.
 // SAFETY: every place of the walk is inside its tensor.
 unsafe impl<S> Footprint for Walked<Sample<S>> {
     fn fits(&self, memory: &Held) -> bool {
@@ -145,14 +181,6 @@ unsafe impl<S> Footprint for Walked<Sample<S>> {
 
 impl<S: Sampler> Elementwise for Walked<Sample<S>> {
     const GRAIN: u64 = Sample::<S>::GRAIN;
-
-    #[inline(always)]
-    fn in_rounds(&self) -> Option<InRounds<'_>> {
-        Some(InRounds {
-            walk: Some(&self.walk),
-            ..self.plan.in_rounds()?
-        })
-    }
 
     #[inline(always)]
     fn items(&self) -> u64 {
@@ -173,16 +201,48 @@ impl<S: Sampler> Elementwise for Walked<Sample<S>> {
     }
 }
 
+/// Takes a gamma's first `round`.
+#[inline(always)]
+fn try_gamma<R: Real>(
+    mut element: Element<R>,
+    round: impl Fn([R; 2], FirstDraws) -> (R, bool),
+) -> Option<R> {
+    let (rng, parameters) = (&mut element.rng, element.parameters);
+    // Each side is a copy of the code, in which the compiler knows where in Philox's block the words are.
+    let (sample, is_result) = if parameters[0] < R::ONE {
+        round(parameters, FirstDraws::new(rng, true))
+    } else {
+        round(parameters, FirstDraws::new(rng, false))
+    };
+    is_result.then_some(sample)
+}
+
 /// [`sampler::scaled_gamma`] of a shape and a scale.
 #[derive(Clone, Copy, Debug)]
 pub struct ScaledGamma;
 
 impl Sampler for ScaledGamma {
     type Real = f32;
+    const GROUPS: usize = 2;
 
     #[inline(always)]
-    fn sample(rng: &mut State<Philox>, [shape, scale]: [f32; 2], _: FloatSpan, _: u64) -> f32 {
-        sampler::scaled_gamma(rng, shape, scale)
+    fn group([shape, _]: [f32; 2]) -> usize {
+        usize::from(shape < 1.0)
+    }
+
+    #[inline(always)]
+    fn sample(mut element: Element<f32>) -> f32 {
+        let [shape, scale] = element.parameters;
+        sampler::scaled_gamma(&mut element.rng, shape, scale)
+    }
+
+    #[inline(always)]
+    fn first_try(element: Element<f32>) -> Option<f32> {
+        try_gamma(
+            element,
+            #[inline(always)]
+            |[shape, scale], draws| sampler::first_round_of_scaled_gamma(shape, scale, draws),
+        )
     }
 }
 
@@ -192,11 +252,27 @@ pub struct StandardGamma<R, const CUDA_11: bool = false>(PhantomData<R>);
 
 impl<R: Real, const CUDA_11: bool> Sampler for StandardGamma<R, CUDA_11> {
     type Real = R;
-    const IN_ROUNDS: Option<Distribution> = Some(Distribution::Gamma { cuda_11: CUDA_11 });
+    const GROUPS: usize = 2;
 
     #[inline(always)]
-    fn sample(rng: &mut State<Philox>, [shape, _]: [R; 2], out: FloatSpan, _: u64) -> R {
-        sampler::standard_gamma::<R, CUDA_11>(rng, shape, out.float)
+    fn group([shape, _]: [R; 2]) -> usize {
+        usize::from(shape < R::ONE)
+    }
+
+    #[inline(always)]
+    fn sample(mut element: Element<R>) -> R {
+        let (shape, float) = (element.parameters[0], element.out.float);
+        sampler::standard_gamma::<R, CUDA_11>(&mut element.rng, shape, float)
+    }
+
+    #[inline(always)]
+    fn first_try(element: Element<R>) -> Option<R> {
+        let round = FirstRoundOfGamma::<R, CUDA_11>::new(element.out.float);
+        try_gamma(
+            element,
+            #[inline(always)]
+            |[shape, _], draws| round.take(shape, draws),
+        )
     }
 }
 
@@ -206,36 +282,71 @@ pub struct Beta;
 
 impl Sampler for Beta {
     type Real = f32;
+    const GROUPS: usize = 4;
 
     #[inline(always)]
-    fn sample(rng: &mut State<Philox>, [alpha, beta]: [f32; 2], _: FloatSpan, _: u64) -> f32 {
-        sampler::beta(rng, alpha, beta)
+    fn group([alpha, beta]: [f32; 2]) -> usize {
+        2 * usize::from(alpha < 1.0) + usize::from(beta < 1.0)
+    }
+
+    #[inline(always)]
+    fn sample(mut element: Element<f32>) -> f32 {
+        let [alpha, beta] = element.parameters;
+        sampler::beta(&mut element.rng, alpha, beta)
+    }
+
+    #[inline(always)]
+    fn first_try(mut element: Element<f32>) -> Option<f32> {
+        let [alpha, beta] = element.parameters;
+        sampler::try_beta(&mut element.rng, alpha, beta)
     }
 }
 
-/// [`sampler::torch_poisson`].
+/// [`sampler::poisson`], as it is in PyTorch's kernel or in MegEngine's.
 #[derive(Clone, Copy, Debug)]
-pub struct Poisson;
+pub struct Poisson<const MEGENGINE: bool = false>;
 
-impl Sampler for Poisson {
-    type Real = f64;
-    const IN_ROUNDS: Option<Distribution> = Some(Distribution::Poisson);
+pub type MegEnginePoisson = Poisson<true>;
+
+impl<const MEGENGINE: bool> Poisson<MEGENGINE> {
+    /// How many elements of `out`, from the first on, have [`Proposal::Unfused`].
+    #[inline(always)]
+    pub fn unfused(out: FloatSpan) -> u64 {
+        if MEGENGINE {
+            sampler::megengine_unfused(out.len, out.float)
+        } else {
+            0
+        }
+    }
 
     #[inline(always)]
-    fn sample(rng: &mut State<Philox>, [rate, _]: [f64; 2], _: FloatSpan, _: u64) -> f64 {
-        sampler::torch_poisson(rng, rate).into()
+    fn proposal(out: FloatSpan, index: u64) -> Proposal {
+        if index < Self::unfused(out) {
+            Proposal::Unfused
+        } else {
+            Proposal::Fused
+        }
     }
 }
 
-/// [`sampler::megengine_poisson`].
-#[derive(Clone, Copy, Debug)]
-pub struct MegEnginePoisson;
-
-impl Sampler for MegEnginePoisson {
+impl<const MEGENGINE: bool> Sampler for Poisson<MEGENGINE> {
     type Real = f64;
+    const GROUPS: usize = poisson_rounds::NORMAL + 1;
 
     #[inline(always)]
-    fn sample(rng: &mut State<Philox>, [rate, _]: [f64; 2], out: FloatSpan, index: u64) -> f64 {
-        sampler::megengine_poisson(rng, rate, index, out.len, out.float).into()
+    fn group([rate, _]: [f64; 2]) -> usize {
+        poisson_rounds::group_of(rate)
+    }
+
+    #[inline(always)]
+    fn sample(mut element: Element<f64>) -> f64 {
+        let proposal = Self::proposal(element.out, element.subsequence);
+        sampler::poisson(&mut element.rng, element.parameters[0], proposal).into()
+    }
+
+    #[inline(always)]
+    fn first_try(mut element: Element<f64>) -> Option<f64> {
+        let proposal = Self::proposal(element.out, element.subsequence);
+        sampler::try_poisson(&mut element.rng, element.parameters[0], proposal).map(f64::from)
     }
 }

@@ -16,7 +16,7 @@ mod philox;
 mod planes;
 mod race;
 mod round_robin;
-mod rounds;
+mod sample;
 mod sequence;
 mod sobol;
 mod sort;
@@ -107,25 +107,30 @@ fn overlap(wanted: &Range<u64>, start: u64, len: usize) -> Range<usize> {
     clip(wanted.start)..clip(wanted.end)
 }
 
+impl Cpu {
+    /// Does some of a plan's items on this thread.
+    ///
+    /// # Safety
+    /// As [`Elementwise::item`], for each of them.
+    unsafe fn run_items<P: Elementwise>(self, plan: &P, items: Range<u64>) {
+        self.vectorized(
+            &mut { *plan },
+            #[inline(always)]
+            |plan, pace| {
+                for index in pace.up_to((items.end - items.start) as usize) {
+                    // SAFETY: it is one of the items that the caller vouches for.
+                    unsafe { plan.item(items.start + index as u64) }
+                }
+            },
+        );
+    }
+}
+
 impl<P: Elementwise> RunOnCpu for Each<P> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
-        let one_by_one = |range: Range<u64>| {
-            cpu.vectorized(
-                &mut { self.0 },
-                #[inline(always)]
-                |plan, pace| {
-                    for index in pace.up_to((range.end - range.start) as usize) {
-                        // SAFETY: the plan's memory is live, and the ranges cover its items once.
-                        unsafe { plan.item(range.start + index as u64) }
-                    }
-                },
-            );
-        };
-        match self.0.in_rounds() {
-            // SAFETY: it is this plan's memory, with this plan's count of items.
-            Some(plan) => unsafe { cpu.sample_in_rounds(plan, self.0.items(), &one_by_one) },
-            None => cpu.in_parallel(self.0.items(), P::GRAIN, &one_by_one),
-        }
+        // SAFETY: the plan's memory is live, and the ranges cover its items once.
+        let run = |items| unsafe { cpu.run_items(&self.0, items) };
+        cpu.in_parallel(self.0.items(), P::GRAIN, &run);
         Ok(())
     }
 }

@@ -19,6 +19,7 @@ mod philox;
 mod pointer;
 mod race;
 mod round_robin;
+mod sample;
 mod sequence;
 mod sobol;
 mod sort;

@@ -42,7 +42,7 @@ impl<'a> PhiloxCall<'a> {
         let values = require_floats("the output", out)?;
         with_gamma!(out.dtype, self.release, |Gamma| {
             self.call
-                .run(&Each(Sample::<Gamma>::of_one(self.key, alpha, values)))
+                .run(&Sample::<Gamma>::of_one(self.key, alpha, values))
         })?;
         let gammas = Rows {
             values,

@@ -1,6 +1,6 @@
 use twinrand_core::plan::Each;
 use twinrand_core::plan::order::sample::{
-    Beta, MegEnginePoisson, Poisson, Sample, ScaledGamma, StandardGamma,
+    Beta, InGroups, MegEnginePoisson, Poisson, Sample, ScaledGamma, StandardGamma,
 };
 use twinrand_core::plan::walk::Walked;
 
@@ -31,4 +31,24 @@ kernel!(
 kernel!(
     "sampler_cuda11_walked_standard_gamma",
     Each<Walked<Sample<StandardGamma<f32, true>>>>
+);
+
+kernel!("sampler_grouped_beta", InGroups<Beta>);
+kernel!(
+    "sampler_grouped_megengine_poisson",
+    InGroups<MegEnginePoisson>
+);
+kernel!("sampler_grouped_poisson", InGroups<Poisson>);
+kernel!("sampler_grouped_scaled_gamma", InGroups<ScaledGamma>);
+kernel!(
+    "sampler_grouped_standard_gamma",
+    InGroups<StandardGamma<f32>>
+);
+kernel!(
+    "sampler_grouped_standard_gamma_f64",
+    InGroups<StandardGamma<f64>>
+);
+kernel!(
+    "sampler_cuda11_grouped_standard_gamma",
+    InGroups<StandardGamma<f32, true>>
 );
