@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -17,9 +18,11 @@ MULTINOMIAL_ROWS = 64
 def operator(name: str, n: int, parameters: list[float]) -> Callable[[], object]:
     rng = np.random.default_rng(0)
     singles = np.resize(np.array(parameters, dtype=np.float32), n)
-    if name == "gamma":
+    if name.endswith("gamma"):
         out = np.empty_like(singles)
-        return lambda: rng.standard_gamma(singles, dtype=np.float32, out=out)
+        draw = partial(rng.standard_gamma, singles, dtype=np.float32, out=out)
+        # The shapes are the scales too. `rng.gamma` has only float64, and is slower.
+        return draw if name == "gamma" else lambda: np.multiply(draw(), singles, out=out)
     if name == "poisson":
         # NumPy would convert any other type at each call.
         rates = singles.astype(np.float64)

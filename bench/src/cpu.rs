@@ -10,14 +10,14 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use twinrand::curand::Generator;
-use twinrand::{Card, Cpu, Isa, Shard, Window, torch};
+use twinrand::{Card, Cpu, Isa, Shard, Window, megengine, torch};
 use twinrand_tests::libcurand::{Distribution, Reference};
 
 use crate::curand::{STANDARD_NORMAL, checked};
 use crate::{Times, median};
 
 /// The rows that have no target ratio, with the logarithm of their size.
-pub const OTHERS: [(&str, &str, u32); 10] = [
+pub const OTHERS: [(&str, &str, u32); 12] = [
     ("cpu", "avx2/curand/philox/uniform/f32", 22),
     ("cpu", "avx2/curand/philox/normal/f32", 22),
     ("cpu", "avx2/curand/xorwow/uniform/f32", 22),
@@ -25,6 +25,8 @@ pub const OTHERS: [(&str, &str, u32); 10] = [
     ("cpu", "avx2/torch/normal/f32", 22),
     ("cpu", "avx2/torch/gamma/f32", 20),
     ("cpu", "avx2/torch/poisson/f32", 20),
+    ("cpu", "megengine/gamma/f32", 20),
+    ("cpu", "megengine/poisson/f32", 20),
     ("cpu", "all_cores/philox/normal/f32", 26),
     ("cpu", "all_cores/xorwow/normal/f32", 26),
     ("cpu", "all_cores/torch/normal/f32", 26),
@@ -111,6 +113,14 @@ fn ours(cpu: Cpu, work: &[&str], n: usize) -> Result<Fill> {
             let rates = tiled(&RATES, n);
             Box::new(move |out| rng.poisson(out, &rates))
         }
+        ["megengine", "gamma", "f32"] => {
+            let (shapes, mut operator) = (tiled(&SHAPES, n), megengine::Gamma::new(cpu, 0));
+            Box::new(move |out| operator.fill(out, &shapes, &shapes))
+        }
+        ["megengine", "poisson", "f32"] => {
+            let (rates, mut operator) = (tiled(&RATES, n), megengine::Poisson::new(cpu, 0));
+            Box::new(move |out| operator.fill(out, &rates))
+        }
         _ => bail!("there is no such row"),
     })
 }
@@ -173,6 +183,7 @@ fn time_peer(cpu: Cpu, work: &[&str], out: &mut [f32]) -> Result<(&'static str, 
             let mut fill = shard(cpu, false, n)?;
             ("our row shard", wall_time(n, || Ok(fill(black_box(out))?))?)
         }
+        ["megengine", "gamma", _] => ("NumPy", time_python("scaled_gamma", n, &SHAPES)?),
         [_, "gamma", _] => ("NumPy", time_python("gamma", n, &SHAPES)?),
         [_, "poisson", _] => ("NumPy", time_python("poisson", n, &RATES)?),
         [_, "multinomial_64_rows", _] => (
