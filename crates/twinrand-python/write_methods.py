@@ -15,7 +15,18 @@ from typing import Any, TypeVar, overload
 
 from numpy.typing import NDArray
 
-from ._draw import CURAND, TORCH, Array, Draws, DType, Input, Size
+from ._draw import (
+    CURAND,
+    CUTLASS4,
+    PADDLE,
+    ROCRAND,
+    TORCH,
+    Array,
+    Draws,
+    DType,
+    Input,
+    Size,
+)
 
 Out = TypeVar("Out", bound=Array)
 '''
@@ -68,7 +79,13 @@ def method(table: str, operator: Operator) -> str:
 
 
 def source() -> str:
-    families = {"Curand": Operator.of_curand(), "Torch": Operator.of_torch()}
+    families = {
+        "Curand": Operator.of_curand(),
+        "Torch": Operator.of_torch(),
+        "Rocrand": Operator.of_rocrand(),
+        "Paddle": Operator.of_paddle(),
+        "Cutlass4": Operator.of_cutlass4(),
+    }
     return HEAD + "".join(
         f"\n\nclass {family}Methods(Draws):"
         + "".join(method(family.upper(), operator) for operator in operators)

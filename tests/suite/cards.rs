@@ -1,6 +1,6 @@
 //! Cards, and the names that people have for them.
 
-use twinrand::{Card, Error};
+use twinrand::{Card, Error, Vendor};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::register;
 
@@ -11,6 +11,7 @@ pub fn register(suite: &mut Suite) {
         [
             numbers_are_checked,
             a_name_gives_its_card,
+            an_amd_name_gives_an_amd_card,
             an_unclear_name_lists_its_cards,
             no_word_of_a_name_is_dropped
         ]
@@ -32,9 +33,10 @@ fn numbers_are_checked() {
     }
     for preset in Card::PRESETS {
         assert_eq!(preset.name.parse(), Ok(preset.card));
+        let numbers = Card::new(preset.card.sm_count(), preset.card.threads_per_sm());
         assert_eq!(
-            Card::new(preset.card.sm_count(), preset.card.threads_per_sm()),
-            Ok(preset.card)
+            numbers.unwrap().with_vendor(preset.card.vendor()),
+            preset.card
         );
     }
 }
@@ -96,6 +98,20 @@ fn a_name_gives_its_card() {
     }
 }
 
+fn an_amd_name_gives_an_amd_card() {
+    for (name, sms) in [
+        ("AMD Instinct MI300X OAM", 304),
+        ("mi308x", 80),
+        ("AMD Radeon PRO W7800", 35),
+        ("Radeon RX 7900 XTX", 48),
+        ("7900xt", 42),
+        ("amd-120x2048", 120),
+    ] {
+        let card = Card::new(sms, 2048).unwrap().with_vendor(Vendor::Amd);
+        assert_eq!(name.parse(), Ok(card), "{name}");
+    }
+}
+
 fn an_unclear_name_lists_its_cards() {
     for (name, choices) in [
         ("h100", "`h100-sxm`, `h100-pcie`"),
@@ -118,6 +134,9 @@ fn an_unclear_name_lists_its_cards() {
 fn no_word_of_a_name_is_dropped() {
     for text in [
         "4x4090",
+        "AMD A100",
+        "NVIDIA MI300X",
+        "RX 4090",
         "2x3090",
         "8xH100",
         "2 x A100",

@@ -169,6 +169,7 @@ fn sample(
         any::Generator::TorchCuda(rng) => maker.tensor(shape, dtype, |out| rng.fill(request, out)),
         any::Generator::TorchCpu(rng) => maker.tensor(shape, dtype, |out| rng.fill(request, out)),
         any::Generator::Curand(rng) => candle_stream::sample(rng, maker, request, shape, dtype),
+        _ => bail!("candle's tensors come only from PyTorch's and cuRAND's generators"),
     }
 }
 

@@ -1,5 +1,6 @@
 //! A generator that threads can share.
 
+use std::num::NonZeroU32;
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
@@ -7,7 +8,7 @@ use pyo3::types::PyTuple;
 use twinrand::any::Generator;
 use twinrand::request::Argument;
 use twinrand::torch::fused;
-use twinrand::{AnyView, Cpu, Shard, curand, torch};
+use twinrand::{AnyView, Cpu, Shard, curand, cutlass4, paddle, rocrand, torch};
 
 use crate::argument::Given;
 use crate::error::{Result, value_error};
@@ -113,6 +114,40 @@ impl Engine {
         let release = release_named(release)?;
         let rng = torch::MtGenerator::new(Cpu::new(), seed, platform.parse()?);
         Ok(Self::new(Generator::TorchCpu(rng.with_release(release))))
+    }
+
+    #[staticmethod]
+    fn rocrand(kind: &str, seed: u64, offset: u64) -> Result<Self> {
+        let mut rng = rocrand::Generator::new(Cpu::new(), kind.parse()?, seed);
+        rng.set_offset(offset);
+        Ok(Self::new(Generator::Rocrand(rng)))
+    }
+
+    #[staticmethod]
+    fn paddle(seed: u64, card: &str, release: &str, offset: u64) -> Result<Self> {
+        let mut rng = paddle::Generator::new(Cpu::new(), seed, card.parse()?);
+        rng.set_offset(offset);
+        Ok(Self::new(Generator::Paddle(
+            rng.with_release(release.parse()?),
+        )))
+    }
+
+    #[staticmethod]
+    fn cutlass4(seed: u64, card: Option<&str>, threads: Option<u32>) -> Result<Self> {
+        let source = match (card, threads.map(NonZeroU32::new)) {
+            (None, None) => cutlass4::Source::Host,
+            (Some(card), None) => cutlass4::Source::Device(card.parse()?),
+            (None, Some(Some(threads))) => cutlass4::Source::Threads(threads),
+            (None, Some(None)) => return Err(value_error("threads must be at least 1")),
+            (Some(_), Some(_)) => {
+                return Err(value_error("give either a card or threads, not both"));
+            }
+        };
+        Ok(Self::new(Generator::Cutlass4(cutlass4::Generator::new(
+            Cpu::new(),
+            seed,
+            source,
+        ))))
     }
 
     /// An engine that goes on from `state`.

@@ -2,9 +2,9 @@
 
 use pyo3::prelude::*;
 use twinrand::request::{self, dtype_named};
-use twinrand::{Card, Preset, curand, torch};
+use twinrand::{Card, Preset, Vendor, curand, cutlass4, paddle, rocrand, torch};
 
-use crate::error::Result;
+use crate::error::{Result, value_error};
 
 #[pyclass(frozen, module = "twinrand._native")]
 pub struct Operator(pub &'static request::Operator);
@@ -19,6 +19,21 @@ impl Operator {
     #[staticmethod]
     fn of_torch() -> Vec<Self> {
         torch::Request::OPERATORS.iter().map(Self).collect()
+    }
+
+    #[staticmethod]
+    fn of_rocrand() -> Vec<Self> {
+        rocrand::Request::OPERATORS.iter().map(Self).collect()
+    }
+
+    #[staticmethod]
+    fn of_paddle() -> Vec<Self> {
+        paddle::Request::OPERATORS.iter().map(Self).collect()
+    }
+
+    #[staticmethod]
+    fn of_cutlass4() -> Vec<Self> {
+        cutlass4::Request::OPERATORS.iter().map(Self).collect()
     }
 
     #[staticmethod]
@@ -86,6 +101,12 @@ impl Hardware {
     #[new]
     fn new(name: &str) -> Result<Self> {
         let (card, presets): (Card, _) = (name.parse()?, Preset::all_named(name)?);
+        if card.vendor() == Vendor::Amd {
+            return Err(value_error(format!(
+                "{name:?} is an AMD card, and whole programs run only as on NVIDIA's: twinrand.TorchCuda \
+                 has an AMD card's integers, uniforms and dropout"
+            )));
+        }
         let models = presets
             .iter()
             .filter_map(|it| Some((it.name, it.capability?)));

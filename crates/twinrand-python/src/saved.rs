@@ -13,6 +13,9 @@ pub enum Family {
     Curand,
     TorchCuda,
     TorchCpu,
+    Rocrand,
+    Paddle,
+    Cutlass4,
 }
 
 pub fn from_json(family: Family, text: &str) -> Result<State> {
@@ -20,6 +23,9 @@ pub fn from_json(family: Family, text: &str) -> Result<State> {
         Family::Curand => State::Curand(from_str(text)?),
         Family::TorchCuda => State::TorchCuda(from_str(text)?),
         Family::TorchCpu => State::TorchCpu(from_str(text)?),
+        Family::Rocrand => State::Rocrand(from_str(text)?),
+        Family::Paddle => State::Paddle(from_str(text)?),
+        Family::Cutlass4 => State::Cutlass4(from_str(text)?),
     })
 }
 
@@ -28,5 +34,8 @@ pub fn to_json(state: &State) -> Result<String> {
         State::Curand(state) => to_string(state),
         State::TorchCuda(state) => to_string(state),
         State::TorchCpu(state) => to_string(state),
+        State::Rocrand(state) => to_string(state),
+        State::Paddle(state) => to_string(state),
+        State::Cutlass4(state) => to_string(state),
     }?)
 }

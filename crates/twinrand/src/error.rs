@@ -157,7 +157,7 @@ pub enum Error {
     /// The text does not name one card.
     #[error(
         "the card {name:?} is not understood: {reason}. Any card can be given as its multiprocessors and the \
-        threads of each, as in `132x2048`. On its machine, `twinrand info` prints them, and \
+        threads of each, as in `132x2048`, or `amd-304x2048` for AMD's. On its machine, `twinrand info` prints them, and \
         `torch.cuda.get_device_properties(0)` has them as `multi_processor_count` and \
         `max_threads_per_multi_processor`"
     )]
@@ -204,6 +204,15 @@ pub(crate) fn require(
             expected,
             value: format!("{value:?}"),
         })
+    }
+}
+
+/// The refusal of an operator that passes through AMD's own math.
+pub(crate) fn needs_amds_math(operation: &'static str, dtype: DType) -> Error {
+    Error::NotReproducible {
+        operation,
+        dtype,
+        reason: "an AMD card makes it with its own math, and only its integers and uniforms are known",
     }
 }
 

@@ -50,10 +50,12 @@ mod ops;
 pub mod curand;
 
 pub mod cutlass;
+pub mod cutlass4;
 pub mod dgl;
 pub mod fog;
 pub mod megengine;
 pub mod paddle;
+pub mod rocrand;
 pub mod torch;
 
 pub mod any;
@@ -73,6 +75,7 @@ pub use memory::{
 };
 #[cfg(feature = "kernel")]
 pub use memory::{Argument, Arguments};
+pub use twinrand_core::transform::Vendor;
 pub use twinrand_core::{
     DType, Element, Float, Storable, bf16, device, engine, f16, math, transform,
 };

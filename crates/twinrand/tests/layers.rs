@@ -15,7 +15,16 @@ const LAYERS: &[&[&str]] = &[
     &["request", "state"],
     &["card", "ops"],
     &["curand"],
-    &["cutlass", "dgl", "fog", "megengine", "paddle", "torch"],
+    &[
+        "cutlass",
+        "cutlass4",
+        "dgl",
+        "fog",
+        "megengine",
+        "paddle",
+        "rocrand",
+        "torch",
+    ],
     &["any"],
     &["internal"],
 ];

@@ -298,7 +298,11 @@ fn zip_block<Z: Zip>(
     subsequence: u32,
     block: u64,
 ) -> ([Z::Out; 4], [u8; 4]) {
-    let words = round_words::<false>(key, subsequence, block);
+    let words = if Z::ANY_OFFSET {
+        round_words::<true>(key, subsequence, block)
+    } else {
+        round_words::<false>(key, subsequence, block)
+    };
     let (mut values, mut mask) = ([Z::Out::default(); 4], [0; 4]);
     unrolled(
         4,

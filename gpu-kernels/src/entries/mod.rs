@@ -1,6 +1,7 @@
 //! What one thread does for each kind of plan.
 
 mod grid;
+mod in_order;
 mod lanes;
 mod mt19937;
 mod mtgp32;

@@ -1,8 +1,9 @@
 //! The round-robin order: a thread along x for each lane in use, and a block along y for each chunk.
 
 use twinrand_core::engine::{Engine, Xorwow};
-use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps, RoundRobinFill};
-use twinrand_core::plan::strided::Scalar;
+use twinrand_core::math::Real;
+use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps, RoundRobinFill, Scaling};
+use twinrand_core::plan::strided::Stored;
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::Transform;
 use twinrand_core::with_scalar;
@@ -11,24 +12,23 @@ use twinrand_kernel::{ptr, thread};
 use super::Entry;
 
 /// One lane's elements in one chunk.
-struct Share<'a, D> {
-    fill: &'a RoundRobinFill<D>,
+struct Share<'a, D, S> {
+    fill: &'a RoundRobinFill<D, S>,
     engine: Xorwow,
     first: u64,
     end: u64,
 }
 
-impl<'a, D: Transform<Value = f32>> Share<'a, D> {
+impl<'a, D: Transform, S: Scaling<D::Value>> Share<'a, D, S> {
     /// This thread's share, which may be empty.
     #[inline(always)]
-    fn of(InChunks { fill, chunk_rows }: &'a InChunks<D>) -> Self {
+    fn of(InChunks { fill, chunk_rows }: &'a InChunks<D, S>) -> Self {
         let lane = u64::from(thread::index_1d());
         let first_row = u64::from(thread::block_idx_y()) * chunk_rows;
         let first = first_row * fill.lanes + lane;
         let end = ((first_row + chunk_rows) * fill.lanes).min(fill.out.map.count);
         let end = if lane < fill.lanes { end } else { 0 };
-        // Either distribution takes one word for each draw.
-        let engine = Xorwow::new(fill.seed, lane, first_row);
+        let engine = Xorwow::new(fill.seed, lane, first_row * (D::WORDS / D::VALUES) as u64);
         Self {
             fill,
             engine,
@@ -39,7 +39,7 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
 
     /// Hands each element's index and value to `store`, two rows to a turn as normals come in pairs.
     #[inline(always)]
-    fn for_each(mut self, store: impl Fn(u64, f64)) {
+    fn for_each(mut self, store: impl Fn(u64, S::Value)) {
         let RoundRobinFill {
             lanes, scale, draw, ..
         } = self.fill;
@@ -61,7 +61,10 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
     /// # Safety
     /// As [`Entry::enter`], and the output is such a tensor of this type.
     #[inline(always)]
-    unsafe fn store_turns<T: Scalar>(&mut self) {
+    unsafe fn store_turns<T: Stored>(&mut self) {
+        if !S::serves(T::KIND) {
+            return;
+        }
         // XORWOW's state comes back to the same registers after ten uniforms. A normal's code is long enough.
         let pairs = if D::VALUES == 1 { 5 } else { 1 };
         let RoundRobinFill {
@@ -98,7 +101,10 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
     /// # Safety
     /// As [`Entry::enter`], and the output has that type and number.
     #[inline(always)]
-    unsafe fn store_as<T: Scalar>(self, gap_count: usize) {
+    unsafe fn store_as<T: Stored>(self, gap_count: usize) {
+        if !S::serves(T::KIND) {
+            return;
+        }
         let out = &self.fill.out;
         self.for_each(
             #[inline(always)]
@@ -112,7 +118,7 @@ impl<'a, D: Transform<Value = f32>> Share<'a, D> {
 }
 
 /// The output has at most one gap.
-impl<D: Transform<Value = f32>> Entry for InChunks<D> {
+impl<D: Transform, S: Scaling<D::Value>> Entry for InChunks<D, S> {
     #[inline(always)]
     unsafe fn enter(&self) {
         let (mut share, out) = (Share::of(self), &self.fill.out);
@@ -129,13 +135,13 @@ impl<D: Transform<Value = f32>> Entry for InChunks<D> {
     }
 }
 
-impl<D: Transform<Value = f32>> Entry for ManyGaps<D> {
+impl<D: Transform, S: Scaling<D::Value>> Entry for ManyGaps<D, S> {
     #[inline(always)]
     unsafe fn enter(&self) {
         Share::of(&self.0).for_each(
             #[inline(always)]
             // SAFETY: this element is in this thread's share alone.
-            |index, value| unsafe { self.0.fill.out.set_value(index, value) },
+            |index, value| unsafe { self.0.fill.out.set_value(index, value.to_f64()) },
         );
     }
 }

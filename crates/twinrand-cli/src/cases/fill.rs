@@ -124,6 +124,28 @@ impl<'a> Fill<'a> {
         self.outputs.push(Tensor { name, dtype, len });
     }
 
+    /// For an operator with weights. There are `n` samples from each row, and the weights are tiled over all the rows.
+    pub fn read_weights(&mut self, fields: &mut Object<'a>) -> Result<()> {
+        if self.takes("weights") {
+            let rows: u64 = fields.optional("rows")?.unwrap_or(1);
+            let len = rows.saturating_mul(fields.take("categories")?);
+            let dtype = dtype_of(fields, "weights")?.unwrap_or(Ok(DType::F32));
+            self.give_input("weights", fields.take("weights")?, dtype, len);
+            if self.takes("rows") {
+                self.give("rows", Argument::Integer(rows.into()));
+            }
+            self.len = self.len.saturating_mul(rows);
+        }
+        Ok(())
+    }
+
+    /// For an operator with a mask, which is of bytes whatever the output is.
+    pub fn give_mask(&mut self) {
+        if self.takes("mask") {
+            self.give_output("mask", Ok(DType::U8), self.len);
+        }
+    }
+
     fn was_given(&self, name: &str) -> bool {
         self.scalars.iter().any(|&(given, _)| given == name)
             || self.inputs.iter().any(|(tensor, _)| tensor.name == name)

@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use twinrand::curand::Ordering;
 use twinrand::request::dtype_named;
-use twinrand::torch::{Platform, Release};
+use twinrand::torch::Platform;
 use twinrand::{Card, DType};
 
 use super::distribution::Distribution;
@@ -57,14 +57,14 @@ pub struct Options {
     /// For Sobol: 1 to 20000. The count must be a multiple of it.
     #[arg(long, global = true, allow_hyphen_values = true, value_parser = integer::parse::<u32>)]
     pub dimensions: Option<u32>,
-    /// For torch: the GPU whose stream to give. A name such as 4090, one from `twinrand info` or
+    /// For torch, paddle and cutlass4_device: the GPU whose stream to give. A name such as 4090, one from `twinrand info` or
     /// nvidia-smi, or SMs and threads per SM, as in 132x2048.
     #[arg(long, global = true)]
     pub card: Option<Card>,
     /// For torch and torch_cpu: the release of PyTorch whose stream to give, 2.1 to 2.16, with a suffix
-    /// such as +cu126 if it has one [default: 2.11]
+    /// such as +cu126 if it has one [default: 2.11]. For paddle: 3.3, 3.3+cu130 or 2022 [default: 3.3]
     #[arg(long, global = true)]
-    pub release: Option<Release>,
+    pub release: Option<String>,
     /// For torch_cpu: the build of PyTorch whose stream to give: linux, windows, portable or arm [default: linux]
     #[arg(long, global = true)]
     pub platform: Option<Platform>,
@@ -119,11 +119,11 @@ pub enum Seed {
 }
 
 impl Seed {
-    pub fn for_curand(self) -> Result<u64> {
+    pub fn unsigned(self, owner: &str) -> Result<u64> {
         match self {
             Self::Unsigned(seed) => Ok(seed),
             Self::Negative(seed) => bail!(
-                "cuRAND's seeds are not negative: C would turn {seed} into {}",
+                "{owner}'s seeds are not negative: C would turn {seed} into {}",
                 seed.cast_unsigned()
             ),
         }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use twinrand::any::Generator;
 use twinrand::curand::{self, Kind};
 use twinrand::request::Operator;
-use twinrand::{DType, Device, torch};
+use twinrand::{Card, DType, Device, cutlass4, paddle, rocrand, torch};
 
 use super::options::{Options, Seed};
 
@@ -28,12 +28,32 @@ const TORCH: Family = Family {
     example: "torch",
     operators: torch::Request::OPERATORS,
 };
-pub const FAMILIES: &[Family] = &[CURAND, TORCH];
+const ROCRAND: Family = Family {
+    name: "rocRAND",
+    example: "rocrand_xorwow",
+    operators: rocrand::Request::OPERATORS,
+};
+const PADDLE: Family = Family {
+    name: "Paddle",
+    example: "paddle",
+    operators: paddle::Request::OPERATORS,
+};
+const CUTLASS4: Family = Family {
+    name: "CUTLASS",
+    example: "cutlass4_host",
+    operators: cutlass4::Request::OPERATORS,
+};
+pub const FAMILIES: &[Family] = &[CURAND, TORCH, PADDLE, CUTLASS4, ROCRAND];
 
 /// The generators besides cuRAND's.
 const NAMED: &[(&str, Source)] = &[
     ("torch", Source::TorchCuda),
     ("torch_cpu", Source::TorchCpu),
+    ("paddle", Source::Paddle),
+    ("cutlass4_host", Source::CutlassHost),
+    ("cutlass4_device", Source::CutlassDevice),
+    ("rocrand_philox", Source::Rocrand(rocrand::Kind::Philox)),
+    ("rocrand_xorwow", Source::Rocrand(rocrand::Kind::Xorwow)),
 ];
 
 /// What `--generator` names.
@@ -42,6 +62,10 @@ pub enum Source {
     Curand(Kind),
     TorchCuda,
     TorchCpu,
+    Paddle,
+    CutlassHost,
+    CutlassDevice,
+    Rocrand(rocrand::Kind),
 }
 
 impl Source {
@@ -56,13 +80,17 @@ impl Source {
         match self {
             Self::Curand(_) => &CURAND,
             Self::TorchCuda | Self::TorchCpu => &TORCH,
+            Self::Paddle => &PADDLE,
+            Self::CutlassHost | Self::CutlassDevice => &CUTLASS4,
+            Self::Rocrand(_) => &ROCRAND,
         }
     }
 
     /// Whether fills join up to one, so that the generator need skip ahead only once. A Sobol fill's
-    /// layout depends on its whole length, and so does PyTorch's.
+    /// layout depends on its whole length, and so do the frameworks'.
     pub fn goes_on(self) -> bool {
         matches!(self, Self::Curand(kind) if kind.sobol_bits().is_none())
+            || matches!(self, Self::Rocrand(_))
     }
 
     pub fn usual_dtype(self, operator: &Operator) -> DType {
@@ -73,22 +101,47 @@ impl Source {
     }
 
     pub fn start(self, device: &Device, options: &Options) -> Result<Generator> {
-        let release = options.release.unwrap_or_default();
+        let owner = self.family().name;
+        let seed = || options.seed.map_or(Ok(0), |seed| seed.unsigned(owner));
+        let release =
+            || (options.release.as_deref()).map_or(Ok(torch::Release::default()), str::parse);
         Ok(match self {
             Self::Curand(kind) => Generator::Curand(from_curand(device, options, kind)?),
             Self::TorchCuda => {
                 options.allow_only("torch", &["offset", "card", "release"])?;
-                let card = options.card.context(
-                    "torch's stream depends on the GPU: name one with --card, as in --card a100",
-                )?;
-                let rng = torch::Generator::new(device, torch_seed(options), card);
-                Generator::TorchCuda(rng.with_release(release))
+                let rng = torch::Generator::new(device, torch_seed(options), card(owner, options)?);
+                Generator::TorchCuda(rng.with_release(release()?))
             }
             Self::TorchCpu => {
                 options.allow_only("torch_cpu", &["platform", "release"])?;
                 let platform = options.platform.unwrap_or_default();
                 let rng = torch::MtGenerator::new(device, torch_seed(options), platform);
-                Generator::TorchCpu(rng.with_release(release))
+                Generator::TorchCpu(rng.with_release(release()?))
+            }
+            Self::Paddle => {
+                options.allow_only("paddle", &["offset", "card", "release"])?;
+                let release = options.release.as_deref().unwrap_or("3.3").parse()?;
+                let rng = paddle::Generator::new(device, seed()?, card(owner, options)?);
+                Generator::Paddle(rng.with_release(release))
+            }
+            Self::CutlassHost => {
+                options.allow_only("cutlass4_host", &[])?;
+                Generator::Cutlass4(cutlass4::Generator::new(
+                    device,
+                    seed()?,
+                    cutlass4::Source::Host,
+                ))
+            }
+            Self::CutlassDevice => {
+                options.allow_only("cutlass4_device", &["card"])?;
+                let source = cutlass4::Source::Device(card(owner, options)?);
+                Generator::Cutlass4(cutlass4::Generator::new(device, seed()?, source))
+            }
+            Self::Rocrand(kind) => {
+                options.allow_only(owner, &["offset"])?;
+                let mut rng = rocrand::Generator::new(device, kind, seed()?);
+                rng.set_offset(options.offset.unwrap_or(0));
+                Generator::Rocrand(rng)
             }
         })
     }
@@ -98,10 +151,19 @@ impl Source {
 pub fn rewind(generator: &mut Generator, options: &Options) -> twinrand::Result<()> {
     let offset = options.offset.unwrap_or(0);
     match generator {
-        Generator::Curand(rng) => rng.set_offset(offset),
-        Generator::TorchCuda(rng) => rng.set_offset(offset),
-        Generator::TorchCpu(_) => generator.seed(torch_seed(options)),
+        Generator::Curand(rng) => rng.set_offset(offset)?,
+        Generator::TorchCuda(rng) => rng.set_offset(offset)?,
+        Generator::TorchCpu(rng) => rng.manual_seed(torch_seed(options)),
+        Generator::Rocrand(rng) => rng.set_offset(offset),
+        Generator::Paddle(rng) => rng.set_offset(offset),
+        Generator::Cutlass4(_) => {}
     }
+    Ok(())
+}
+
+fn card(owner: &str, options: &Options) -> Result<Card> {
+    let advice = "name one with --card, as in --card a100";
+    (options.card).with_context(|| format!("{owner}'s stream depends on the GPU: {advice}"))
 }
 
 fn torch_seed(options: &Options) -> u64 {
@@ -124,7 +186,7 @@ fn from_curand(device: &Device, options: &Options, kind: Kind) -> Result<curand:
     options.allow_only(kind, &["offset", "ordering", "dimensions"])?;
     let mut rng = curand::Generator::new(device, kind)?;
     if let Some(seed) = options.seed {
-        rng.seed(seed.for_curand()?)?;
+        rng.seed(seed.unsigned(CURAND.name)?)?;
     }
     if let Some(ordering) = options.ordering {
         rng.set_ordering(ordering)?;

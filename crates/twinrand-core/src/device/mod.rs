@@ -4,6 +4,7 @@
 //! have the normals of `--use_fast_math`.
 
 pub(crate) mod poisson;
+pub mod rocrand;
 mod sobol;
 mod state;
 

@@ -8,6 +8,26 @@ use crate::transform::{Bits, Normal, Uniform};
 
 const WEYL_STEP: u32 = 362_437;
 
+/// How each half of a seed is scrambled: a mask, and then an odd factor.
+type Scramble = [[u32; 2]; 2];
+const CURAND: Scramble = [[0xAAD2_6B49, 1_099_087_573], [0xF7DC_EFDD, 2_591_861_531]];
+const ROCRAND: Scramble = [[0x2C7F_967F, 1_228_688_033], [0xA036_97CB, 2_073_658_381]];
+
+#[inline(always)]
+fn scrambled(seed: u64, scramble: Scramble) -> [u32; 2] {
+    let half = |i: usize| (halves(seed)[i] ^ scramble[i][0]).wrapping_mul(scramble[i][1]);
+    [half(0), half(1)]
+}
+
+/// The reciprocal of an odd number modulo 2^32, by Newton's method.
+const fn inverse(odd: u32) -> u32 {
+    let mut guess = odd;
+    while guess.wrapping_mul(odd) != 1 {
+        guess = guess.wrapping_mul(2u32.wrapping_sub(guess.wrapping_mul(odd)));
+    }
+    guess
+}
+
 /// cuRAND's XORWOW, its default engine. Subsequences are 2^67 words apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
@@ -31,6 +51,16 @@ impl Xorwow {
         engine.skip_sequences(subsequence);
         engine.skip(offset);
         engine
+    }
+
+    /// The seed from which cuRAND's XORWOW gives the words that rocRAND's gives from `seed`. The two differ
+    /// only in how they scramble it.
+    #[inline(always)]
+    pub fn seed_of_rocrand(seed: u64) -> u64 {
+        let [a, b] = scrambled(seed, ROCRAND);
+        let low = a.wrapping_mul(const { inverse(CURAND[0][1]) }) ^ CURAND[0][0];
+        let high = b.wrapping_mul(const { inverse(CURAND[1][1]) }) ^ CURAND[1][0];
+        u64::from(high) << 32 | u64::from(low)
     }
 
     #[inline(always)]
@@ -98,9 +128,7 @@ impl Linear for Xorwow {
 
     #[inline(always)]
     fn seeded(seed: u64) -> Self {
-        let [low, high] = halves(seed);
-        let a = (low ^ 0xAAD2_6B49).wrapping_mul(1_099_087_573);
-        let b = (high ^ 0xF7DC_EFDD).wrapping_mul(2_591_861_531);
+        let [a, b] = scrambled(seed, CURAND);
         Self {
             weyl: a.wrapping_add(b).wrapping_add(6_615_241),
             shift: [

@@ -1,11 +1,12 @@
 //! A strided tensor as a plan sees it. Its element type is a run-time value, so that one kernel
 //! serves them all.
 
-use half::f16;
+use half::{bf16, f16};
 
 use super::footprint::Region;
 use super::index_map::IndexMap;
-use crate::{Element, math};
+use crate::Element;
+use crate::math::{self, Real};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -15,14 +16,15 @@ pub enum Kind {
     F64,
     I32,
     I8,
+    BF16,
 }
 
-/// Evaluates the body with `$alias` naming the [`Scalar`] that `$kind` stands for.
+/// Evaluates the body with `$alias` naming the [`Stored`] type that `$kind` stands for.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! with_scalar {
     ($kind:expr, |$alias:ident| $body:expr) => {
-        $crate::with_scalar!($kind, $alias, $body, F16: $crate::f16, F32: f32, F64: f64, I32: i32, I8: i8)
+        $crate::with_scalar!($kind, $alias, $body, F16: $crate::f16, F32: f32, F64: f64, I32: i32, I8: i8, BF16: $crate::bf16)
     };
     ($kind:expr, $alias:ident, $body:expr, $($variant:ident: $type:ty),*) => {
         match $kind {
@@ -34,8 +36,17 @@ macro_rules! with_scalar {
     };
 }
 
-/// An element type of CUTLASS's tensors: `f16`, `f32`, `f64`, `i32` or `i8`.
-pub trait Scalar: Element {
+/// An element type of CUTLASS 1's tensors: `f16`, `f32`, `f64`, `i32` or `i8`.
+pub trait Scalar: Stored {}
+
+impl Scalar for f16 {}
+impl Scalar for f32 {}
+impl Scalar for f64 {}
+impl Scalar for i32 {}
+impl Scalar for i8 {}
+
+/// The type of a [`Kind`].
+pub trait Stored: Element {
     #[doc(hidden)]
     const KIND: Kind;
     /// What every NaN result becomes, since processors differ in the NaNs they make.
@@ -45,7 +56,7 @@ pub trait Scalar: Element {
     /// A cast as nvcc compiles it. Integers are cut towards zero and held to `i32`, whose low byte
     /// is the `i8`. A NaN gives an unspecified value.
     #[doc(hidden)]
-    fn cast_from(value: f64) -> Self;
+    fn cast_from<R: Real>(value: R) -> Self;
 
     /// Exact for every type.
     #[doc(hidden)]
@@ -53,14 +64,17 @@ pub trait Scalar: Element {
 }
 
 macro_rules! scalars {
-    ($($kind:ident: $type:ty, $nan:expr, $cast:expr, $exact:expr;)*) => {$(
-        impl Scalar for $type {
+    ($($kind:ident: $type:ty, $nan:expr, $from_f32:expr, $from_f64:expr, $exact:expr;)*) => {$(
+        impl Stored for $type {
             const KIND: Kind = Kind::$kind;
             const SETTLED_NAN: Self = $nan;
 
             #[inline(always)]
-            fn cast_from(value: f64) -> Self {
-                $cast(value)
+            fn cast_from<R: Real>(value: R) -> Self {
+                match size_of::<R>() {
+                    4 => $from_f32(value.to_f32()),
+                    _ => $from_f64(value.to_f64()),
+                }
             }
 
             #[inline(always)]
@@ -72,11 +86,12 @@ macro_rules! scalars {
 }
 
 scalars! {
-    F16: f16, f16::from_bits(0x7FFF), math::f64_to_f16, |x| math::f16_to_f32(x).into();
-    F32: f32, f32::from_bits(0x7FFF_FFFF), |x| x as f32, f64::from;
-    F64: f64, f64::from_bits(0xFFF8 << 48), |x| x, |x| x;
-    I32: i32, 0, math::f64_to_i32, f64::from;
-    I8: i8, 0, |x| math::f64_to_i32(x) as i8, f64::from;
+    F16: f16, f16::from_bits(0x7FFF), math::f32_to_f16, math::f64_to_f16, |x| math::f16_to_f32(x).into();
+    F32: f32, f32::from_bits(0x7FFF_FFFF), |x| x, |x| x as f32, f64::from;
+    F64: f64, f64::from_bits(0xFFF8 << 48), f64::from, |x| x, |x| x;
+    I32: i32, 0, |x| x as i32, math::f64_to_i32, f64::from;
+    I8: i8, 0, |x| x as i32 as i8, |x| math::f64_to_i32(x) as i8, f64::from;
+    BF16: bf16, bf16::from_bits(0x7FFF), math::f32_to_bf16, |x| math::f32_to_bf16(x as f32), |x| math::bf16_to_f32(x).into();
 }
 
 /// Each method needs the memory to be live and `index` to be below `map.count`. Nothing else may
@@ -142,7 +157,7 @@ impl Strided {
         unsafe {
             match self.kind {
                 Kind::I8 => self.at::<u8>(offset).read().into(),
-                Kind::F16 => self.at::<u16>(offset).read().into(),
+                Kind::F16 | Kind::BF16 => self.at::<u16>(offset).read().into(),
                 Kind::F32 | Kind::I32 => self.at::<u32>(offset).read().into(),
                 Kind::F64 => self.at::<u64>(offset).read(),
             }
@@ -157,7 +172,7 @@ impl Strided {
         unsafe {
             match self.kind {
                 Kind::I8 => self.at::<u8>(offset).write(bits as u8),
-                Kind::F16 => self.at::<u16>(offset).write(bits as u16),
+                Kind::F16 | Kind::BF16 => self.at::<u16>(offset).write(bits as u16),
                 Kind::F32 | Kind::I32 => self.at::<u32>(offset).write(bits as u32),
                 Kind::F64 => self.at::<u64>(offset).write(bits),
             }

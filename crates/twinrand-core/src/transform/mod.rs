@@ -32,7 +32,7 @@ pub use normal::Normal;
 pub use normal::pair_f32;
 #[doc(hidden)]
 pub use uniform::CoarseUniform;
-pub use uniform::{Bits, Uniform, unit_f32, unit_f64};
+pub use uniform::{Bits, Uniform, UniformOf, Vendor, unit_f32, unit_f64};
 
 use crate::plan::unrolled;
 

@@ -191,3 +191,14 @@ fn fma_rounds_a_subnormal_result_once() {
         std::hint::black_box([0x9700_0800, 0x1CFF_F001, 0x0001_0002]).map(f32::from_bits);
     assert_eq!(math::fma(a, b, c).to_bits(), 0x0001_0001);
 }
+
+#[test]
+fn the_hosts_erff_is_glibcs() {
+    let inputs = (0.25f32.to_bits()..7f32.to_bits()).step_by(37);
+    let results = inputs.map(|bits| math::glibc::erff(f32::from_bits(bits | bits << 31)));
+    let hash = results.fold(0u64, |hash, erf| {
+        hash.wrapping_mul(31).wrapping_add(erf.to_bits().into())
+    });
+    // From glibc 2.36 on x86-64.
+    assert_eq!(hash, 0x0CE6_0F81_42C7_E678);
+}

@@ -1,6 +1,7 @@
 """cuRAND's and PyTorch's exact random numbers, for any card, on a GPU or on any CPU.
 
-`Curand`, `TorchCuda` and `TorchCpu` are generators with NumPy's habits.
+`Curand`, `TorchCuda`, `TorchCpu`, `Rocrand`, `Paddle` and `Cutlass4` are generators with
+NumPy's habits.
 `twinrand.torch.emulate` and `python -m twinrand` run an unchanged PyTorch program with
 another card's numbers.
 """
@@ -8,11 +9,11 @@ another card's numbers.
 import importlib
 from typing import TYPE_CHECKING
 
-__all__ = ["Curand", "TorchCpu", "TorchCuda"]
+__all__ = ["Curand", "Cutlass4", "Paddle", "Rocrand", "TorchCpu", "TorchCuda"]
 
 if TYPE_CHECKING:
     from . import torch as torch
-    from ._classes import Curand, TorchCpu, TorchCuda
+    from ._classes import Curand, Cutlass4, Paddle, Rocrand, TorchCpu, TorchCuda
 
     __version__: str
 else:

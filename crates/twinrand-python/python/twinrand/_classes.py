@@ -1,4 +1,4 @@
-"""The three generators. Their sampling methods are in `_methods.py`."""
+"""The generators. Their sampling methods are in `_methods.py`."""
 
 import operator
 from types import MemberDescriptorType
@@ -6,7 +6,13 @@ from typing import Any, ClassVar
 
 from ._draw import Draws
 from ._installed import default_release
-from ._methods import CurandMethods, TorchMethods
+from ._methods import (
+    CurandMethods,
+    Cutlass4Methods,
+    PaddleMethods,
+    RocrandMethods,
+    TorchMethods,
+)
 from ._native import Engine, Family
 
 
@@ -19,6 +25,10 @@ class Generator(Draws):
         generator = object.__new__(cls)
         generator._engine = Engine.resumed(cls._family, state)
         return generator
+
+    def seed(self, seed: int) -> None:
+        """Sets the seed and rewinds."""
+        self._engine.seed(seed)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._resumed, (self._engine.state(),), self.__getstate__()
@@ -68,10 +78,6 @@ class Curand(Generator, CurandMethods):
         dimensions: int | None = None,
     ) -> None:
         self._engine = Engine.curand(kind, seed, offset, ordering, dimensions)
-
-    def seed(self, seed: int) -> None:
-        """Sets the seed and rewinds."""
-        self._engine.seed(seed)
 
 
 def unsigned(seed: int) -> int:
@@ -141,3 +147,57 @@ class TorchCpu(TorchGenerator):
         # Every build has the same CPU stream, whichever GPU it is for.
         release = release.partition("+")[0] if isinstance(release, str) else release
         self._engine = Engine.torch_cpu(unsigned(seed), platform, release)
+
+
+class Rocrand(Generator, RocrandMethods):
+    """A generator of rocRAND's host API, which is hipRAND's on an AMD card.
+
+    Args:
+        kind: "xorwow" or "philox".
+        seed: from 0 to 2^64 - 1.
+        offset: as `rocrand_set_offset`.
+    """
+
+    __module__ = "twinrand"
+    _family = Family.Rocrand
+
+    def __init__(self, kind: str = "xorwow", seed: int = 0, *, offset: int = 0) -> None:
+        self._engine = Engine.rocrand(kind, seed, offset)
+
+
+class Paddle(Generator, PaddleMethods):
+    """Paddle's GPU generator, as `paddle.seed(seed)` leaves it on a card.
+
+    Args:
+        seed: from 0 to 2^64 - 1.
+        card: as for `TorchCuda`.
+        release: "3.3", "3.3+cu130" for a build with CUDA 13, or "2022".
+        offset: the words that each of the generator's subsequences has spent.
+    """
+
+    __module__ = "twinrand"
+    _family = Family.Paddle
+
+    def __init__(
+        self, seed: int, card: str, release: str = "3.3", *, offset: int = 0
+    ) -> None:
+        self._engine = Engine.paddle(seed, card, release, offset)
+
+
+class Cutlass4(Generator, Cutlass4Methods):
+    """CUTLASS 4's random fills. As there, each starts from the seed again.
+
+    Args:
+        seed: from 0 to 2^64 - 1.
+        card: as for `TorchCuda`, for the fills of `cutlass::reference::device`. With
+            neither this nor `threads`, they are those of `cutlass::reference::host`.
+        threads: those of a launch on the device, in place of a card.
+    """
+
+    __module__ = "twinrand"
+    _family = Family.Cutlass4
+
+    def __init__(
+        self, seed: int, card: str | None = None, *, threads: int | None = None
+    ) -> None:
+        self._engine = Engine.cutlass4(seed, card, threads)

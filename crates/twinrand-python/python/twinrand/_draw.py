@@ -50,8 +50,15 @@ class Method:
         self.usual_dtype = np.dtype(numpy_name(operator.usual_dtype))
 
 
-CURAND = {operator.name: Method(operator) for operator in Operator.of_curand()}
-TORCH = {operator.name: Method(operator) for operator in Operator.of_torch()}
+def by_name(operators: list[Operator]) -> dict[str, Method]:
+    return {operator.name: Method(operator) for operator in operators}
+
+
+CURAND = by_name(Operator.of_curand())
+TORCH = by_name(Operator.of_torch())
+ROCRAND = by_name(Operator.of_rocrand())
+PADDLE = by_name(Operator.of_paddle())
+CUTLASS4 = by_name(Operator.of_cutlass4())
 TOKENS = TORCH["multinomial_no_wait"]
 
 

@@ -6,7 +6,18 @@ from typing import Any, TypeVar, overload
 
 from numpy.typing import NDArray
 
-from ._draw import CURAND, TORCH, Array, Draws, DType, Input, Size
+from ._draw import (
+    CURAND,
+    CUTLASS4,
+    PADDLE,
+    ROCRAND,
+    TORCH,
+    Array,
+    Draws,
+    DType,
+    Input,
+    Size,
+)
 
 Out = TypeVar("Out", bound=Array)
 
@@ -507,3 +518,269 @@ class TorchMethods(Draws):
         Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
         """
         return self._draw(TORCH["trunc_normal_inverting"], (mean, std, a, b), size, dtype, out)
+
+
+class RocrandMethods(Draws):
+    @overload
+    def bits(self, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def bits(self, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def bits(self, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def bits(self, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """The generator's own words.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default u32).
+        """
+        return self._draw(ROCRAND["bits"], (), size, dtype, out)
+
+    @overload
+    def uniform(self, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def uniform(self, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def uniform(self, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def uniform(self, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Values in (0, 1].
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(ROCRAND["uniform"], (), size, dtype, out)
+
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def normal(self, mean: float = 0.0, std: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Refused, since it needs AMD's own math.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(ROCRAND["normal"], (mean, std), size, dtype, out)
+
+    @overload
+    def log_normal(self, mean: float = 0.0, std: float = 1.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def log_normal(self, mean: float = 0.0, std: float = 1.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def log_normal(self, mean: float = 0.0, std: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def log_normal(self, mean: float = 0.0, std: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Refused, since it needs AMD's own math.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(ROCRAND["log_normal"], (mean, std), size, dtype, out)
+
+    @overload
+    def poisson(self, rate: float = 1.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def poisson(self, rate: float = 1.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def poisson(self, rate: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def poisson(self, rate: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Refused, since it needs AMD's own math.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default u32).
+        """
+        return self._draw(ROCRAND["poisson"], (rate,), size, dtype, out)
+
+
+class PaddleMethods(Draws):
+    @overload
+    def uniform(self, low: float = 0.0, high: float = 1.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def uniform(self, low: float = 0.0, high: float = 1.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def uniform(self, low: float = 0.0, high: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def uniform(self, low: float = 0.0, high: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Values in [low, high), though rounding can give high.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(PADDLE["uniform"], (low, high), size, dtype, out)
+
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def normal(self, mean: float = 0.0, std: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Normal values.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(PADDLE["normal"], (mean, std), size, dtype, out)
+
+    @overload
+    def exponential(self, rate: float = 1.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def exponential(self, rate: float = 1.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def exponential(self, rate: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def exponential(self, rate: float = 1.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Exponential values with mean 1 / rate.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(PADDLE["exponential"], (rate,), size, dtype, out)
+
+    @overload
+    def truncated_normal(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def truncated_normal(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def truncated_normal(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def truncated_normal(self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Normal values from a to b.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(PADDLE["truncated_normal"], (mean, std, a, b), size, dtype, out)
+
+    @overload
+    def randint(self, low: int, high: int, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def randint(self, low: int, high: int, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def randint(self, low: int, high: int, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def randint(self, low: int, high: int, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Integers from low up to, but not including, high.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default i64).
+        """
+        return self._draw(PADDLE["randint"], (low, high), size, dtype, out)
+
+    @overload
+    def randperm(self, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def randperm(self, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def randperm(self, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def randperm(self, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """The numbers below the output's length, in a random order.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default i64).
+        """
+        return self._draw(PADDLE["randperm"], (), size, dtype, out)
+
+    @overload
+    def bernoulli(self, p: Input, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def bernoulli(self, p: Input, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def bernoulli(self, p: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def bernoulli(self, p: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """1 or 0, each element with its own probability.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default the input's).
+        """
+        return self._draw(PADDLE["bernoulli"], (p,), size, dtype, out)
+
+    @overload
+    def poisson(self, rate: Input, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def poisson(self, rate: Input, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def poisson(self, rate: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def poisson(self, rate: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Poisson counts, each with its own rate.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default the input's).
+        """
+        return self._draw(PADDLE["poisson"], (rate,), size, dtype, out)
+
+    @overload
+    def dropout(self, input: Input, p: float = 0.5, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def dropout(self, input: Input, p: float = 0.5, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def dropout(self, input: Input, p: float = 0.5, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def dropout(self, input: Input, p: float = 0.5, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """The input with each element zeroed with probability p, and the others divided by 1 - p.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default the input's).
+        """
+        return self._draw(PADDLE["dropout"], (input, p), size, dtype, out)
+
+    @overload
+    def dropout_unscaled(self, input: Input, p: float = 0.5, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def dropout_unscaled(self, input: Input, p: float = 0.5, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def dropout_unscaled(self, input: Input, p: float = 0.5, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def dropout_unscaled(self, input: Input, p: float = 0.5, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Dropout that leaves the other elements as they are.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default the input's).
+        """
+        return self._draw(PADDLE["dropout_unscaled"], (input, p), size, dtype, out)
+
+    @overload
+    def dropout_with_mask(self, mask: Array, input: Input, p: float = 0.5, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def dropout_with_mask(self, mask: Array, input: Input, p: float = 0.5, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def dropout_with_mask(self, mask: Array, input: Input, p: float = 0.5, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def dropout_with_mask(self, mask: Array, input: Input, p: float = 0.5, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Dropout that also writes its mask, of `bool` or `u8`.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default the input's).
+        """
+        return self._draw(PADDLE["dropout_with_mask"], (mask, input, p), size, dtype, out)
+
+    @overload
+    def multinomial(self, weights: Input, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def multinomial(self, weights: Input, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def multinomial(self, weights: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def multinomial(self, weights: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Distinct classes from each row of weights.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default i64).
+        """
+        return self._draw(PADDLE["multinomial"], (weights, None), size, dtype, out)
+
+    @overload
+    def multinomial_with_replacement(self, weights: Input, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def multinomial_with_replacement(self, weights: Input, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def multinomial_with_replacement(self, weights: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def multinomial_with_replacement(self, weights: Input, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Classes from each row of weights, which may repeat.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default i64).
+        """
+        return self._draw(PADDLE["multinomial_with_replacement"], (weights, None), size, dtype, out)
+
+
+class Cutlass4Methods(Draws):
+    @overload
+    def uniform(self, low: float = 0.0, high: float = 1.0, bits: int | None = None, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def uniform(self, low: float = 0.0, high: float = 1.0, bits: int | None = None, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def uniform(self, low: float = 0.0, high: float = 1.0, bits: int | None = None, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def uniform(self, low: float = 0.0, high: float = 1.0, bits: int | None = None, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Values from low to high, rounded to `bits` binary places if that is given.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(CUTLASS4["uniform"], (low, high, bits), size, dtype, out)
+
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, bits: int | None = None, *, size: Size | None = None, dtype: DType = None, out: Out) -> Out: ...
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, bits: int | None = None, *, size: Size, dtype: DType = None, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def normal(self, mean: float = 0.0, std: float = 1.0, bits: int | None = None, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any: ...
+    def normal(self, mean: float = 0.0, std: float = 1.0, bits: int | None = None, size: Size | None = None, dtype: DType = None, out: Array | None = None) -> Any:
+        """Normal values, rounded to `bits` binary places if that is given.
+
+        Fills and returns `out`, or else a new array of this `size` and `dtype` (by default f32).
+        """
+        return self._draw(CUTLASS4["normal"], (mean, std, bits), size, dtype, out)

@@ -2,16 +2,18 @@
 
 mod name;
 mod presets;
+#[cfg(feature = "serde")]
+mod saved;
 
 pub use presets::Preset;
 
 use crate::error::require;
-use crate::{Cuda, Result};
+use crate::{Cuda, Result, Vendor};
 
 /// The threads in a block of PyTorch's and Paddle's fills.
 const BLOCK: u32 = 256;
 
-/// The two numbers of a GPU that decide its launches, and so the order of a long fill.
+/// The two numbers of a GPU that decide its launches, and so the order of a long fill, and its vendor.
 ///
 /// It is a parameter of the stream, not of the back end: a CPU or an H100 can give an A100's numbers.
 ///
@@ -22,18 +24,18 @@ const BLOCK: u32 = 256;
 /// assert_eq!("NVIDIA H100 80GB HBM3".parse::<Card>()?, Card::H100_SXM);
 /// assert_eq!(Card::new(108, 2048)?, Card::A100);
 /// assert_eq!("108x2048".parse::<Card>()?, Card::A100);
+/// assert_eq!("AMD Instinct MI300X".parse::<Card>()?, "amd-304x2048".parse()?);
 /// # Ok::<(), twinrand::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(try_from = "Unchecked"))]
 pub struct Card {
     sm_count: u32,
     threads_per_sm: u32,
+    vendor: Vendor,
 }
 
 impl Card {
-    /// A card with this `multiProcessorCount` and `maxThreadsPerMultiProcessor`.
+    /// An NVIDIA card with this `multiProcessorCount` and `maxThreadsPerMultiProcessor`.
     ///
     /// # Errors
     /// Unless there are 1 to 65,536 multiprocessors of 256 to 16,384 threads.
@@ -53,7 +55,19 @@ impl Card {
         Ok(Self {
             sm_count,
             threads_per_sm,
+            vendor: Vendor::Nvidia,
         })
+    }
+
+    /// A card of `vendor` with the same numbers. An AMD card has rocRAND's uniforms, and no normals.
+    #[must_use]
+    pub fn with_vendor(self, vendor: Vendor) -> Self {
+        Self { vendor, ..self }
+    }
+
+    /// Who makes it.
+    pub fn vendor(self) -> Vendor {
+        self.vendor
     }
 
     /// The card that `gpu` is.
@@ -80,21 +94,9 @@ impl Card {
         let blocks = elements.div_ceil(BLOCK.into());
         blocks.clamp(1, resident_blocks.into()) as u32 * BLOCK
     }
-}
 
-#[cfg(feature = "serde")]
-#[derive(serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Unchecked {
-    sm_count: u32,
-    threads_per_sm: u32,
-}
-
-#[cfg(feature = "serde")]
-impl TryFrom<Unchecked> for Card {
-    type Error = crate::Error;
-
-    fn try_from(card: Unchecked) -> Result<Self> {
-        Self::new(card.sm_count, card.threads_per_sm)
+    /// CUTLASS takes the grid that would fill the card with blocks of 1024, and launches it with blocks of 128.
+    pub(crate) fn threads_of_cutlass(self) -> u32 {
+        self.sm_count * self.threads_per_sm.div_ceil(1024) * 128
     }
 }

@@ -6,26 +6,40 @@
 use std::str::FromStr;
 
 use super::{BLOCK, Card, Preset};
-use crate::{Error, Result};
+use crate::{Error, Result, Vendor};
 
 /// Words that never tell two cards apart.
-const DECORATION: &[&str] = &[
-    "nvidia",
-    "geforce",
-    "tesla",
-    "blackwell",
-    "generation",
-    "workstation",
-    "server",
-    "edition",
+const DECORATION: &[&str] = &["generation", "workstation", "server", "edition"];
+
+/// Words that tell only whose card it is.
+const BRANDS: &[(&str, Vendor)] = &[
+    ("nvidia", Vendor::Nvidia),
+    ("geforce", Vendor::Nvidia),
+    ("tesla", Vendor::Nvidia),
+    ("blackwell", Vendor::Nvidia),
+    ("amd", Vendor::Amd),
+    ("instinct", Vendor::Amd),
+    ("radeon", Vendor::Amd),
 ];
+/// The same for what a model may start with.
+const SERIES: &[(&str, Vendor)] = &[("rtx", Vendor::Nvidia), ("rx", Vendor::Amd)];
 
 /// Other spellings of a model, and what they stand for.
-const ALIASES: &[(&str, &str)] = &[("pro6000maxq", "pro6000"), ("h20-3e", "h20")];
+const ALIASES: &[(&str, &str)] = &[
+    ("pro6000maxq", "pro6000"),
+    ("h20-3e", "h20"),
+    ("prow7800", "w7800"),
+    ("prow7900", "w7900"),
+];
 
-const MOST_THREADS: u32 = 2048;
+fn most_threads(vendor: Vendor) -> u32 {
+    match vendor {
+        Vendor::Nvidia => 2048,
+        Vendor::Amd => 2560,
+    }
+}
 
-/// Takes a pair such as `132x2048`, a preset's name, or another name of its card: `4070ti`, `RTX 4090`,
+/// Takes a pair such as `132x2048` or `amd-304x2048`, a preset's name, or another name of its card: `4070ti`, `RTX 4090`,
 /// `NVIDIA A100-SXM4-80GB`, or a line of `nvidia-smi -L`. A name that fits cards with different numbers is an
 /// error that lists them.
 impl FromStr for Card {
@@ -50,9 +64,13 @@ impl Preset {
 
 fn parse(text: &str) -> Result<(Card, Option<&'static Preset>)> {
     let name = text.trim().to_lowercase();
-    let pair = name.split_once(['x', '×']);
+    let (vendor, numbers) = match name.strip_prefix("amd") {
+        Some(rest) => (Vendor::Amd, rest.trim_start_matches(['-', '_', ' '])),
+        None => (Vendor::Nvidia, &*name),
+    };
+    let pair = numbers.split_once(['x', '×']);
     let card = match pair.map(|(sms, threads)| (sms.trim().parse(), threads.trim().parse())) {
-        Some((Ok(sms), Ok(threads))) => of_pair(sms, threads).map(|card| (card, None)),
+        Some((Ok(sms), Ok(threads))) => of_pair(vendor, sms, threads).map(|card| (card, None)),
         _ => of_name(&Name::new(without_listing(&name))).map(|it| (it.card, Some(it))),
     };
     card.map_err(|reason| Error::UnknownCard {
@@ -61,18 +79,22 @@ fn parse(text: &str) -> Result<(Card, Option<&'static Preset>)> {
     })
 }
 
-fn of_pair(sms: u32, threads: u32) -> Result<Card, String> {
-    let is_real = threads.is_multiple_of(BLOCK) && threads <= MOST_THREADS;
+fn of_pair(vendor: Vendor, sms: u32, threads: u32) -> Result<Card, String> {
+    let is_real = threads.is_multiple_of(BLOCK) && threads <= most_threads(vendor);
     if !is_real && (sms, threads) != (Card::NV.sm_count, Card::NV.threads_per_sm) {
         return Err(format!(
             "no card has {threads} threads in a multiprocessor. For a machine with several cards, name one"
         ));
     }
-    Card::new(sms, threads).map_err(|error| error.to_string())
+    let card = Card::new(sms, threads).map_err(|error| error.to_string())?;
+    Ok(card.with_vendor(vendor))
 }
 
 fn of_name(name: &Name) -> Result<&'static Preset, String> {
-    let is_model = |preset: &&Preset| name.is_model(&Name::new(preset.name).model);
+    let is_model = |preset: &&Preset| {
+        name.vendors.iter().all(|&it| it == preset.card.vendor)
+            && name.is_model(&Name::new(preset.name).model)
+    };
     let forms: Vec<_> = Card::PRESETS.iter().filter(is_model).collect();
     let lacks =
         |preset: &Preset, detail: &String| !preset.details.split(' ').any(|own| own == detail);
@@ -126,8 +148,10 @@ fn without_listing(line: &str) -> &str {
 }
 
 struct Name {
-    /// The words that are no details, run together, without a leading `rtx`.
+    /// The words that are no details, run together, without a leading `rtx` or `rx`.
     model: String,
+    /// The vendor that each of its brands belongs to.
+    vendors: Vec<Vendor>,
     /// The words about memory and packaging. Every size ends in `gb`.
     details: Vec<String>,
 }
@@ -140,7 +164,7 @@ impl Name {
         let mut words = words
             .filter(|word| !word.is_empty() && !DECORATION.contains(word))
             .peekable();
-        let (mut model, mut details) = (String::new(), Vec::new());
+        let (mut model, mut details, mut vendors) = (String::new(), Vec::new(), Vec::new());
         while let Some(word) = words.next() {
             let (number, unit) =
                 word.split_at(word.len() - word.trim_start_matches(is_digit).len());
@@ -150,9 +174,11 @@ impl Name {
                     && words
                         .next_if(|next| matches!(*next, "gb" | "gib"))
                         .is_some();
-            if is_size {
+            if let Some(&(_, vendor)) = BRANDS.iter().find(|(brand, _)| *brand == word) {
+                vendors.push(vendor);
+            } else if is_size {
                 details.push(format!("{number}gb"));
-            } else if ["sxm", "hbm", "pcie", "dgxs", "fhhl"]
+            } else if ["sxm", "hbm", "pcie", "dgxs", "fhhl", "oam"]
                 .iter()
                 .any(|start| word.starts_with(start))
             {
@@ -165,8 +191,15 @@ impl Name {
                 model.push_str(word);
             }
         }
-        let model = model.strip_prefix("rtx").unwrap_or(&model).into();
-        Self { model, details }
+        if let Some(&(series, vendor)) = SERIES.iter().find(|(it, _)| model.starts_with(it)) {
+            model.drain(..series.len());
+            vendors.push(vendor);
+        }
+        Self {
+            model,
+            vendors,
+            details,
+        }
     }
 
     fn is_model(&self, model: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The cards that have names.
 
 use super::Card;
+use crate::Vendor;
 
 /// A [`Card`] with a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,7 +11,7 @@ pub struct Preset {
     pub name: &'static str,
     /// Its numbers.
     pub card: Card,
-    /// Its compute capability, which decides the kernel that PyTorch takes for attention.
+    /// Its compute capability, which decides the kernel that PyTorch takes for attention. AMD's cards have none.
     pub capability: Option<(u32, u32)>,
     /// Whether its numbers and streams were compared with the hardware's. The others' numbers are
     /// published ones.
@@ -20,14 +21,14 @@ pub struct Preset {
 }
 
 macro_rules! presets {
-    ($($constant:ident, $name:literal, $title:literal, $sms:literal, $threads:literal, $capability:expr, $checked:literal, $details:literal;)*) => {
+    ($($vendor:ident { $($constant:ident, $name:literal, $title:literal, $sms:literal, $threads:literal, $capability:expr, $checked:literal, $details:literal;)* })*) => {
         impl Card {
-            $(#[doc = concat!($title, ": ", $sms, " multiprocessors of ", $threads, " threads.")]
-            pub const $constant: Self = Self { sm_count: $sms, threads_per_sm: $threads };)*
+            $($(#[doc = concat!($title, ": ", $sms, " multiprocessors of ", $threads, " threads.")]
+            pub const $constant: Self = Self { sm_count: $sms, threads_per_sm: $threads, vendor: Vendor::$vendor };)*)*
 
             /// Every named card. Laptop models and MIG slices have other numbers.
             pub const PRESETS: &[Preset] =
-                &[$(Preset { name: $name, card: Self::$constant, capability: $capability, checked: $checked, details: $details }),*];
+                &[$($(Preset { name: $name, card: Self::$constant, capability: $capability, checked: $checked, details: $details },)*)*];
         }
     };
 }
@@ -35,6 +36,7 @@ macro_rules! presets {
 // The counts follow from each card's published number of cores, or where its owners have published what its
 // driver reports, from that. The two differ for the L4 and the A10G. The threads follow from the compute capability.
 presets! {
+    Nvidia {
     T4, "t4", "T4", 40, 1024, Some((7, 5)), false, "15gb 16gb pcie";
     V100, "v100", "V100", 80, 2048, Some((7, 0)), false, "16gb 32gb pcie sxm sxm2 sxm3 dgxs fhhl hbm2";
     V100S, "v100s", "V100S", 80, 2048, Some((7, 0)), false, "32gb pcie hbm2";
@@ -106,4 +108,22 @@ presets! {
     RTX_5090, "rtx-5090", "RTX 5090", 170, 1536, Some((12, 0)), false, "32gb";
     RTX_5090_D, "rtx-5090-d", "RTX 5090 D", 170, 1536, Some((12, 0)), false, "32gb";
     NV, "nv", "The \"NV\" layout of diffusion tools, with a subsequence for each element and one block for each call. No real card is as large", 65536, 16384, None, false, "";
+    }
+    // A Radeon's driver counts each pair of compute units as one multiprocessor.
+    Amd {
+    MI210, "mi210", "Instinct MI210", 104, 2048, None, false, "64gb pcie";
+    MI250, "mi250", "Each of the Instinct MI250's two GPUs", 104, 2048, None, false, "64gb 128gb oam";
+    MI250X, "mi250x", "Each of the Instinct MI250X's two GPUs", 110, 2048, None, false, "64gb 128gb oam";
+    MI300A, "mi300a", "Instinct MI300A", 228, 2048, None, false, "128gb";
+    MI300X, "mi300x", "Instinct MI300X", 304, 2048, None, false, "192gb oam";
+    MI308X, "mi308x", "Instinct MI308X", 80, 2048, None, false, "192gb oam";
+    MI325X, "mi325x", "Instinct MI325X", 304, 2048, None, false, "256gb oam";
+    MI350X, "mi350x", "Instinct MI350X", 256, 2048, None, false, "288gb oam";
+    MI355X, "mi355x", "Instinct MI355X", 256, 2048, None, false, "288gb oam";
+    W7800, "w7800", "Radeon PRO W7800", 35, 2048, None, false, "32gb 48gb";
+    W7900, "w7900", "Radeon PRO W7900", 48, 2048, None, false, "48gb";
+    RX_7900_XT, "rx-7900-xt", "Radeon RX 7900 XT", 42, 2048, None, false, "20gb";
+    RX_7900_XTX, "rx-7900-xtx", "Radeon RX 7900 XTX", 48, 2048, None, false, "24gb";
+    RX_9070_XT, "rx-9070-xt", "Radeon RX 9070 XT", 32, 2048, None, false, "16gb";
+    }
 }

@@ -1,4 +1,4 @@
-//! The rules of cuRAND's XORWOW and MRG32k3a host generators.
+//! The rules of cuRAND's XORWOW and MRG32k3a host generators. rocRAND's XORWOW shares the lanes.
 
 use std::fmt::Debug;
 use std::marker::PhantomData;
@@ -21,7 +21,7 @@ use super::settings::Settings;
 use super::state::Saved;
 use super::{Kind, Ordering};
 use crate::memory::{Call, Runnable, Scratch, Target, Workspace};
-use crate::{Device, Element, Result};
+use crate::{Device, Element, Error, Result};
 
 /// A count from a normal takes the CPU about as long as this many steps.
 const POISSON_STEPS: u64 = 32;
@@ -70,14 +70,14 @@ fn longest_walk(device: &Device, kind: Kind, lanes: u64) -> u64 {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
-pub(super) struct LaneState {
+pub(crate) struct LaneState {
     settings: Settings,
     positions: Positions,
 }
 
 impl LaneState {
     /// An offset counts single steps, whatever is generated afterwards.
-    pub fn new(kind: Kind, settings: Settings) -> Self {
+    pub(super) fn new(kind: Kind, settings: Settings) -> Self {
         let lanes = lane_count(kind, settings.ordering);
         let mut positions = Positions::after(lanes, settings.offset);
         // XORWOW alone adds a lane's place in the row to the offset, in 64 bits. Where that wraps,
@@ -91,6 +91,22 @@ impl LaneState {
             settings,
             positions,
         }
+    }
+
+    /// Any number of lanes, of which lane `i` is subsequence `i`.
+    pub fn of_lanes(lanes: u32, seed: u64, offset: u64) -> Self {
+        Self {
+            settings: Settings::new(seed),
+            positions: Positions::after(lanes, offset),
+        }
+    }
+
+    /// Checks a state that was loaded, and should have come from [`of_lanes`](Self::of_lanes).
+    pub fn check_lanes(&self, lanes: u32, seed: u64) -> Result<()> {
+        if (self.settings.seed, self.settings.ordering) != (seed, Ordering::Default) {
+            return Err(Error::DamagedState("its lanes have other settings"));
+        }
+        self.positions.check(lanes)
     }
 
     pub fn check(&self, kind: Kind) -> Result<()> {
@@ -117,7 +133,7 @@ struct Unit {
 
 /// The host's record is the truth. The engines on the device are a cache of it, set up when needed.
 #[derive(Debug)]
-pub(super) struct LaneStream<E> {
+pub(crate) struct LaneStream<E> {
     kind: Kind,
     state: LaneState,
     /// Two sets of lanes: a fill that is cut into chunks cannot update them in place.
@@ -144,6 +160,15 @@ where
             runs,
             engine: PhantomData,
         }
+    }
+
+    pub fn state(&self) -> &LaneState {
+        &self.state
+    }
+
+    /// Goes to another place, and keeps the memory.
+    pub fn restart(&mut self, state: LaneState) {
+        (self.state, self.ready) = (state, None);
     }
 
     pub fn run<T>(&mut self, call: &mut Call, transform: T, target: Target) -> Result<()>
@@ -261,7 +286,7 @@ where
     }
 
     fn lane_count(&self) -> u64 {
-        lane_count(self.kind, self.state.settings.ordering).into()
+        self.state.positions.lanes().into()
     }
 
     /// The lanes for a fill of `units` units, and what is ready after it. Those that it needs and that
@@ -366,8 +391,7 @@ macro_rules! lane_stream {
 
             fn change(&mut self, _: &mut Call, change: Change) -> Result<()> {
                 if self.state.settings.apply(self.kind, change)? {
-                    self.state = LaneState::new(self.kind, self.state.settings);
-                    self.ready = None;
+                    self.restart(LaneState::new(self.kind, self.state.settings));
                 }
                 Ok(())
             }

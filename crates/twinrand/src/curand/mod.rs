@@ -40,7 +40,7 @@ pub(crate) mod directions;
 mod generator;
 pub(crate) mod installed;
 mod kind;
-mod lanes;
+pub(crate) mod lanes;
 mod philox;
 pub(crate) mod poisson;
 mod poisson_tables;

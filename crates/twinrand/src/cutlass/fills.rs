@@ -4,7 +4,7 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::cutlass::{Constant, Linear};
 use twinrand_core::plan::index_map::Divisor;
 use twinrand_core::plan::order::round_robin::{RoundRobinFill, Scale};
-use twinrand_core::plan::strided::Strided;
+use twinrand_core::plan::strided::{Stored, Strided};
 use twinrand_core::transform::{Normal, Uniform};
 use twinrand_core::with_scalar;
 
@@ -123,7 +123,7 @@ impl<T: Scalar> TensorViewMut<'_, T> {
     }
 }
 
-fn bits_of<T: Scalar>(value: T) -> u64 {
+fn bits_of<T: Stored>(value: T) -> u64 {
     let mut bytes = [0; 8];
     bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
     u64::from_le_bytes(bytes)

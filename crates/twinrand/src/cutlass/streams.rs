@@ -3,11 +3,6 @@
 use crate::error::require;
 use crate::{Card, Result};
 
-/// CUTLASS takes the grid that would fill the card with the largest blocks, then launches it with
-/// these smaller ones.
-const BLOCK: u32 = 128;
-const LARGEST_BLOCK: u32 = 1024;
-
 /// A seed, and the number of XORWOW streams that share out a tensor's elements.
 ///
 /// Element `i`, counting with the last coordinate fastest, takes draw `i / count` of stream
@@ -25,10 +20,9 @@ impl Streams {
     /// The streams of CUTLASS's launch on `card`: 256 for each multiprocessor that holds 1536 or
     /// 2048 threads, and 128 for each that holds 1024.
     pub fn new(seed: i64, card: Card) -> Self {
-        let blocks = card.sm_count() * card.threads_per_sm().div_ceil(LARGEST_BLOCK);
         Self {
             seed,
-            count: blocks * BLOCK,
+            count: card.threads_of_cutlass(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! A view without its types.
 
 use twinrand_core::plan::index_map::IndexMap;
-use twinrand_core::plan::strided::{Kind, Scalar, Strided};
+use twinrand_core::plan::strided::{Kind, Stored, Strided};
 
 use super::Layout;
 use crate::memory::{Call, Use, Workspace};

@@ -16,6 +16,8 @@
 //! ```
 
 mod dtype_names;
+#[macro_use]
+mod methods;
 
 pub use dtype_names::dtype_named;
 

@@ -10,18 +10,22 @@ pub(crate) mod family {
     pub const DGL_PARALLEL: u8 = 5;
     pub const FOG: u8 = 6;
     pub const TORCH_CPU: u8 = 7;
+    pub const ROCRAND: u8 = 8;
+    pub const CUTLASS4: u8 = 9;
 
     /// Each type's name, and the version that is written.
     #[cfg(feature = "serde")]
     pub(super) const FORMATS: &[(&str, u32)] = &[
         ("curand", 2),
         ("torch", 2),
-        ("paddle", 2),
+        ("paddle", 3),
         ("megengine", 2),
         ("dgl", 2),
         ("dgl-parallel", 2),
         ("fog", 2),
         ("torch-cpu", 3),
+        ("rocrand", 2),
+        ("cutlass4", 2),
     ];
 }
 

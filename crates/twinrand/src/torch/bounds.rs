@@ -39,16 +39,6 @@ pub(super) fn digits(float: FloatType) -> u32 {
     }
 }
 
-pub(super) fn bits_of_one(dtype: DType) -> u64 {
-    match dtype.class() {
-        Class::Bool | Class::Unsigned | Class::Signed => 1,
-        Class::Float(FloatType::F16) => f16::ONE.to_bits().into(),
-        Class::Float(FloatType::BF16) => bf16::ONE.to_bits().into(),
-        Class::Float(FloatType::F32) => 1f32.to_bits().into(),
-        Class::Float(FloatType::F64) => 1f64.to_bits(),
-    }
-}
-
 /// The checks of `uniform_impl_` in `DistributionTemplates.h`.
 pub(super) fn uniform(dtype: DType, low: f64, high: f64) -> Result<()> {
     let (least, greatest) = limits(dtype);

@@ -25,9 +25,9 @@ use twinrand_core::plan::{Each, Span};
 
 use super::Generator;
 use super::cuda::PhiloxCall;
-use super::tensors::require_mask_type;
 use crate::error::{at_most, require, require_len, require_output_type, require_type};
 use crate::memory::{Runnable, Use};
+use crate::ops::zip::require_mask_type;
 use crate::{AnyView, Card, DType, Result, Storable};
 
 requests! {
@@ -78,6 +78,13 @@ impl Fused<'_> {
     /// # Errors
     /// As the typed method, and if a tensor has another type than that takes. A mask may be `bool` too.
     pub fn fill(&mut self, request: Request, out: AnyView) -> Result<()> {
+        if self.0.card().vendor() == crate::Vendor::Amd {
+            return Err(crate::Error::NotReproducible {
+                operation: request.name(),
+                dtype: out.dtype(),
+                reason: "a build for an AMD card has other fused kernels",
+            });
+        }
         match request {
             Request::FlashMask { p, queries, keys } => self.0.serve(|operation| {
                 let weights = operation.attention_mask::<Flash>(out, p, queries, keys)?;

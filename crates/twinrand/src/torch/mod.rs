@@ -15,9 +15,6 @@
 //! An output stands for a dense tensor in memory order. `docs/torch.md` and `docs/torch-cpu.md` list the
 //! operators and their oddities.
 
-#[macro_use]
-mod methods;
-
 mod bounds;
 mod cpu;
 mod cuda;
@@ -28,7 +25,6 @@ mod release;
 mod request;
 mod tensors;
 mod truncated;
-mod weights;
 mod width;
 
 pub use cpu::{MtGenerator, MtState, Platform};

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::VectorWidth;
 use crate::math::Toolkit;
-use crate::{DType, Error, Result};
+use crate::{DType, Error, Result, Vendor};
 
 /// The release of PyTorch whose stream a [`Generator`](super::Generator) or an
 /// [`MtGenerator`](super::MtGenerator) gives, with the version of CUDA that built it.
@@ -109,12 +109,12 @@ impl Release {
         }
     }
 
-    /// The most elements of this type that CUDA's dropout takes at a time: `get_vector_size` in `Dropout.cu`.
-    pub(super) fn widest_dropout(self, dtype: DType) -> u64 {
-        if self >= Self::V2_7 {
-            16 / dtype.size() as u64
-        } else {
+    /// The most elements of this type that a GPU's dropout takes at a time: `get_vector_size` in `Dropout.cu`.
+    pub(super) fn widest_dropout(self, vendor: Vendor, dtype: DType) -> u64 {
+        if self < Self::V2_7 || (vendor, dtype) == (Vendor::Amd, DType::F64) {
             4
+        } else {
+            16 / dtype.size() as u64
         }
     }
 
@@ -164,10 +164,22 @@ impl Release {
 
     /// This release's width of dropout for a dense tensor of `len` elements whose `data_ptr()` is
     /// `address`. That of a tensor with an allocation of its own counts as 0.
+    ///
+    /// It is an NVIDIA card's. [`Generator::dropout_width`](super::Generator::dropout_width) serves any card.
     pub fn dropout_width(self, dtype: DType, len: u64, address: u64) -> VectorWidth {
+        self.dropout_width_on(Vendor::Nvidia, dtype, len, address)
+    }
+
+    pub(super) fn dropout_width_on(
+        self,
+        vendor: Vendor,
+        dtype: DType,
+        len: u64,
+        address: u64,
+    ) -> VectorWidth {
         let suits = |&width: &VectorWidth| {
             let width = width as u64;
-            width <= self.widest_dropout(dtype)
+            width <= self.widest_dropout(vendor, dtype)
                 && len.is_multiple_of(width)
                 && address.is_multiple_of(width * dtype.size() as u64)
         };
@@ -206,7 +218,7 @@ impl FromStr for Release {
             *known.ok_or_else(|| refuse(if numbers < (2, 1) { KNOWN } else { CHECKED }))?;
         if build.starts_with("rocm") {
             return Err(refuse(
-                "no build for ROCm, whose GPUs draw from another library",
+                "free of a suffix for ROCm, since it is an AMD card, such as `mi300x`, that stands for that build",
             ));
         }
         let Some(cuda) = build.strip_prefix("cu") else {

@@ -9,8 +9,9 @@ use super::cuda::PhiloxCall;
 use super::moments::Moment::{Number, Tensor};
 use super::tensors::Form;
 use super::{Generator, MtGenerator, VectorWidth, bounds, truncated};
-use crate::error::{require, require_finite, require_output_type};
-use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
+use crate::error::{needs_amds_math, require, require_finite, require_output_type};
+use crate::ops::bernoulli::bits_of_one;
+use crate::{AnyInput, AnyView, DType, Error, Float, Result, Vendor, bf16, f16};
 
 requests! {
     /// An operator and its arguments, for [`Generator::fill`](super::Generator::fill). The generator's
@@ -152,6 +153,33 @@ impl Request<'_> {
         }
     }
 
+    /// Refuses all but the operators that a build for ROCm makes from words and uniforms alone.
+    fn require_known_on_amd(&self, dtype: DType) -> Result<()> {
+        let operation = self.name();
+        match self {
+            Self::Uniform { .. }
+            | Self::ComplexUniform { .. }
+            | Self::Randint { .. }
+            | Self::Random { .. }
+            | Self::Randperm
+            | Self::Bernoulli { .. }
+            | Self::BernoulliEach { .. }
+            | Self::Dropout { .. }
+            | Self::NativeDropout { .. }
+            | Self::DropoutInPlace { .. }
+            | Self::FeatureDropout { .. }
+            | Self::AlphaDropout { .. } => Ok(()),
+            Self::Rrelu { .. } | Self::MultinomialWithReplacement { .. } => {
+                Err(Error::NotReproducible {
+                    operation,
+                    dtype,
+                    reason: "how an AMD card rounds its sums is not known",
+                })
+            }
+            _ => Err(needs_amds_math(operation, dtype)),
+        }
+    }
+
     /// The fill of a complex tensor's parts, which PyTorch draws as one real tensor.
     pub(super) fn of_parts(self, out: &AnyView) -> Result<Self> {
         let total = out.total();
@@ -178,6 +206,10 @@ impl<'a> PhiloxCall<'a> {
     pub fn serve(&mut self, request: Request<'a>, out: AnyView<'a>) -> Result<u64> {
         let (name, dtype) = (request.name(), out.dtype());
         request.check(dtype)?;
+        let vendor = self.card.vendor();
+        if vendor == Vendor::Amd {
+            request.require_known_on_amd(dtype)?;
+        }
         macro_rules! floats {
             ($transform:ident($($argument:ident),+)) => {
                 with_dtype!(name, dtype, [f16, bf16, f32, f64], |E| {
@@ -186,7 +218,7 @@ impl<'a> PhiloxCall<'a> {
             };
         }
         match request {
-            Request::Uniform { low, high } => floats!(uniform(low, high)),
+            Request::Uniform { low, high } => floats!(uniform(vendor, low, high)),
             Request::Normal { mean, std } | Request::NormalNonContiguous { mean, std } => {
                 floats!(normal(mean, std))
             }
@@ -215,9 +247,9 @@ impl<'a> PhiloxCall<'a> {
                     )
                 }),
             },
-            Request::Bernoulli { p } => match bounds::bits_of_one(dtype) {
-                one if dtype == DType::F64 => self.fill(out, bernoulli_double(p, one)),
-                one => with_bits!(dtype, |U| self.fill(out, bernoulli(p, one as U))),
+            Request::Bernoulli { p } => match bits_of_one(dtype) {
+                one if dtype == DType::F64 => self.fill(out, bernoulli_double(vendor, p, one)),
+                one => with_bits!(dtype, |U| self.fill(out, bernoulli(vendor, p, one as U))),
             },
             Request::Randint { low, high } => {
                 let out = self.lend_to_fill(out)?;

@@ -2,14 +2,13 @@
 
 use std::num::NonZeroU64;
 
+use twinrand_core::plan::Span;
 use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
-use twinrand_core::plan::torch::bernoulli::CheckProbabilities;
-use twinrand_core::plan::walk::{Walk, Walked};
-use twinrand_core::plan::{Each, Span};
 
-use crate::error::{require, require_floats, require_len, require_same_type, require_type};
-use crate::memory::{Call, Runnable, Use};
-use crate::{AnyView, DType, Result};
+use crate::error::{require, require_floats, require_len, require_same_type};
+use crate::memory::{Call, Use};
+use crate::ops::zip::require_mask_type;
+use crate::{AnyView, Result};
 
 /// Refuses a tensor that does not have the type and the length of the output.
 pub(super) fn like_output(what: &'static str, tensor: AnySpan, out: AnySpan) -> Result<FloatSpan> {
@@ -36,51 +35,11 @@ pub(super) fn row_len(len: u64, rows: u64) -> Result<u64> {
     Ok(len / rows)
 }
 
-pub(super) fn require_mask_type(mask: &AnyView) -> Result<()> {
-    require_type(
-        "the mask",
-        mask.dtype(),
-        "bool or u8",
-        &[DType::Bool, DType::U8],
-    )
-}
-
 /// Lends `native_dropout`'s mask of `len` neighbouring elements to the call.
 pub(super) fn lend_mask<'a>(call: &mut Call<'a>, mask: AnyView<'a>, len: u64) -> Result<Span<u8>> {
     require_mask_type(&mask)?;
     require_len("the mask", mask.len() as u64, len)?;
     Ok(call.lend("the mask", Use::Write(mask))?.bits())
-}
-
-/// Refuses a tensor with an element that is NaN or outside [0, 1]. On a GPU it waits for the verdict.
-pub(super) fn require_probabilities<P>(
-    call: &mut Call,
-    probabilities: Span<P>,
-    walk: Option<&Walk>,
-) -> Result<()>
-where
-    Each<CheckProbabilities<P>>: Runnable,
-    Each<Walked<CheckProbabilities<P>>>: Runnable,
-{
-    let check = |status| CheckProbabilities {
-        probabilities,
-        status,
-    };
-    let verdict = match walk {
-        Some(&walk) => call.inspect(1, |status| {
-            Each(Walked {
-                plan: check(status),
-                walk,
-            })
-        }),
-        None => call.inspect(1, |status| Each(check(status))),
-    };
-    require_no_fault(&verdict?)
-}
-
-pub(super) fn require_no_fault(verdict: &[u32]) -> Result<()> {
-    let value = format_args!("NaN or outside that range for one of them");
-    require(verdict == [0], "every probability", "from 0 to 1", value)
 }
 
 /// The forms of `_dropout_impl`.

@@ -1,9 +1,10 @@
-//! `device`: the device API, in one thread.
+//! `device` and `rocrand_device`: cuRAND's and rocRAND's device APIs, in one thread.
 
 use anyhow::Result;
 use serde::Deserialize;
+use twinrand::engine::Xorwow;
 use twinrand::internal::probe::{Arguments, Function, Probe};
-use twinrand::{DType, Device};
+use twinrand::{DType, Device, rocrand};
 
 use super::{Api, NoSuchOp, Step};
 use crate::cases::Outcome;
@@ -19,17 +20,25 @@ pub struct Setup {
     offset: u64,
 }
 
-impl Api for Probe {
+pub struct Thread<const ROCRAND: bool>(Probe);
+
+impl<const ROCRAND: bool> Api for Thread<ROCRAND> {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {
-        let (kind, seed) = (setup.generator.parse()?, setup.seed);
-        let probe = Self::new(device.clone(), kind, seed, setup.subsequence, setup.offset);
-        Ok(probe?)
+        let seed = match ROCRAND.then(|| setup.generator.parse()).transpose()? {
+            Some(rocrand::Kind::Xorwow) => Xorwow::seed_of_rocrand(setup.seed),
+            _ => setup.seed,
+        };
+        let kind = setup.generator.parse()?;
+        let probe = Probe::new(device.clone(), kind, seed, setup.subsequence, setup.offset);
+        Ok(Self(probe?))
     }
 
     fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
-        let function = Function::named(op).ok_or(NoSuchOp)?;
+        let function = Function::named(op)
+            .filter(|_| !op.starts_with(if ROCRAND { "curand" } else { "rocrand" }))
+            .ok_or(NoSuchOp)?;
         let mut arguments = Arguments::default();
         if op.contains("log_normal") {
             (arguments.mean, arguments.std) = (fields.take("mean")?, fields.take("std")?);
@@ -40,7 +49,7 @@ impl Api for Probe {
         }
         let size = function.result_size() as u64;
         let n: u64 = if size > 0 { fields.take("n")? } else { 0 };
-        Ok(Box::new(move |probe, device| {
+        Ok(Box::new(move |Self(probe), device| {
             let mut out = Guarded::new(device, DType::U8, n.saturating_mul(size))?;
             probe.call(function, arguments, out.view()?)?;
             Ok((size > 0).then_some(out.add_to(Outcome::default())?))

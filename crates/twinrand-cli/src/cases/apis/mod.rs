@@ -2,16 +2,18 @@
 
 mod curand;
 mod cutlass;
+mod cutlass4;
 mod device;
 mod dgl;
 mod fog;
 mod megengine;
 mod paddle;
+mod rocrand;
 mod torch;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
-use twinrand::Device;
+use twinrand::{Card, Device, Vendor};
 
 use super::case::Call;
 use super::json::Object;
@@ -48,6 +50,11 @@ fn setter<'a, A>(set: impl FnOnce(&mut A) -> Result<()> + 'a) -> Result<Step<'a,
     Ok(Box::new(|state, _| set(state).map(|()| None)))
 }
 
+fn card(sm_count: u32, threads_per_sm: u32, is_amds: bool) -> twinrand::Result<Card> {
+    let vendor = if is_amds { Vendor::Amd } else { Vendor::Nvidia };
+    Ok(Card::new(sm_count, threads_per_sm)?.with_vendor(vendor))
+}
+
 struct Interpreter {
     check: fn(&Case) -> Result<()>,
     start: for<'a> fn(&Case<'a>, &'a Device) -> Result<Steps<'a>>,
@@ -63,8 +70,11 @@ impl Interpreter {
             "fog" => Self::of::<twinrand::fog::Sampler>(),
             "megengine" => Self::of::<megengine::Operators>(),
             "cutlass" => Self::of::<twinrand::cutlass::Streams>(),
+            "cutlass4" => Self::of::<twinrand::cutlass4::Generator>(),
+            "rocrand" => Self::of::<twinrand::rocrand::Generator>(),
+            "rocrand_device" => Self::of::<device::Thread<true>>(),
             "dgl" => Self::of::<twinrand::dgl::Generator>(),
-            "device" => Self::of::<twinrand::internal::probe::Probe>(),
+            "device" => Self::of::<device::Thread<false>>(),
             _ => return None,
         })
     }

@@ -1,11 +1,11 @@
-//! `paddle`: Paddle's fills.
+//! `paddle`: Paddle's operators.
 
 use anyhow::Result;
 use serde::Deserialize;
+use twinrand::Device;
 use twinrand::paddle::{Generator, Request};
-use twinrand::{Card, Device};
 
-use super::{Api, Step, with_output};
+use super::{Api, Step, card, with_output};
 use crate::cases::fill::Fill;
 use crate::cases::json::Object;
 
@@ -17,20 +17,28 @@ pub struct Setup {
     offset: u64,
     sm_count: u32,
     threads_per_sm: u32,
+    #[serde(default)]
+    amd: bool,
+    release: Option<String>,
 }
 
 impl Api for Generator {
     type Setup = Setup;
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {
-        let card = Card::new(setup.sm_count, setup.threads_per_sm)?;
-        let mut rng = Generator::new(device.clone(), setup.seed, card);
+        let card = card(setup.sm_count, setup.threads_per_sm, setup.amd)?;
+        let release = setup.release.map(|name| name.parse()).transpose()?;
+        let mut rng = Generator::new(device.clone(), setup.seed, card)
+            .with_release(release.unwrap_or_default());
         rng.set_offset(setup.offset);
         Ok(rng)
     }
 
     fn read<'a>(op: &str, fields: &mut Object<'a>) -> Result<Step<'a, Self>> {
-        let fill = Fill::begin(Request::OPERATORS, op, fields)?.read_rest(fields)?;
+        let mut fill = Fill::begin(Request::OPERATORS, op, fields)?;
+        fill.read_weights(fields)?;
+        fill.give_mask();
+        let fill = fill.read_rest(fields)?;
         with_output(|rng: &mut Self, device| {
             let outcome = fill.run(device, |name, arguments, out| {
                 rng.fill(Request::from_arguments(name, arguments)?, out)

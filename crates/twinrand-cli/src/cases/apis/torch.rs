@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde_json::Number;
 use twinrand::request::Argument;
 use twinrand::torch::{Generator, MtGenerator, Platform, Release, Request};
-use twinrand::{Backend, Card, DType, Device};
+use twinrand::{Backend, DType, Device};
 
-use super::{Api, Step, with_output};
+use super::{Api, Step, card, with_output};
 use crate::cases::Outcome;
 use crate::cases::fill::{Fill, dtype_of};
 use crate::cases::json::Object;
@@ -40,6 +40,8 @@ pub struct Setup {
     offset: u64,
     sm_count: u32,
     threads_per_sm: u32,
+    #[serde(default)]
+    amd: bool,
     release: Option<String>,
 }
 
@@ -48,7 +50,7 @@ impl Api for Generator {
 
     fn start(device: &Device, setup: Setup) -> Result<Self> {
         let release = release(setup.release)?;
-        let card = Card::new(setup.sm_count, setup.threads_per_sm)?;
+        let card = card(setup.sm_count, setup.threads_per_sm, setup.amd)?;
         let mut rng = Generator::new(device.clone(), setup.seed.0, card).with_release(release);
         rng.set_offset(setup.offset)?;
         Ok(rng)
@@ -59,7 +61,7 @@ impl Api for Generator {
         with_output(move |rng: &mut Self, device| {
             if let (Some(misalignment), Ok(dtype)) = (misalignment, fill.dtype.clone()) {
                 let address = u64::from(misalignment) * dtype.size() as u64;
-                let width = rng.release().dropout_width(dtype, fill.len, address);
+                let width = rng.dropout_width(dtype, fill.len, address);
                 fill.give("width", Argument::Integer(width as i128));
             }
             let outcome = fill.run(device, |name, arguments, out| {
@@ -126,24 +128,12 @@ fn read_fill<'a>(op: &str, fields: &mut Object<'a>) -> Result<(Fill<'a>, Option<
             fill.give_input("p", fields.take("p")?, dtype, fill.len);
         }
     }
-    // There are `n` samples from each row, and the weights are tiled over all the rows.
-    if fill.takes("weights") {
-        let rows: u64 = fields.optional("rows")?.unwrap_or(1);
-        let len = rows.saturating_mul(fields.take("categories")?);
-        let dtype = dtype_of(fields, "weights")?.unwrap_or(Ok(DType::F32));
-        fill.give_input("weights", fields.take("weights")?, dtype, len);
-        if fill.takes("rows") {
-            fill.give("rows", Argument::Integer(rows.into()));
-        }
-        fill.len = fill.len.saturating_mul(rows);
-    }
+    fill.read_weights(fields)?;
     let misalignment = if fill.takes("width") {
         fields.optional("misalignment")?
     } else {
         None
     };
-    if fill.takes("mask") {
-        fill.give_output("mask", Ok(DType::U8), fill.len);
-    }
+    fill.give_mask();
     Ok((fill.read_rest(fields)?, misalignment))
 }

@@ -1,13 +1,15 @@
-//! The routines of the GNU C library that PyTorch's CPU generator calls, with their bits.
+//! The routines of the GNU C library that the originals call on the host, with their bits.
 //!
 //! They are those of release 2.36 on a processor with FMA, so each fused product is the one that its compiler
-//! chose. All are written without branches, so that a loop over them vectorises.
+//! chose. Those for tensors are written without branches, so that a loop over them vectorises.
 
 mod circular;
+mod erf;
 mod powers;
 mod tables;
 
 pub use circular::{sin_cos, sin_cosf, tan};
+pub use erf::erff;
 pub use powers::{exp, log, logf, pow};
 
 use super::polynomial::f64s;

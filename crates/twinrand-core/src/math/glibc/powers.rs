@@ -127,6 +127,22 @@ fn exp_of_sum(x: f64, tail: f64) -> f64 {
     select(x <= -512.0, scaled_down(scale, scale * growth), large)
 }
 
+/// `e^x`, where that is a normal number.
+#[inline(always)]
+pub(super) fn expf(x: f32) -> f32 {
+    const STEPS_PER_UNIT: f64 = 32.0 * core::f64::consts::LOG2_E;
+    const C: [f64; 3] = f64s([
+        0x3F96_2E42_FF0C_52D6,
+        0x3F2E_BFCE_50FA_C4F3,
+        0x3EBC_6AF8_4B91_2394,
+    ]);
+    let shifted = fma(x.into(), STEPS_PER_UNIT, ROUNDER);
+    let r = fma(x.into(), STEPS_PER_UNIT, ROUNDER - shifted);
+    let [_, power] = tables::EXP[shifted.to_bits() as usize % 32 * 4];
+    let power = f64::from_bits(power.to_bits().wrapping_add(shifted.to_bits() << 47));
+    (fma(fma(r, C[2], C[1]), r * r, fma(r, C[0], 1.0)) * power) as f32
+}
+
 /// `(high + low) 2^-1022`. Adding 1 first rounds a subnormal result once, at its own last place.
 #[inline(always)]
 fn scaled_down(high: f64, low: f64) -> f64 {

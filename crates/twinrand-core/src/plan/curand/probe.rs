@@ -1,6 +1,6 @@
 //! Calls of the device API in a single thread, so that its recordings can be replayed on a GPU.
 
-use crate::device::State;
+use crate::device::{State, rocrand};
 use crate::engine::{Engine, Mrg32k3a, Philox, Xorwow};
 use crate::plan::{Elementwise, Footprint, Held, Span};
 
@@ -52,7 +52,7 @@ impl Probed for Mrg32k3a {
 
 macro_rules! functions {
     (|$state:ident, $a:ident| $($name:ident $(in $philox:ident)?: $type:ty = $call:expr;)*) => {
-        /// A device function, by cuRAND's name.
+        /// A device function, by cuRAND's or rocRAND's name.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u32)]
         #[allow(non_camel_case_types)]
@@ -98,6 +98,18 @@ macro_rules! functions {
     };
 }
 
+/// Calls one of rocRAND's functions on a state's engine.
+#[inline(always)]
+fn as_rocrand<E: Engine, T>(
+    state: &mut State<E>,
+    function: impl FnOnce(&mut rocrand::State<E>) -> T,
+) -> T {
+    let mut own = rocrand::State(*state.engine_mut());
+    let result = function(&mut own);
+    *state.engine_mut() = own.0;
+    result
+}
+
 functions! {
     |state, a|
     skipahead: () = state.skip(a.distance);
@@ -123,6 +135,12 @@ functions! {
     curand_log_normal4 in philox: [f32; 4] = philox.log_normal4(a.mean as f32, a.std as f32);
     curand_log_normal4_double in philox: [f64; 4] = philox.log_normal4_double(a.mean, a.std);
     curand_poisson4 in philox: [u32; 4] = philox.poisson4(a.rate);
+    rocrand: u32 = as_rocrand(state, rocrand::State::word);
+    rocrand_uniform: f32 = as_rocrand(state, rocrand::State::uniform);
+    rocrand_uniform_double: f64 = as_rocrand(state, rocrand::State::uniform_double);
+    rocrand4 in philox: [u32; 4] = as_rocrand(philox, rocrand::State::word4);
+    rocrand_uniform4 in philox: [f32; 4] = as_rocrand(philox, rocrand::State::uniform4);
+    rocrand_uniform_double2 in philox: [f64; 2] = as_rocrand(philox, rocrand::State::uniform_double2);
 }
 
 /// Calls a function `count` times, and writes the results one after another.

@@ -90,6 +90,8 @@ impl<T: Transform, const ANY_OFFSET: bool> GridFill<T, ANY_OFFSET> {
 pub trait Zip: Copy + Send + Sync {
     type In: Copy + Default + Send + Sync;
     type Out: Copy + Default + Send + Sync;
+    /// Whether the offset may be no multiple of 4. The width is then 4.
+    const ANY_OFFSET: bool = false;
 
     /// The result, and the element of the mask.
     fn zip(&self, input: Self::In, word: u32) -> (Self::Out, bool);
@@ -278,6 +280,7 @@ impl<Z: Zip> Elementwise for Walked<GridZip<Z>> {
         // SAFETY: the footprint found each place inside its span, and no two elements share one in an output.
         unsafe {
             let key = plan.key.get();
+            let position = position + if Z::ANY_OFFSET { key.offset % 4 } else { 0 };
             let [a, b, c, d] = Philox::block(key.seed, lane, key.block(position / 4));
             let [even, odd] = if position & 2 == 0 { [a, b] } else { [c, d] };
             let word = if position & 1 == 0 { even } else { odd };

@@ -8,7 +8,7 @@ use crate::FloatType;
 use crate::math::{Intrinsics, Real};
 use crate::plan::any_span::FloatSpan;
 use crate::plan::{Floatwise, Footprint, Held};
-use crate::transform::{unit_f32, unit_f64};
+use crate::transform::Vendor;
 
 /// A function of a tensor's element and a uniform in (0, 1].
 pub trait WithUniform: Copy + Send + Sync {
@@ -21,6 +21,7 @@ pub trait WithUniform: Copy + Send + Sync {
 #[repr(C)]
 pub struct GridMap<F> {
     pub key: KeySource,
+    pub vendor: Vendor,
     pub threads: NonZeroU32,
     /// The launch's first draw, counted in the whole fill.
     pub origin: u64,
@@ -96,8 +97,8 @@ impl<F: WithUniform> Floatwise for GridMap<F> {
             let [a, b, c, d] = words;
             let uniform;
             (uniform, words) = match size_of::<R>() {
-                8 => (R::from_f64(unit_f64(a, b)), [c, d, 0, 0]),
-                _ => (R::from_f32(unit_f32(a)), [b, c, d, 0]),
+                8 => (R::from_f64(self.vendor.unit_f64(a, b)), [c, d, 0, 0]),
+                _ => (R::from_f32(self.vendor.unit_f32(a)), [b, c, d, 0]),
             };
             let draw = row * u64::from(self.threads.get()) + u64::from(thread);
             if draw < self.wanted[0].into() || draw >= self.wanted[1].into() {

@@ -3,11 +3,27 @@
 //! With `T` lanes, element `i` takes draw `i / T` of XORWOW subsequence `i % T`. One draw from every
 //! lane makes a row.
 
-use crate::math::{f64_to_i32, fma};
-use crate::plan::strided::Strided;
+use crate::math::{Real, f64_to_i32, fma};
+use crate::plan::strided::{Kind, Strided};
 use crate::plan::{Footprint, Held};
 
-/// From an `f32` draw to an element's value.
+/// From a draw of type `R` to the value that is cast to an element.
+pub trait Scaling<R>: Copy + Send + Sync {
+    type Value: Real;
+
+    /// Whether an output can have this type. No code is made for the others.
+    fn serves(kind: Kind) -> bool;
+
+    /// Whether values are cut to multiples of a step.
+    fn cuts(&self) -> bool;
+
+    /// The value before any cut.
+    fn uncut(&self, draw: R) -> Self::Value;
+
+    fn apply(&self, draw: R) -> Self::Value;
+}
+
+/// CUTLASS 1's.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Scale {
@@ -29,21 +45,28 @@ impl Scale {
             steps_per_unit,
         }
     }
+}
 
-    /// Whether values are cut to multiples of a step.
+impl Scaling<f32> for Scale {
+    type Value = f64;
+
     #[inline(always)]
-    pub fn cuts(&self) -> bool {
+    fn serves(kind: Kind) -> bool {
+        kind != Kind::BF16
+    }
+
+    #[inline(always)]
+    fn cuts(&self) -> bool {
         self.step != 0.0
     }
 
-    /// The value before any cut.
     #[inline(always)]
-    pub fn uncut(&self, draw: f32) -> f64 {
+    fn uncut(&self, draw: f32) -> f64 {
         fma(self.factor, draw.into(), self.shift)
     }
 
     #[inline(always)]
-    pub fn apply(&self, draw: f32) -> f64 {
+    fn apply(&self, draw: f32) -> f64 {
         let value = self.uncut(draw);
         if !self.cuts() {
             return value;
@@ -52,19 +75,19 @@ impl Scale {
     }
 }
 
-/// `D` is the transform from words to `f32` draws.
+/// `D` is the transform from words to draws.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct RoundRobinFill<D> {
+pub struct RoundRobinFill<D, S = Scale> {
     pub out: Strided,
     pub seed: u64,
     pub lanes: u64,
-    pub scale: Scale,
+    pub scale: S,
     pub draw: D,
 }
 
 // SAFETY: the back ends stop at `out`'s count of elements, whose offsets lie within its reach.
-unsafe impl<D> Footprint for RoundRobinFill<D> {
+unsafe impl<D, S> Footprint for RoundRobinFill<D, S> {
     fn fits(&self, memory: &Held) -> bool {
         memory.writes(self.out.reach())
     }
@@ -74,8 +97,8 @@ unsafe impl<D> Footprint for RoundRobinFill<D> {
 /// lanes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct InChunks<D> {
-    pub fill: RoundRobinFill<D>,
+pub struct InChunks<D, S = Scale> {
+    pub fill: RoundRobinFill<D, S>,
     pub chunk_rows: u64,
 }
 
@@ -83,4 +106,4 @@ pub struct InChunks<D> {
 /// packed tensors and matrices fewer threads, so it has a kernel of its own.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct ManyGaps<D>(pub InChunks<D>);
+pub struct ManyGaps<D, S = Scale>(pub InChunks<D, S>);

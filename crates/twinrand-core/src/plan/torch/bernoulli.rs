@@ -4,22 +4,21 @@ use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use crate::Float;
-use crate::engine::Philox;
 use crate::math::Real;
-use crate::plan::order::grid::Zip;
+use crate::plan::order::grid::{Zip, round_words};
 use crate::plan::order::key::KeySource;
 use crate::plan::walk::Walked;
 use crate::plan::{Elementwise, Footprint, Held, Span, unrolled};
-use crate::transform::{Bits, Map, Uniform, unit_f32};
+use crate::transform::{Bits, Map, UniformOf, Vendor};
 
 chains! {
-    pub fn bernoulli<U: Copy>(p: f64, one: U) -> TorchBernoulli {
-        Bits, Below<u32, U> = Below { limit: words_below(p as f32), one },
+    pub fn bernoulli<U: Copy>(vendor: Vendor, p: f64, one: U) -> TorchBernoulli {
+        Bits, Below<u32, U> = Below { limit: vendor.words_below((p as f32).into()), one },
     }
 
     /// An `f64` tensor alone compares in `f64`.
-    pub fn bernoulli_double<U: Copy>(p: f64, one: U) -> TorchBernoulliDouble {
-        Uniform<f64>, Below<f64, U> = Below { limit: p, one },
+    pub fn bernoulli_double<U: Copy>(vendor: Vendor, p: f64, one: U) -> TorchBernoulliDouble {
+        UniformOf<f64> = UniformOf::new(vendor), Below<f64, U> = Below { limit: p, one },
     }
 }
 
@@ -44,33 +43,27 @@ impl<D: Copy + PartialOrd + Send + Sync, U: Copy + Default + Send + Sync> Map<D>
     }
 }
 
-/// How many words have an `f32` uniform below `p`, which is at most 1. The uniform grows with the word,
-/// so a word can be compared with this and never converted.
-fn words_below(p: f32) -> u32 {
-    (0..32).rev().fold(0, |count, bit| {
-        let more = count | 1 << bit;
-        if unit_f32(more - 1) < p { more } else { count }
-    })
-}
-
-/// As [`Below`], with a probability for each element. PyTorch's comparison is `<=` here.
+/// As [`Below`], with a probability for each element. PyTorch's comparison is `<=` here, and so is Paddle's.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct AtMost<P, U> {
     pub one: U,
     /// Whether an `f64` probability stays one. It does only for an `f64` output.
     pub keeps_f64: bool,
+    pub vendor: Vendor,
     pub probability: PhantomData<P>,
 }
 
 impl<P: Float, U: Copy + Default + Send + Sync> Zip for AtMost<P, U> {
     type In = P;
     type Out = U;
+    const ANY_OFFSET: bool = true;
 
     #[inline(always)]
     fn zip(&self, p: P, word: u32) -> (U, bool) {
         let (p, rounded) = (p.widen(), P::Real::from_f32(p.widen().to_f32()));
-        let hit = P::Real::from_f32(unit_f32(word)) <= if self.keeps_f64 { p } else { rounded };
+        let hit = P::Real::from_f32(self.vendor.unit_f32(word))
+            <= if self.keeps_f64 { p } else { rounded };
         (if hit { self.one } else { U::default() }, hit)
     }
 }
@@ -162,7 +155,7 @@ impl<P: Float> Elementwise for Walked<CheckProbabilities<P>> {
 pub struct CheckAndDraw<P> {
     pub check: CheckProbabilities<P>,
     pub key: KeySource,
-    /// The lane whose first element is the first here.
+    /// The lane whose first element is the first here. All lanes are below 2^32.
     pub first_lane: u64,
     pub outcomes: Span<u8>,
     /// Its `one` is 1.
@@ -198,7 +191,7 @@ impl<P: Float> Elementwise for CheckAndDraw<P> {
                 |i| own[i] = all.read((4 * lane + i as u64).min(all.len - 1)),
             );
             let key = self.key.get();
-            let words = Philox::block(key.seed, self.first_lane + lane, key.block(0));
+            let words = round_words::<true>(key, (self.first_lane + lane) as u32, key.block(0));
             unrolled(
                 4,
                 #[inline(always)]

@@ -4,13 +4,13 @@ use core::hint::select_unpredictable;
 
 use super::integers::Truncate;
 use crate::math::{Intrinsics, Real, ceil, fma};
-use crate::transform::{Affine, Bits, Map, Narrow, Normal, Uniform, unit_f32};
+use crate::transform::{Affine, Bits, Map, Narrow, Normal, Uniform, UniformOf, Vendor, unit_f32};
 use crate::{DType, Float};
 
 chains! {
     /// `uniform_kernel` in `DistributionTemplates.h`.
-    pub fn uniform<R: Real, E: Float<Real = R>>(low: f64, high: f64) -> TorchUniform {
-        Uniform<R>, HalfOpen<E> = HalfOpen::new(low, high),
+    pub fn uniform<R: Real, E: Float<Real = R>>(vendor: Vendor, low: f64, high: f64) -> TorchUniform {
+        UniformOf<R> = UniformOf::new(vendor), HalfOpen<E> = HalfOpen::new(low, high),
     }
 
     /// `transformation::normal` in `TransformationHelper.h`, where the others below are too.

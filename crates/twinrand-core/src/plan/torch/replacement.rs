@@ -109,8 +109,11 @@ impl Floatwise for Picks {
         // the row's.
         unsafe {
             let key = self.key.get();
-            let [word, ..] =
+            let [a, b, c, d] =
                 Philox::block(key.seed, thread as u64, key.block((row / GRID_ROWS).into()));
+            // Paddle's offset can lie inside a block.
+            let [even, odd] = if key.offset & 2 == 0 { [a, b] } else { [c, d] };
+            let word = if key.offset & 1 == 0 { even } else { odd };
             let uniform = rounded_to(self.running_sums.float, R::from_f32(unit_f32(word)));
 
             // Rounding can make the running sums fall, so another way to bisect could end elsewhere.

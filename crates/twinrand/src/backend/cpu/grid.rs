@@ -202,8 +202,9 @@ impl ZipOrder {
             });
             let Range { start, end } = hull(&runs[..rows]);
             let counter = (key.seed, first, key.block(round * blocks as u64));
-            cpu.philox_planes(counter, blocks, start / width..end.div_ceil(width), planes);
-            let (planes, mut woven) = (planes.0.as_flattened(), [0; 8 * TILE]);
+            let (places, phase) = (start / width..end.div_ceil(width), key.offset as usize % 4);
+            cpu.philox_planes(counter, blocks + phase.min(1), places, planes);
+            let (planes, mut woven) = (&planes.0.as_flattened()[phase..], [0; 8 * TILE]);
             for (run, planes) in runs[..rows].iter().zip(planes.chunks(width)) {
                 let words = match width {
                     1 => &planes[0],

@@ -15,6 +15,7 @@ mod pairs;
 mod philox;
 mod planes;
 mod race;
+mod rocrand;
 mod round_robin;
 mod sample;
 mod sequence;

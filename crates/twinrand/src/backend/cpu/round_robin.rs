@@ -4,8 +4,8 @@ use std::array::from_fn;
 use std::sync::LazyLock;
 
 use twinrand_core::engine::{Engine, Linear, Xorwow};
-use twinrand_core::plan::order::round_robin::{RoundRobinFill, Scale};
-use twinrand_core::plan::strided::{Scalar, Strided};
+use twinrand_core::plan::order::round_robin::{RoundRobinFill, Scaling};
+use twinrand_core::plan::strided::{Stored, Strided};
 use twinrand_core::transform::Transform;
 use twinrand_core::with_scalar;
 
@@ -47,7 +47,14 @@ fn next_lane(engine: &Xorwow) -> Xorwow {
 ///
 /// # Safety
 /// `out` is live and holds `T`s, and nothing else uses those elements.
-unsafe fn store<T: Scalar>(cpu: Cpu, out: &Strided, scale: Scale, first: u64, draws: &[f32]) {
+unsafe fn store<T: Stored, R: Copy, S: Scaling<R>>(
+    cpu: Cpu,
+    out: &Strided,
+    scale: S,
+    first: u64,
+    draws: &[R],
+) {
+    assert!(S::serves(T::KIND), "the family has checked the type");
     let values = &mut [T::default(); TILE_LANES][..draws.len()];
     cpu.vectorized(
         values,
@@ -74,10 +81,10 @@ unsafe fn store<T: Scalar>(cpu: Cpu, out: &Strided, scale: Scale, first: u64, dr
     }
 }
 
-impl<D: Transform<Value = f32>> RunOnCpu for RoundRobinFill<D> {
+impl<D: Transform, S: Scaling<D::Value>> RunOnCpu for RoundRobinFill<D, S> {
     unsafe fn run_on_cpu(&self, cpu: Cpu) -> Result<()> {
         let count = self.out.map.count;
-        let store = with_scalar!(self.out.kind, |T| store::<T>);
+        let store = with_scalar!(self.out.kind, |T| store::<T, D::Value, S>);
         cpu.in_parallel(self.lanes.min(count), TILE_LANES as u64, &|lanes| {
             let width_at = |first| (lanes.end - lanes.start).min(count - first) as usize;
             let mut tile = Tile::new();
@@ -87,9 +94,13 @@ impl<D: Transform<Value = f32>> RunOnCpu for RoundRobinFill<D> {
                 engine = next_lane(&engine);
             }
             // Two rows to a turn, as normals come in pairs.
-            let (mut pairs, mut draws) = ([[0.0; 2]; TILE_LANES], [0.0; TILE_LANES]);
+            let zero = D::Value::default();
+            let (mut pairs, mut draws) = ([[zero; 2]; TILE_LANES], [zero; TILE_LANES]);
             for upper in (lanes.start..count).step_by(2 * self.lanes as usize) {
-                let words = tile.draw::<Xorwow, 2>(cpu, width_at(upper));
+                let words = match D::WORDS / D::VALUES {
+                    1 => tile.draw::<Xorwow, 2>(cpu, width_at(upper)),
+                    _ => tile.draw::<Xorwow, 4>(cpu, width_at(upper)),
+                };
                 cpu.transform(&self.draw, words, pairs.as_flattened_mut());
                 let rows = [upper, upper + self.lanes];
                 for (member, first) in rows.into_iter().enumerate().filter(|row| row.1 < count) {

@@ -158,11 +158,11 @@ where
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let work = Work::of(self);
         let chunked = work.chunked(gpu, *self)?;
+        let has_row = work.units >= work.lanes;
         let aligned = self.is_whole() && self.out.start.addr().is_multiple_of(16);
-        // SAFETY: each lane in use has a thread. `Wide` gets an aligned and whole fill of many chunks, which has a
-        // whole row.
+        // SAFETY: each lane in use has a thread. `Wide` gets an aligned and whole fill that has a whole row.
         unsafe {
-            if aligned && (chunked.jumps.len + 1) * work.lanes >= WIDE_FROM {
+            if aligned && has_row && (chunked.jumps.len + 1) * work.lanes >= WIDE_FROM {
                 gpu.launch(
                     &Wide(chunked),
                     work.shape(&chunked, Wide::<Xorwow, T>::LANES),

@@ -18,6 +18,7 @@ mod owner;
 mod philox;
 mod pointer;
 mod race;
+mod rocrand;
 mod round_robin;
 mod sample;
 mod sequence;

@@ -2,7 +2,7 @@
 //!
 //! The usual lanes fill an eighth of a GPU, so a long fill is also cut into chunks of rows.
 
-use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps, RoundRobinFill};
+use twinrand_core::plan::order::round_robin::{InChunks, ManyGaps, RoundRobinFill, Scaling};
 use twinrand_core::transform::Transform;
 
 use super::launch::Shape;
@@ -15,10 +15,10 @@ const PLAIN_THREADS_PER_SM: u64 = 256;
 /// Seeking to a chunk costs about as much as this many rows. XORWOW seeks to its multiples fastest.
 const SHORTEST_CHUNK: u64 = 256;
 
-impl<D: Transform> RunOnGpu for RoundRobinFill<D>
+impl<D: Transform, S: Scaling<D::Value>> RunOnGpu for RoundRobinFill<D, S>
 where
-    InChunks<D>: Kernel,
-    ManyGaps<D>: Kernel,
+    InChunks<D, S>: Kernel,
+    ManyGaps<D, S>: Kernel,
 {
     unsafe fn run_on_gpu(&self, gpu: &Cuda) -> Result<()> {
         let count = self.out.map.count;

@@ -155,6 +155,10 @@ impl Positions {
         }
     }
 
+    pub fn lanes(&self) -> u32 {
+        self.lanes
+    }
+
     pub fn cursor(&self) -> u32 {
         self.cursor
     }

@@ -11,7 +11,7 @@ use super::top::{self, Entry};
 use crate::error::require_floats;
 use crate::error::with_room;
 use crate::memory::Use;
-use crate::torch::weights::Checked;
+use crate::ops::multinomial::Checked;
 use crate::{AnyInput, AnyView, DType, Result};
 
 /// Rows are taken together until they have this many weights, which bounds the scratch memory.

@@ -6,11 +6,10 @@ use twinrand_core::plan::order::grid::GridZip;
 use twinrand_core::plan::torch::dropout::Dropout;
 
 use super::PhiloxCall;
-use super::fill::run_zip;
 use crate::error::{require, require_same_type};
 use crate::memory::{Arranged, Order, Target};
+use crate::ops::zip::{require_mask_type, run_zip};
 use crate::torch::VectorWidth;
-use crate::torch::tensors::require_mask_type;
 use crate::{AnyInput, AnyView, Result, bf16, f16};
 
 impl<'a> PhiloxCall<'a> {
@@ -23,11 +22,13 @@ impl<'a> PhiloxCall<'a> {
         p: f64,
         width: Option<VectorWidth>,
     ) -> Result<u64> {
+        let vendor = self.card.vendor();
         let width = width.unwrap_or_else(|| {
             if out.is_whole() && !input.is_dense() {
                 VectorWidth::One
             } else {
-                self.release.dropout_width(out.dtype(), out.total(), 0)
+                self.release
+                    .dropout_width_on(vendor, out.dtype(), out.total(), 0)
             }
         });
         // Only PyTorch's kernel without vectors finds an element by its coordinates.
@@ -51,7 +52,7 @@ impl<'a> PhiloxCall<'a> {
         let expected =
             "a divisor of the length, and at most 16 bytes, or 4 elements before release 2.7";
         let fits = total.is_multiple_of(width as u64)
-            && width as u64 <= self.release.widest_dropout(out.dtype);
+            && width as u64 <= self.release.widest_dropout(vendor, out.dtype);
         require(fits, "the vector width", expected, width as u32)?;
 
         let copies = p == 0.0 && mask.is_none();
@@ -79,7 +80,7 @@ impl<'a> PhiloxCall<'a> {
                         zip: if copies {
                             Dropout::<E>::IDENTITY
                         } else {
-                            Dropout::new(p)
+                            Dropout::new(vendor, p)
                         },
                     },
                 )

@@ -4,16 +4,15 @@ use std::ops::Range;
 
 use twinrand_core::Class;
 use twinrand_core::plan::Span;
-use twinrand_core::plan::order::grid::{GridFill, GridZip, Zip, round_rows};
+use twinrand_core::plan::order::grid::{GridFill, round_rows};
 use twinrand_core::plan::order::strands::{StrandFill, Strands};
 use twinrand_core::plan::torch::distributions::{exponential, fine_exponential};
 use twinrand_core::plan::torch::integers::Integers;
-use twinrand_core::plan::walk::{Walk, Walked};
 use twinrand_core::transform::Transform;
 
 use super::PhiloxCall;
 use super::pieces::{Launches, Piece, overlaps};
-use crate::memory::{Arranged, Call, Order, Runnable, Target};
+use crate::memory::{Arranged, Order, Runnable, Target};
 use crate::torch::bounds;
 use crate::torch::moments::{Moment, steps};
 use crate::{AnyView, Float, Result, bf16, f16};
@@ -145,18 +144,6 @@ fn for_each_piece(
             launches.run(total, &is_wanted, launch)
         }
         None => launches.run(total, &overlaps(start..start + out.len), launch),
-    }
-}
-
-/// Runs an elementwise plan over neighbours, or over a walk.
-pub(super) fn run_zip<Z: Zip>(call: &mut Call, walk: Option<&Walk>, plan: GridZip<Z>) -> Result<()>
-where
-    GridZip<Z>: Runnable,
-    Walked<GridZip<Z>>: Runnable,
-{
-    match walk {
-        Some(&walk) => call.run(&Walked { plan, walk }),
-        None => call.run(&plan),
     }
 }
 

@@ -7,8 +7,8 @@ use super::{PhiloxCall, State};
 use crate::error::require;
 use crate::memory::{Scratch, Workspace, Zeros};
 use crate::state::Format;
-use crate::torch::{Release, Request};
-use crate::{AnyView, Card, Device, Float, Memory, Result};
+use crate::torch::{Release, Request, VectorWidth};
+use crate::{AnyView, Card, DType, Device, Float, Memory, Result};
 
 /// A `torch.Generator(device="cuda")`.
 ///
@@ -87,6 +87,11 @@ impl Generator {
     /// The release whose stream this is.
     pub fn release(&self) -> Release {
         self.release
+    }
+
+    /// [`Release::dropout_width`] for this generator's release and card.
+    pub fn dropout_width(&self, dtype: DType, len: u64, address: u64) -> VectorWidth {
+        (self.release).dropout_width_on(self.card.vendor(), dtype, len, address)
     }
 
     /// `manual_seed`: sets the seed and rewinds.

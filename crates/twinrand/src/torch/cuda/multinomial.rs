@@ -17,7 +17,7 @@ use twinrand_core::transform::Transform;
 use super::PhiloxCall;
 use super::pieces::{Launches, Piece, overlaps};
 use crate::memory::Runnable;
-use crate::torch::weights::Checked;
+use crate::ops::multinomial::Checked;
 use crate::{AnyInput, AnyView, DType, Float, Result, bf16, f16};
 
 /// The most rows whose winners a race names itself.

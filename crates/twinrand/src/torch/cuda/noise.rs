@@ -89,6 +89,7 @@ impl<'a> PhiloxCall<'a> {
                     |draw: u64| draw.clamp(elements.start, elements.end) - elements.start;
                 self.call.run(&Each(GridMap {
                     key: self.key.ahead(ahead),
+                    vendor: self.card.vendor(),
                     threads: NonZeroU32::new(threads).expect("a launch has a block"),
                     origin: elements.start,
                     wanted: [draws.start, draws.end].map(|draw| in_piece(draw) as u32),

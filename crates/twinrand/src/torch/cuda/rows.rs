@@ -6,17 +6,17 @@ use twinrand_core::plan::Each;
 use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
 use twinrand_core::plan::order::sample::Sample;
 use twinrand_core::plan::torch::dirichlet::Normalise;
-use twinrand_core::plan::torch::replacement::{GRID_ROWS, Picks, Shares};
+use twinrand_core::plan::torch::replacement::{GRID_ROWS, Picks};
 use twinrand_core::plan::torch::row_scan::RowScan;
 use twinrand_core::plan::torch::row_sums::{Rows, SumOrder};
 use twinrand_core::plan::torch::tile_scan::TileScan;
 
 use super::PhiloxCall;
 use super::samplers::{GAMMA_WORDS, with_gamma};
-use crate::error::{at_most, require, require_floats};
-use crate::memory::{Runnable, Use};
+use crate::error::{at_most, require_floats};
+use crate::memory::Use;
+use crate::ops::multinomial::{Checked, run_stages, write_shares};
 use crate::torch::tensors::{like_output, row_len};
-use crate::torch::weights::Checked;
 use crate::{AnyInput, AnyView, DType, Result};
 
 impl<'a> PhiloxCall<'a> {
@@ -50,7 +50,7 @@ impl<'a> PhiloxCall<'a> {
             order,
             sums,
         };
-        self.run_stages(gammas.summation())?;
+        run_stages(&mut self.call, gammas.summation())?;
         self.call.run(&Each(Normalise::new(gammas)))?;
         Ok(GAMMA_WORDS)
     }
@@ -91,20 +91,12 @@ impl<'a> PhiloxCall<'a> {
             order,
             sums,
         };
-        self.run_stages(weights.summation())?;
-        let verdict = self.call.inspect(1, |first_overflow| {
-            Each(Shares {
-                weights,
-                shares,
-                first_overflow,
-            })
-        })?;
-        let value = format_args!("beyond the range of {dtype} in row {}", !verdict[0]);
-        require(verdict == [0], "each row's sum of weights", "finite", value)?;
+        run_stages(&mut self.call, weights.summation())?;
+        write_shares(&mut self.call, weights, shares, dtype)?;
 
         match rows {
-            1 => self.run_stages(TileScan::stages(shares, tiles)),
-            _ => self.run_stages(RowScan::stages(shares, columns)),
+            1 => run_stages(&mut self.call, TileScan::stages(shares, tiles)),
+            _ => run_stages(&mut self.call, RowScan::stages(shares, columns)),
         }?;
         self.call.run(&Each(Picks {
             key: self.key,
@@ -114,15 +106,6 @@ impl<'a> PhiloxCall<'a> {
             out,
         }))?;
         Ok(4 * rows.div_ceil(GRID_ROWS.into()))
-    }
-
-    fn run_stages<P>(&mut self, stages: impl IntoIterator<Item = P>) -> Result<()>
-    where
-        Each<P>: Runnable,
-    {
-        stages
-            .into_iter()
-            .try_for_each(|stage| self.call.run(&Each(stage)))
     }
 
     /// Arrays of these lengths, one after another in the generator's scratch memory.

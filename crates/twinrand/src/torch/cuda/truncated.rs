@@ -45,7 +45,8 @@ impl<'a> Draws<'a> for Reserving<'_, 'a> {
             out.target.out.dtype,
             [f16, bf16, f32, f64],
             |E| {
-                let transform = uniform::<<E as Float>::Real, E>(low, high);
+                let transform =
+                    uniform::<<E as Float>::Real, E>(self.operation.card.vendor(), low, high);
                 self.operation.launch(out, transform)
             }
         )

@@ -66,6 +66,7 @@ macro_rules! cuda_12_kernels {
 
 mod choice;
 mod cutlass;
+mod cutlass4;
 mod fused;
 mod mrg32k3a;
 mod mt19937;
@@ -75,6 +76,7 @@ mod permutation;
 mod philox;
 mod probe;
 mod race;
+mod rocrand;
 mod sampler;
 mod sobol32;
 mod sobol64;

@@ -1,6 +1,6 @@
 //! The form in which each operator's typed method is declared.
 
-/// Gives generators typed methods, each of which makes a [`Request`](super::Request) and calls `fill`.
+/// Gives generators typed methods, each of which makes their `Request` and calls `fill`.
 ///
 /// After the output's element type come the request's fields, each with how it is passed: a tensor to `read` or
 /// `write`, a `number`, or `some` value of an optional field. Fields with a fixed value follow the variant.

@@ -1,14 +1,18 @@
-//! The checks of `multinomial`'s tensors, which are the same for both generators.
+//! The checks and the steps of `multinomial` that are the same for PyTorch's generators and Paddle's.
 
 use std::num::NonZeroU32;
 
-use twinrand_core::plan::Span;
+use twinrand_core::FloatType;
 use twinrand_core::plan::any_span::{AnySpan, FloatSpan};
+use twinrand_core::plan::sort::{Order, Spread};
+use twinrand_core::plan::torch::replacement::Shares;
+use twinrand_core::plan::torch::row_sums::Rows;
+use twinrand_core::plan::{Each, Span};
 
+use super::weights::live_rows;
 use crate::error::{at_most, require, require_floats};
-use crate::memory::{Call, Use};
-use crate::ops::weights::live_rows;
-use crate::{AnyView, Result};
+use crate::memory::{Call, Runnable, Use};
+use crate::{AnyView, DType, Result};
 
 /// `FLOAT32_MAX_CONSECUTIVE_INT` in PyTorch's `Distributions.cpp`.
 const MOST_CLASSES: u64 = 1 << 24;
@@ -32,7 +36,7 @@ fn row_length(
 
 /// The tensors of a `multinomial`, whose shapes are sound.
 #[derive(Clone, Copy)]
-pub(super) struct Checked {
+pub(crate) struct Checked {
     pub out: Span<i64>,
     pub weights: FloatSpan,
     pub classes: NonZeroU32,
@@ -80,6 +84,21 @@ impl Checked {
         })
     }
 
+    /// The sort that brings each row's winners to its front.
+    pub fn descending_order(&self) -> Order {
+        Order {
+            rows: self.weights.len / u64::from(self.classes.get()),
+            columns: self.classes.get(),
+            keep: self.samples.get(),
+            bits: 64,
+            spread: match self.weights.float {
+                FloatType::F64 => Spread::FallingF64,
+                FloatType::F16 | FloatType::BF16 | FloatType::F32 => Spread::FallingF32,
+            },
+            flip: u64::MAX,
+        }
+    }
+
     pub fn require_sound_weights(&self, call: &mut Call) -> Result<()> {
         match live_rows(call, self.weights, 0, self.classes)?.position(|live| !live) {
             Some(row) => require(
@@ -91,4 +110,29 @@ impl Checked {
             None => Ok(()),
         }
     }
+}
+
+pub(crate) fn run_stages<P>(call: &mut Call, stages: impl IntoIterator<Item = P>) -> Result<()>
+where
+    Each<P>: Runnable,
+{
+    (stages.into_iter()).try_for_each(|stage| call.run(&Each(stage)))
+}
+
+/// Stores each weight over its row's total, and refuses a total that has overflowed `dtype`.
+pub(crate) fn write_shares(
+    call: &mut Call,
+    weights: Rows,
+    shares: FloatSpan,
+    dtype: DType,
+) -> Result<()> {
+    let verdict = call.inspect(1, |first_overflow| {
+        Each(Shares {
+            weights,
+            shares,
+            first_overflow,
+        })
+    })?;
+    let value = format_args!("beyond the range of {dtype} in row {}", !verdict[0]);
+    require(verdict == [0], "each row's sum of weights", "finite", value)
 }
