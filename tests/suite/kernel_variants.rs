@@ -3,7 +3,9 @@
 use twinrand::DType::{self, BF16, F16, F32, F64, I16, I32, I64, U8, U32};
 use twinrand::curand::{self, Kind};
 use twinrand::internal::drop_in::{Dialect, DropIn};
-use twinrand::{AnyBuffer, AnyView, Backend, Card, Cpu, Cuda, Device, Layout, Result, torch};
+use twinrand::{
+    AnyBuffer, AnyView, Backend, Card, Cpu, Cuda, Device, Layout, Result, rocrand, torch,
+};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, register};
 
@@ -14,6 +16,7 @@ pub fn register(suite: &mut Suite) {
         [
             curands_halves,
             long_xorwow_fills,
+            long_rocrand_fills,
             the_normals_of_cuda_12,
             positions_in_memory,
             strided_tensors,
@@ -90,6 +93,14 @@ fn long_xorwow_fills(gpu: Device) {
         };
         compare(&gpu, dtype, len + 2, |device, out| {
             curand::Generator::xorwow(device, 5).fill(request, out)
+        });
+    }
+}
+
+fn long_rocrand_fills(gpu: Device) {
+    for dtype in [F32, F64] {
+        compare(&gpu, dtype, (1 << 30) / dtype.size() + 2, |device, out| {
+            rocrand::Generator::xorwow(device, 5).fill(rocrand::Request::Uniform, out)
         });
     }
 }

@@ -5,6 +5,7 @@ mod cuda_streams;
 #[cfg(feature = "cuda")]
 mod cust_interop;
 mod cutlass;
+mod cutlass4;
 mod device_api;
 mod dgl;
 mod differential;
@@ -23,10 +24,13 @@ mod megengine;
 #[cfg(feature = "cuda")]
 mod own_kernels;
 mod paddle;
+mod paddle_3;
+mod paddle_published;
 mod pitfalls;
 mod poisson;
 mod recordings;
 mod released_states;
+mod rocrand;
 mod run_time;
 mod sampler_groups;
 mod shards;
@@ -49,6 +53,7 @@ fn main() -> std::process::ExitCode {
     cards::register(&mut suite);
     cuda_streams::register(&mut suite);
     cutlass::register(&mut suite);
+    cutlass4::register(&mut suite);
     device_api::register(&mut suite);
     dgl::register(&mut suite);
     differential::register(&mut suite);
@@ -65,10 +70,13 @@ fn main() -> std::process::ExitCode {
     #[cfg(feature = "cuda")]
     own_kernels::register(&mut suite);
     paddle::register(&mut suite);
+    paddle_3::register(&mut suite);
+    paddle_published::register(&mut suite);
     pitfalls::register(&mut suite);
     poisson::register(&mut suite);
     recordings::register(&mut suite);
     released_states::register(&mut suite);
+    rocrand::register(&mut suite);
     small_stack::register(&mut suite);
     run_time::register(&mut suite);
     sampler_groups::register(&mut suite);

@@ -4,7 +4,7 @@ use twinrand::cutlass::{Layout, Streams, TensorViewMut};
 use twinrand::request::{Argument, Kind, Operator};
 use twinrand::{
     AnyBuffer, AnyInput, AnyView, Backend, Card, Cpu, Cuda, DType, Device, Error, Result, View,
-    curand, cutlass, dgl, megengine, paddle, torch,
+    curand, cutlass, cutlass4, dgl, megengine, paddle, rocrand, torch,
 };
 use twinrand_tests::harness::Suite;
 use twinrand_tests::{assert_same_bits, filled, on_every_backend, register};
@@ -41,7 +41,7 @@ type Arguments<'a> = Vec<(&'static str, Argument<'a>)>;
 type Run = fn(&Device, &str, Arguments, AnyView) -> Result<()>;
 
 /// Each family's operators, and one call on a new generator.
-const FAMILIES: [(&[Operator], Run); 8] = [
+const FAMILIES: [(&[Operator], Run); 13] = [
     (
         curand::Request::OPERATORS,
         |device, name, arguments, out| {
@@ -60,6 +60,44 @@ const FAMILIES: [(&[Operator], Run); 8] = [
     }),
     (
         paddle::Request::OPERATORS,
+        |device, name, arguments, out| {
+            paddle::Generator::new(device, 7, Card::A100)
+                .with_release(paddle::Release::V3_3)
+                .fill(paddle::Request::from_arguments(name, arguments)?, out)
+        },
+    ),
+    // The others are refused.
+    (
+        rocrand::Request::OPERATORS.split_at(2).0,
+        |device, name, arguments, out| {
+            rocrand::Generator::philox(device, 7)
+                .fill(rocrand::Request::from_arguments(name, arguments)?, out)
+        },
+    ),
+    (
+        rocrand::Request::OPERATORS.split_at(2).0,
+        |device, name, arguments, out| {
+            rocrand::Generator::xorwow(device, 7)
+                .fill(rocrand::Request::from_arguments(name, arguments)?, out)
+        },
+    ),
+    (
+        cutlass4::Request::OPERATORS,
+        |device, name, arguments, out| {
+            cutlass4::Generator::new(device, 7, cutlass4::Source::Host)
+                .fill(cutlass4::Request::from_arguments(name, arguments)?, out)
+        },
+    ),
+    (
+        cutlass4::Request::OPERATORS,
+        |device, name, arguments, out| {
+            cutlass4::Generator::new(device, 7, cutlass4::Source::Device(Card::A100))
+                .fill(cutlass4::Request::from_arguments(name, arguments)?, out)
+        },
+    ),
+    // The header of 2022 has only these.
+    (
+        paddle::Request::OPERATORS.split_at(3).0,
         |device, name, arguments, out| {
             paddle::Generator::new(device.clone(), 7, Card::A100)
                 .fill(paddle::Request::from_arguments(name, arguments)?, out)

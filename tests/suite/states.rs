@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use twinrand::curand::{self, Generator, Kind};
-use twinrand::{Card, Cpu, dgl, fog, megengine, paddle, torch};
+use twinrand::{Card, Cpu, cutlass4, dgl, fog, megengine, paddle, rocrand, torch};
 use twinrand_tests::harness::Suite;
 use twinrand_tests::register;
 
@@ -110,6 +110,23 @@ fn samples() -> Vec<Sample> {
         sample("dgl-parallel", enlarged::<dgl::ParallelState>("dgl", "/1")),
         sample("fog", enlarged::<fog::State>("fog", "")),
     ];
+    let on_amd = paddle::Generator::new(cpu, LARGE, Card::MI300X);
+    all.push(sample(
+        "paddle",
+        on_amd.with_release(paddle::Release::V3_3).state(),
+    ));
+    for kind in [rocrand::Kind::Philox, rocrand::Kind::Xorwow] {
+        let mut rng = rocrand::Generator::new(cpu, kind, LARGE);
+        rng.set_offset(LARGE);
+        rng.uniform(&mut [0f64; 3]).unwrap();
+        all.push(sample("rocrand", rng.state()));
+    }
+    for source in [cutlass4::Source::Host, cutlass4::Source::Device(Card::T4)] {
+        all.push(sample(
+            "cutlass4",
+            cutlass4::Generator::new(cpu, LARGE, source).state(),
+        ));
+    }
     for file in ["philox", "xorwow", "mrg32k3a", "mtgp32", "mt19937", "sobol"] {
         all.push(sample("curand", enlarged::<curand::State>(file, "")));
     }

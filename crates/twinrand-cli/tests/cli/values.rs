@@ -186,3 +186,39 @@ fn the_cpu_generator_takes_a_release() {
     let coins = raw::<u8>("gen bernoulli -g torch_cpu -n 5 --release 2.4.1+cu121");
     assert_eq!(coins, [1, 0, 0, 1, 1]);
 }
+
+#[test]
+fn gen_prints_paddles_cutlasss_and_rocrands_values() {
+    for (arguments, expected) in [
+        (
+            "randperm -n 30000 --window :3 -g paddle --card v100 --seed 2021",
+            "24562 8409 9379",
+        ),
+        (
+            "uniform --low -8 --high 8 --bits 0 -n 4 -g cutlass4_host --seed 2080",
+            "-1 3 0 5",
+        ),
+        (
+            "uniform --low -8 --high 8 --bits 0 -n 4 --window 1: -g cutlass4_device --card t4 --seed 2023",
+            "-2 -6 7",
+        ),
+        (
+            "bits -n 2 -g rocrand_xorwow --seed 1 --offset 6",
+            "3876069967 2800267293",
+        ),
+    ] {
+        let (status, output, errors) = run(&format!("gen {arguments}"));
+        assert_eq!(
+            (status, output.trim().replace('\n', " ")),
+            (0, expected.into()),
+            "{errors}"
+        );
+    }
+    for arguments in ["-g rocrand_philox", "-g torch --card mi300x"] {
+        let (status, _, errors) = run(&format!("gen normal {arguments}"));
+        assert!(
+            status == 2 && errors.contains("normal in f32 cannot be reproduced"),
+            "{errors}"
+        );
+    }
+}
