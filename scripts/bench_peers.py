@@ -71,7 +71,7 @@ def operator(work: str, n: int) -> Call:
     if shape := re.search(r"(?:(\d+)_samples_)?(\d+)_row", name):
         weights = tiled(SHAPES, n, dtype).view(int(shape[2]), -1)
         samples = n // 4 if "quarter" in name else int(shape[1] or 1)
-        return lambda: torch.multinomial(weights, samples)
+        return lambda: torch.multinomial(weights, samples, "replacing" in name)
     if name == "bernoulli_each":
         probabilities = tiled(PROBABILITIES, n, dtype)
         return lambda: torch.bernoulli(probabilities)
@@ -94,6 +94,8 @@ def operator(work: str, n: int) -> Call:
         "normal": out.normal_,
         "exponential": out.exponential_,
         "bernoulli": lambda: out.bernoulli_(0.3),
+        "randint": lambda: out.random_(0, 50257),
+        "truncated_normal": lambda: torch.nn.init.trunc_normal_(out),
         "randperm": lambda: torch.randperm(n, out=out),
     }
     return fills[name]

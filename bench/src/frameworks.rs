@@ -15,8 +15,8 @@ use crate::python::Python;
 
 pub const SEED: u64 = 42;
 pub const SHAPES: [f64; 5] = [0.5, 1.0, 2.5, 7.0, 40.0];
-const RATES: [f64; 5] = [0.7, 4.5, 30.0, 100.0, 5000.0];
-const PROBABILITIES: [f64; 5] = [0.01, 0.25, 0.5, 0.7, 0.95];
+pub const RATES: [f64; 5] = [0.7, 4.5, 30.0, 100.0, 5000.0];
+pub const PROBABILITIES: [f64; 5] = [0.01, 0.25, 0.5, 0.7, 0.95];
 /// The operators that wait for a verdict on their tensor.
 const WAITING: [&str; 3] = ["multinomial", "bernoulli_each", "weighted_choice"];
 
@@ -62,19 +62,8 @@ pub fn measure(gpu: &Gpu, python: &mut Python, work: &str, n: usize) -> Result<T
         return column_shard(gpu, card, width.parse()?, n);
     }
     let no_wait = work.contains("no_wait");
-    let waits = WAITING.iter().any(|name| work.contains(name)) && !no_wait;
-    let clock = if waits { Clock::Wall } else { Clock::Events };
-    let (peer_us, digest) = python.measure_by(clock, work, n)?;
-    let draws = Draws::named(work, n);
-    let row = Row {
-        gpu,
-        clock,
-        n,
-        len: draws.map_or(n, Draws::len),
-        peer_us,
-        digest,
-    };
-    match draws {
+    let row = Row::of(gpu, python, work, n)?;
+    match Draws::named(work, n) {
         // So many scores tie that PyTorch's order is not defined.
         Some(Draws { rows, .. }) if work.contains("quarter") => row.beside(
             "PyTorch",
@@ -210,7 +199,7 @@ fn column_shard(gpu: &Gpu, card: Card, width: u64, n: usize) -> Result<Times> {
 }
 
 /// An operator with its inputs, on either back end.
-trait Fill<T>: FnMut(&mut Buffer<T>) -> twinrand::Result<()> {}
+pub trait Fill<T>: FnMut(&mut Buffer<T>) -> twinrand::Result<()> {}
 
 impl<T, F: FnMut(&mut Buffer<T>) -> twinrand::Result<()>> Fill<T> for F {}
 
@@ -265,7 +254,7 @@ fn choice(backend: &Device, how: Replacement) -> Result<impl Fill<i64> + use<>> 
     Ok(move |out: &mut Buffer<i64>| rng.weighted_choice(out, &weights, how))
 }
 
-struct Row<'a> {
+pub struct Row<'a> {
     gpu: &'a Gpu,
     clock: Clock,
     n: usize,
@@ -275,7 +264,22 @@ struct Row<'a> {
     digest: String,
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    /// Times the peer.
+    pub fn of(gpu: &'a Gpu, python: &mut Python, work: &str, n: usize) -> Result<Self> {
+        let waits = WAITING.iter().any(|name| work.contains(name)) && !work.contains("no_wait");
+        let clock = if waits { Clock::Wall } else { Clock::Events };
+        let (peer_us, digest) = python.measure_by(clock, work, n)?;
+        Ok(Self {
+            gpu,
+            clock,
+            n,
+            len: Draws::named(work, n).map_or(n, Draws::len),
+            peer_us,
+            digest,
+        })
+    }
+
     fn times<T>(
         &self,
         peer: &'static str,
@@ -304,7 +308,7 @@ impl Row<'_> {
     }
 
     /// The peer has another stream, so the first output is compared with our CPU back end's.
-    fn beside<T: Element>(
+    pub fn beside<T: Element>(
         &self,
         peer: &'static str,
         mut fill: impl Fill<T>,

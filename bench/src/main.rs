@@ -9,6 +9,7 @@ mod gpu;
 mod memory;
 mod own_kernels;
 mod python;
+mod seed_systems;
 mod stand_in;
 mod torch_cpu;
 mod works;
@@ -93,6 +94,13 @@ impl Bench {
             (_, &["stand_in", kind, ..]) => stand_in::measure(gpu, kind, false, n),
             (_, &["python", name, dtype]) => frameworks::tokens(gpu, python, name, dtype, n),
             (_, &["pattern", kind, pattern]) => curand::measure_pattern(gpu, kind, pattern, n),
+            (
+                _,
+                [
+                    "rocrand_philox" | "rocrand_xorwow" | "cutlass4" | "paddle",
+                    ..,
+                ],
+            ) => seed_systems::measure(gpu, python, work, n),
             _ => frameworks::measure(gpu, python, work, n),
         };
         times.map(Outcome::Times)

@@ -160,6 +160,9 @@ pub fn all() -> Result<Vec<Work>> {
             1 << 25,
         );
     }
+    crate::seed_systems::WORKS
+        .iter()
+        .for_each(|&(work, n)| add("cuda", work, n));
     for work in AT_EVERY_SIZE {
         (10..=28)
             .step_by(2)
