@@ -90,7 +90,7 @@ mod manual {
             mod $page {}
         )*};
     }
-    pages!(cutlass dgl fog interop megengine paddle porting sobol torch);
+    pages!(cutlass dgl fog interop megengine paddle porting rocrand sobol torch);
 
     #[doc = include_str!("../../docs/torch-cpu.md")]
     mod torch_cpu {}
