@@ -85,19 +85,29 @@ pub fn assert_same_bits<T: Element>(found: &[T], expected: &[T], context: impl D
 #[cfg(doctest)]
 mod manual {
     macro_rules! pages {
-        ($($page:ident)*) => {$(
-            #[doc = include_str!(concat!("../../docs/", stringify!($page), ".md"))]
-            mod $page {}
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
         )*};
     }
-    pages!(cutlass dgl fog interop megengine paddle porting rocrand sobol torch);
-
-    #[doc = include_str!("../../docs/torch-cpu.md")]
-    mod torch_cpu {}
-
-    #[doc = include_str!("../../README.md")]
-    mod readme {}
-
-    #[doc = include_str!("../release/manual.md")]
-    mod released {}
+    pages! {
+        cutlass: "docs/cutlass.md",
+        dgl: "docs/dgl.md",
+        fog: "docs/fog.md",
+        interop: "docs/interop.md",
+        megengine: "docs/megengine.md",
+        paddle: "docs/paddle.md",
+        porting: "docs/porting.md",
+        rocrand: "docs/rocrand.md",
+        shards: "docs/shards.md",
+        sobol: "docs/sobol.md",
+        start: "docs/start.md",
+        torch: "docs/torch.md",
+        torch_releases: "docs/torch-releases.md",
+        readme: "README.md",
+        library: "crates/twinrand/README.md",
+        core: "crates/twinrand-core/README.md",
+        kernel: "crates/twinrand-kernel/README.md",
+        released: "tests/release/manual.md",
+    }
 }

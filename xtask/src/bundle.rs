@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::{libcurand, tools};
+use crate::{dist, libcurand, tools};
 
 const FOLDER: &str = "target/gpu-test";
 
@@ -76,6 +76,9 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
     }
     sh.copy_file("examples/ising/ising.cu", folder.join("kernels"))?;
     libcurand::install(sh, &folder.join("libcurand"))?;
+    // The benchmark's peers import the package from beside them.
+    let wheel = dist::build(sh)?;
+    cmd!(sh, "python3 -m zipfile --extract {wheel} {folder}/scripts").run()?;
     sh.copy_file("xtask/gpu-test.sh", folder.join("run"))?;
     Ok(folder)
 }

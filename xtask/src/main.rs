@@ -1,8 +1,10 @@
 //! twinrand's build tasks: `cargo xtask --help`.
 
+mod book;
 mod bundle;
 mod ci;
 mod cross;
+mod dist;
 mod example;
 mod fit_sfu;
 mod kernels;
@@ -66,6 +68,10 @@ enum Task {
         #[arg(long)]
         write: bool,
     },
+    /// Build the Python package's source distribution, and from it a manylinux wheel, in target/dist.
+    Dist,
+    /// Build the manual in target/book, and check its links.
+    Book,
     /// Install every crate and the wheel outside the checkout, from packages and from the last commit.
     Outside,
     /// Run the suite for aarch64. It needs qemu-user and gcc-aarch64-linux-gnu.
@@ -124,6 +130,8 @@ fn main() -> Result<()> {
         Task::TorchCpu { version, like } => wheel::compare(&sh, &version, like.as_deref()),
         Task::Python { write: false } => python::check(&sh),
         Task::Python { write: true } => python::write(&sh),
+        Task::Dist => dist::build(&sh).map(drop),
+        Task::Book => book::build(&sh),
         Task::Outside => outside::check(&sh),
         Task::Arm { arguments } => cross::test_on_arm(&sh, &arguments),
         Task::GpuTest => {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{tools, wheel};
+use crate::{dist, tools, wheel};
 
 const CRATE: &str = "crates/twinrand-python";
 const ENVIRONMENT: &str = "target/python";
@@ -12,10 +12,8 @@ const PYTHON: &str = "target/python/bin/python";
 /// Makes an environment that has only the wheel and NumPy.
 fn install(sh: &Shell) -> Result<()> {
     cmd!(sh, "python3 -m venv --clear {ENVIRONMENT}").run()?;
-    let wheels = format!("{ENVIRONMENT}/wheels");
-    cmd!(sh, "{PYTHON} -m pip wheel --quiet --no-deps -w {wheels} .").run()?;
-    let wheel = sh.read_dir(wheels)?;
-    Ok(cmd!(sh, "{PYTHON} -m pip install --quiet {wheel...}").run()?)
+    let wheel = dist::build(sh)?;
+    Ok(cmd!(sh, "{PYTHON} -m pip install --quiet {wheel}").run()?)
 }
 
 /// Writes the generators' methods from the library's operators.
@@ -51,10 +49,14 @@ pub fn check(sh: &Shell) -> Result<()> {
     pip().arg(format!("{CRATE}/tests/requirements.txt")).run()?;
     let on_torch = format!("{CRATE}/tests/requirements-on-torch.txt");
     pip().args([&on_torch, "--no-deps"]).run()?;
+    cmd!(sh, "{PYTHON} -m mypy.stubtest twinrand._native").run()?;
+    let (cuda, headers) = (tools::Cuda::install(sh)?, tools::curand_headers(sh)?);
     let torch = wheel::install(sh, wheel::TESTED)?;
     // Without its bytecode, each of the tests' processes would compile PyTorch again.
     Ok(cmd!(sh, "{PYTHON} -m pytest --quiet")
         .env_remove("PYTHONDONTWRITEBYTECODE")
+        .env("TWINRAND_CURAND_INCLUDE", headers)
+        .env("TWINRAND_CURAND_LIB", cuda.curand_folder())
         .env("PYTHONPATH", &torch)
         .env("LD_LIBRARY_PATH", &torch)
         .run()?)

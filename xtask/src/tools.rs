@@ -72,8 +72,12 @@ impl Cuda {
     pub fn library_path(&self) -> Result<OsString> {
         Ok(env::join_paths([
             self.0.join("stub/lib64"),
-            self.0.join("targets/x86_64-linux/lib"),
+            self.curand_folder(),
         ])?)
+    }
+
+    pub fn curand_folder(&self) -> PathBuf {
+        self.0.join("targets/x86_64-linux/lib")
     }
 }
 
@@ -92,6 +96,22 @@ pub fn curand_headers(sh: &Shell) -> Result<PathBuf> {
 /// The folder of `ruff` and `mypy`.
 pub fn python(sh: &Shell) -> Result<PathBuf> {
     Ok(conda(sh, "python", &["ruff", "mypy"])?.join("bin"))
+}
+
+/// The folder of a Python that builds and audits wheels.
+pub fn python_builders(sh: &Shell) -> Result<PathBuf> {
+    let packages = ["python=3.12", "python-build", "auditwheel", "patchelf"];
+    Ok(conda(sh, "builders", &packages)?.join("bin"))
+}
+
+/// A sysroot with glibc 2.28.
+pub fn old_glibc(sh: &Shell) -> Result<PathBuf> {
+    Ok(conda(sh, "glibc", &["sysroot_linux-64=2.28"])?.join("x86_64-conda-linux-gnu/sysroot"))
+}
+
+/// The folder of `mdbook` and `lychee`.
+pub fn book(sh: &Shell) -> Result<PathBuf> {
+    Ok(conda(sh, "book", &["mdbook=0.5", "lychee"])?.join("bin"))
 }
 
 /// The number in what `rustc --version` prints.

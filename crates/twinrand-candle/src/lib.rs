@@ -22,3 +22,9 @@ pub use generator::Generator;
 pub use twinrand::any::State;
 pub use twinrand::torch::{Platform, Release, Request, init};
 pub use twinrand::{self, Card};
+
+/// Their examples run as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../../../docs/candle.md")]
+mod manual {}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use twinrand::Device;
-use twinrand_cli::cases::{CaseFile, Recording};
+use crate::cases::{CaseFile, Recording};
 
 pub fn replay(file: &Path, device: &Device) -> Result<bool> {
     let mut all_ran = true;

@@ -1,8 +1,12 @@
-//! The insides of the `twinrand` binary that the test suite shares. This is not a stable API.
+//! The insides of the `twinrand` binary that the Python package and the test suite share. This is not a stable API.
 #![doc(hidden)]
 #![allow(missing_docs)]
 
 pub mod cases;
+mod check;
+pub mod command;
+mod generate;
+mod info;
 pub mod tensors;
 
 use twinrand::request::Argument;

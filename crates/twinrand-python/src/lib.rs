@@ -30,6 +30,12 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    /// Runs the `twinrand` command, and ends the process.
+    #[pyo3::pyfunction]
+    fn run_command(arguments: Vec<std::ffi::OsString>) {
+        twinrand_cli::command::run_and_exit(arguments)
+    }
+
     #[pymodule_init]
     fn init(module: &pyo3::Bound<pyo3::types::PyModule>) -> pyo3::PyResult<()> {
         crate::fork::watch(module)

@@ -332,11 +332,3 @@ def test_autocasts_rules_are_those_of_pytorchs_header():
     for rule, title in zip(ours, theirs):
         names = re.findall(r"_\((\w+)", lists[title])
         assert {autocast.RULES.get(it) for it in names} == {rule}
-
-
-def test_the_manuals_example_runs():
-    page = (Path(__file__).parents[3] / "docs/emulate.md").read_text()
-    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    names = {}
-    exec(example, names)  # noqa: S102
-    assert names["model"][0].weight.grad.any()

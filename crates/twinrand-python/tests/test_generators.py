@@ -320,11 +320,3 @@ def test_the_written_methods_are_fresh():
     fresh = (package / "_methods.py").read_text() == module.source()
     assert fresh, "run `cargo xtask python --write`"
     assert (package / "py.typed").exists() and (package / "_native.pyi").exists()
-
-
-def test_the_manuals_examples_run():
-    page = (Path(__file__).parents[3] / "docs/python.md").read_text()
-    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert examples
-    for example in examples:
-        exec(example, {})  # noqa: S102

@@ -201,3 +201,34 @@ def test():
     assert not {"numpy", "torch", "twinrand._native"} & sys.modules.keys()
 """
     assert "1 passed" in run("pytest", "program.py", script=script).stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the stand-in")
+def test_fast_curand_reaches_the_program_and_its_children(run):
+    probe = "import ctypes; print(hasattr(ctypes.CDLL(None), 'twinrand_stand_in'), flush=True)"
+    script = f"{probe}; import subprocess, sys; subprocess.run([sys.executable, '-c', {probe!r}])"
+    assert (
+        run("twinrand", "--fast-curand", "program.py", script=script).stdout
+        == "True\nTrue\n"
+    )
+    assert (
+        run("twinrand", "--card", "t4", "program.py", script=script).stdout
+        == "False\nFalse\n"
+    )
+
+
+def test_the_command_has_its_status_and_ends_at_ctrl_c():
+    command = os.path.join(os.path.dirname(sys.executable), "twinrand")
+    refused = subprocess.run(
+        [command, "gen", "-g", "none"], capture_output=True, check=False
+    )
+    assert refused.returncode == 2 and b"none" in refused.stderr
+    with subprocess.Popen(
+        [command, "gen", "-n", "1e12"],
+        stdout=subprocess.PIPE,
+        # A shell's background job would hand down an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    ) as endless:
+        endless.stdout.readline()
+        endless.send_signal(signal.SIGINT)
+        assert endless.wait(60) == -signal.SIGINT

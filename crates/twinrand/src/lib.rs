@@ -30,6 +30,9 @@
 //! - `kernel`: `Backend::launch` runs a kernel of your own, written with `twinrand-kernel`, on either device.
 //! - `ndarray`: ndarray's arrays and views are [`Memory`], and `fill_array` takes those with any strides.
 //! - `serde`: each module's `State` can be saved and loaded.
+#![cfg_attr(docsrs, feature(doc_cfg))]
+// The build script says why.
+#![cfg_attr(unoptimised, allow(deprecated))]
 
 // Each group imports only from those above it, which `tests/layers.rs` checks.
 #[macro_use]

@@ -28,6 +28,7 @@ const QUEUES: [&[Step]; 4] = [
     ],
     &[
         Step::Kernels,
+        Step::Book,
         Step::Wasm,
         Step::Candle,
         Step::Outside,

@@ -6,7 +6,7 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::{cross, kernels, kernels_on_cpu, libcurand, outside, python, tools, wheel};
+use crate::{book, cross, kernels, kernels_on_cpu, libcurand, outside, python, tools, wheel};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Step {
@@ -22,6 +22,8 @@ pub enum Step {
     Kernels,
     /// The kernels' bodies on the CPU, against the recordings.
     KernelsOnCpu,
+    /// The manual, and its links.
+    Book,
     /// A build for WebAssembly.
     Wasm,
     /// twinrand-candle's lints and tests.
@@ -59,6 +61,7 @@ impl Step {
             Self::Builder => ignored_tests(sh, &["--test=build"]),
             Self::Kernels => kernels::lint(sh).and_then(|()| kernels::check(sh)),
             Self::KernelsOnCpu => provide_tools(sh).and_then(|()| kernels_on_cpu::test(sh, None)),
+            Self::Book => book::build(sh),
             Self::Wasm => cross::build_for_wasm(sh),
             Self::Candle => candle(sh),
             Self::Python => python::check(sh),
@@ -149,6 +152,7 @@ fn checked_tests(sh: &Shell) -> Result<()> {
 /// twinrand-candle is outside the workspace. Its feature `cuda` is left out, since that needs nvcc and a GPU.
 fn candle(sh: &Shell) -> Result<()> {
     sh.set_var("CARGO_TARGET_DIR", sh.current_dir().join("target/candle"));
+    sh.set_var("TWINRAND_UNOPTIMISED", "1");
     sh.change_dir("crates/twinrand-candle");
     cmd!(sh, "cargo fmt --check").run()?;
     // clippy compiles the tests. `cargo clippy` would go through candle and the library a second time.

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use twinrand::any::Generator;
 use twinrand::request::{Argument, Kind, Operator};
 use twinrand::{AnyBuffer, AnyView, DType, Device, Error};
-use twinrand_cli::{Arguments, tensors};
+use crate::{Arguments, tensors};
 
 use distribution::Distribution;
 pub use options::Options;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use twinrand::{AnyBuffer, DType, Error};
-use twinrand_cli::tensors;
+use crate::tensors;
 
 use super::Fill;
 use super::extent::{Cutout, Extent};

@@ -6,14 +6,17 @@ import subprocess
 import sys
 from typing import NoReturn
 
+from . import _stand_in
 from ._diff import compare
 from ._installed import default_release
 from ._native import Hardware, release_of
 from ._run import Run
 
 USAGE = """\
-%(prog)s [--card NAME [--release VERSION]] [--trace FILE] (script.py | -m module) [arguments]
-       %(prog)s --diff A B"""
+%(prog)s [--card NAME [--release VERSION]] [--trace FILE] [--fast-curand]
+           (script.py | -m module) [arguments]
+       %(prog)s --diff A B
+       %(prog)s --curand-path"""
 
 
 def parser() -> argparse.ArgumentParser:
@@ -29,6 +32,10 @@ def parser() -> argparse.ArgumentParser:
         "--release", metavar="VERSION", help="its PyTorch (default: the installed one)"
     )
     option("--trace", metavar="FILE", help="write a line for each draw")
+    option(
+        "--fast-curand", action="store_true", help="preload the stand-in for libcurand"
+    )
+    option("--curand-path", action="store_true", help="print that library's path")
     option("--diff", nargs=2, metavar=("A", "B"), help="show where two traces part")
     option("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
     option("script", nargs=argparse.REMAINDER, help="the program and its arguments")
@@ -36,8 +43,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def checked(options: argparse.Namespace, program: list[str]) -> Run:
-    if options.card is None and options.trace is None:
-        raise ValueError("give --card, --trace or --diff")
+    if options.card is None and options.trace is None and not options.fast_curand:
+        raise ValueError("give --card, --trace, --fast-curand or --diff")
     if program in ([], ["-m"]):
         raise ValueError("name a script, or a module after -m")
     if options.card is None and options.release is not None:
@@ -65,7 +72,7 @@ def start_trace(path: str) -> None:
     open(path, "wb").close()
 
 
-def become(program: list[str], run: Run) -> NoReturn:
+def become(program: list[str], ours: dict[str, str]) -> NoReturn:
     """Python itself runs the program, so its status, signals and tracebacks are its own."""
     flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
     if {"-E", "-I", "-S"} & {*flags}:
@@ -75,7 +82,7 @@ def become(program: list[str], run: Run) -> NoReturn:
     # That list lacks -u, without which a killed program's output is lost.
     unbuffered = ["-u"] if getattr(sys.stdout, "write_through", False) else []
     command = [sys.executable, *flags, *unbuffered, *program]
-    environment = os.environ | run.environment()
+    environment = os.environ | ours
     if sys.platform == "win32":
         sys.exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)
@@ -86,10 +93,22 @@ def main() -> int:
     module = [] if options.module is None else ["-m", *options.module]
     program = [*module, *options.script]
     try:
-        if options.diff is None:
-            become(program, checked(options, program))
-        if program or options.card or options.release or options.trace:
-            raise ValueError("--diff takes two traces and nothing else")
+        asked = [
+            name for name, it in vars(options).items() if it not in (None, False, [])
+        ]
+        if options.curand_path or options.diff:
+            if len(asked) > 1:
+                raise ValueError(
+                    "--diff takes two traces and nothing else"
+                    if options.diff
+                    else "--curand-path takes nothing else"
+                )
+        else:
+            preloading = _stand_in.preloading() if options.fast_curand else {}
+            become(program, checked(options, program).environment() | preloading)
+        if options.curand_path:
+            print(_stand_in.path())
+            return 0
         is_same, report = compare(*options.diff)
     except (OSError, ValueError) as error:
         usage.error(str(error))
