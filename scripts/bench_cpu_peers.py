@@ -22,7 +22,9 @@ def operator(name: str, n: int, parameters: list[float]) -> Callable[[], object]
         out = np.empty_like(singles)
         draw = partial(rng.standard_gamma, singles, dtype=np.float32, out=out)
         # The shapes are the scales too. `rng.gamma` has only float64, and is slower.
-        return draw if name == "gamma" else lambda: np.multiply(draw(), singles, out=out)
+        return (
+            draw if name == "gamma" else lambda: np.multiply(draw(), singles, out=out)
+        )
     if name == "poisson":
         # NumPy would convert any other type at each call.
         rates = singles.astype(np.float64)

@@ -7,7 +7,8 @@ fn main() {
     println!("cargo::rustc-check-cfg=cfg(unoptimised)");
     // A dependency cannot choose its own profile, and cargo hides the warnings of a dependency's build script. So
     // `Cpu::new` and `Device::best` become deprecated, which shows in the program that calls them.
-    if var("OPT_LEVEL").is_ok_and(|level| level == "0") && var_os("TWINRAND_UNOPTIMISED").is_none() {
+    if var("OPT_LEVEL").is_ok_and(|level| level == "0") && var_os("TWINRAND_UNOPTIMISED").is_none()
+    {
         println!("cargo::rustc-cfg=unoptimised");
     }
 }

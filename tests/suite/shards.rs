@@ -453,6 +453,7 @@ fn other_families_serve_a_box_of_neighbours() {
 
 /// A GPU's thread hops from element to element of a long shard whose width shares no blocks, and shares them between
 /// every other row where it can.
+#[allow(clippy::single_range_in_vec_init)]
 fn long_column_shards_are_those_parts_of_the_whole(gpu: Cuda) {
     const LEN: u64 = 3_000_000;
     // Its threads are one and a half times 16,384.

@@ -9,11 +9,15 @@ const BOOK: &str = "target/book";
 
 /// Builds it, and checks every link inside it and in the pages beside it.
 pub fn build(sh: &Shell) -> Result<()> {
-    let contents = sh.read_file("docs/SUMMARY.md")? + &sh.read_file("CONTRIBUTING.md")?.replace("docs/", "");
+    let contents =
+        sh.read_file("docs/SUMMARY.md")? + &sh.read_file("CONTRIBUTING.md")?.replace("docs/", "");
     for page in sh.read_dir("docs")? {
         let name = page.file_name().unwrap_or_default().to_string_lossy();
         let is_listed = name == "SUMMARY.md" || contents.contains(&format!("({name})"));
-        ensure!(is_listed || !name.ends_with(".md"), "neither docs/SUMMARY.md nor CONTRIBUTING.md has {name}");
+        ensure!(
+            is_listed || !name.ends_with(".md"),
+            "neither docs/SUMMARY.md nor CONTRIBUTING.md has {name}"
+        );
     }
     let tools = tools::book(sh)?;
     cmd!(sh, "{tools}/mdbook build").run()?;

@@ -38,9 +38,15 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
 
     // maturin looks only at the native module. This fails if the stand-in needs a newer system.
     let platform = format!("--plat={POLICY}_x86_64");
-    cmd!(sh, "{builders}/python -m auditwheel repair {platform} --wheel-dir {work} {wheel}")
-        .env("PATH", format!("{}:{}", builders.display(), sh.var("PATH")?))
-        .run()?;
+    cmd!(
+        sh,
+        "{builders}/python -m auditwheel repair {platform} --wheel-dir {work} {wheel}"
+    )
+    .env(
+        "PATH",
+        format!("{}:{}", builders.display(), sh.var("PATH")?),
+    )
+    .run()?;
     let bytes = wheel.metadata()?.len();
     ensure!(bytes < MOST_BYTES, "the wheel has {bytes} bytes");
     println!("{} has {:.1} MB", wheel.display(), bytes as f64 / 1e6);

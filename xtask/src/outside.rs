@@ -94,7 +94,11 @@ pub fn check(sh: &Shell) -> Result<()> {
     let root = sh.current_dir();
     sh.set_var("TWINRAND_RUST_SRC", tools::rust_source(sh)?);
     sh.set_var("CARGO_TARGET_DIR", root.join("target/candle"));
-    cmd!(sh, "cargo publish --dry-run --workspace --allow-dirty --registry crates-io").run()?;
+    cmd!(
+        sh,
+        "cargo publish --dry-run --workspace --allow-dirty --registry crates-io"
+    )
+    .run()?;
     for source in [Source::packages, Source::git] {
         let scratch = sh.create_temp_dir()?;
         let source = source(sh, scratch.path())?;
@@ -138,7 +142,10 @@ fn libraries(sh: &Shell, root: &Path, source: &Source) -> Result<()> {
         "cargo build --config config.toml --manifest-path user/Cargo.toml {packages...}"
     )
     .read_stderr()?;
-    ensure!(printed.contains("built unoptimised"), "a debug build has no warning: {printed}");
+    ensure!(
+        printed.contains("built unoptimised"),
+        "a debug build has no warning: {printed}"
+    );
     let built = root.join("target/candle/debug");
     let normals = "0.3367 0.1288 0.2345";
     expect(

@@ -4,9 +4,9 @@ use std::fmt::Arguments;
 use std::io::{self, ErrorKind, Write, stderr, stdout};
 use std::path::{Path, PathBuf};
 
+use crate::cases::{CaseFile, Recording};
 use anyhow::{Result, ensure};
 use twinrand::Device;
-use crate::cases::{CaseFile, Recording};
 
 pub fn replay(file: &Path, device: &Device) -> Result<bool> {
     let mut all_ran = true;

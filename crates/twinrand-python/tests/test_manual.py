@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import twinrand
-from twinrand._classes import Draws
 
 ROOT = Path(__file__).parents[3]
 PAGES = [
@@ -58,9 +57,8 @@ def shell(tmp_path):
         for command, same in CARGO.items():
             script = script.replace(command, same)
         command = ["bash", "-e", "-o", "pipefail", "-c", script]
-        return subprocess.check_output(
-            command, cwd=tmp_path, env=environment, text=True
-        )
+        out = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+        return out.replace(str(tmp_path), "…")
 
     return run
 
@@ -104,7 +102,6 @@ def test_the_manual_lists_every_method():
         for name in re.findall(r"\w+", classes):
             listed[name] |= set(re.findall(r"\w+", methods))
     for name, methods in listed.items():
-        [operators] = (
-            it for it in getattr(twinrand, name).__mro__ if Draws in it.__bases__
-        )
+        bases = getattr(twinrand, name).__mro__
+        [operators] = (it for it in bases if it.__name__.endswith("Methods"))
         assert methods == {it for it in vars(operators) if not it.startswith("_")}, name

@@ -2,15 +2,17 @@
 
 mod sizes;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use xshell::Shell;
 
-const PAGE: &str = "docs/benchmarks.md";
-/// The page's text ends with this line, and the tables follow it.
+/// The manual's page has the rows with a target, and the contributors' has the rest.
+const MANUAL: &str = "docs/benchmarks.md";
+const PROFILES: &str = "docs/profiles.md";
+/// A page's text ends with this line, and the tables follow it.
 const MARKER: &str = "<!-- `cargo xtask bench` writes everything below. -->\n";
 /// A work that has more sizes than this is charted.
 const FEW_SIZES: usize = 4;
@@ -64,6 +66,11 @@ impl Row {
         self.peer_us / self.ours_us
     }
 
+    /// As a line of `bench/targets.csv` starts.
+    fn key(&self) -> String {
+        format!("{},{},{},{}", self.device, self.work, self.n, self.peer)
+    }
+
     fn cells(&self) -> String {
         let Self {
             device,
@@ -86,7 +93,8 @@ fn table<'a>(rows: impl IntoIterator<Item = &'a Row>) -> String {
     format!("{HEAD}\n{RULE}\n{lines}")
 }
 
-/// `json` has a row on each line, with or without the commas and the brackets of a list.
+/// `json` has a row on each line, with or without the commas and the brackets of a list. A run on a second machine
+/// may follow the first.
 pub fn write(sh: &Shell, json: &str) -> Result<()> {
     let texts = json
         .lines()
@@ -120,33 +128,45 @@ pub fn write(sh: &Shell, json: &str) -> Result<()> {
         }
     }
 
-    let old = sh.read_file(PAGE)?;
-    let text = old
-        .split_once(MARKER)
-        .context("the page has lost its marker")?
-        .0;
-    let mut page = format!("{text}{MARKER}\n## Hardware\n\n");
+    let mut manual = String::from("\n## Rows with a target\n\n");
     for (device, hardware) in
         BTreeSet::from_iter(rows.iter().map(|row| (&row.device, &row.hardware)))
     {
-        writeln!(page, "- `{device}`: {hardware}")?;
+        writeln!(manual, "- `{device}`: {hardware}")?;
     }
+    let mut seen = HashSet::new();
+    let (rows, second_run): (Vec<_>, Vec<_>) =
+        rows.into_iter().partition(|row| seen.insert(row.key()));
+    let targets = sh.read_file("bench/targets.csv")?;
+    let targets = HashMap::from_iter(targets.lines().filter_map(|line| line.rsplit_once(',')));
+    manual += &target_table(&rows, &second_run, &targets)?;
     if !failures.is_empty() {
-        write!(page, "\n## Rows that failed\n\n{failures}")?;
+        write!(manual, "\n## Rows that failed\n\n{failures}")?;
     }
+
     let is_cell = |row: &Row| row.work.starts_with("sweep/") || row.work.starts_with("pattern/");
     let (cells, rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_cell);
     let charted = charted(&rows);
-    page += &main_tables(&rows, &charted, &sh.read_file("bench/targets.csv")?)?;
-    page += &worst_cells(cells);
-    write!(
-        page,
-        "\n## Peak memory\n\n| Work | n | PyTorch, MiB | Ours, MiB |\n|---|--:|--:|--:|\n{memory}"
-    )?;
-    page += &sizes::table(&charted);
+    let listed = HashSet::<_>::from_iter(charted.iter().flatten().map(|row| row.key()));
+    let is_other = |key: String| !targets.contains_key(&*key) && !listed.contains(&key);
+    let others = table(rows.iter().filter(|row| is_other(row.key())));
+    let profiles = format!(
+        "\n## Other rows\n\n{others}{}\n## Peak memory\n\n\
+         | Work | n | PyTorch, MiB | Ours, MiB |\n|---|--:|--:|--:|\n{memory}{}",
+        worst_cells(cells),
+        sizes::table(&charted),
+    );
     sh.write_file("docs/benchmarks.svg", sizes::chart(&charted)?)?;
     sh.write_file("docs/benchmarks.json", json)?;
-    Ok(sh.write_file(PAGE, page)?)
+    write_tables(sh, MANUAL, &manual)?;
+    write_tables(sh, PROFILES, &profiles)
+}
+
+fn write_tables(sh: &Shell, page: &str, tables: &str) -> Result<()> {
+    let old = sh.read_file(page)?;
+    let (text, _) =
+        (old.split_once(MARKER)).with_context(|| format!("{page} has lost its marker"))?;
+    Ok(sh.write_file(page, format!("{text}{MARKER}{tables}"))?)
 }
 
 /// The rows of each work that has many sizes, the smallest first.
@@ -162,36 +182,34 @@ fn charted(rows: &[Row]) -> Vec<Vec<&Row>> {
     charted
 }
 
-fn main_tables(rows: &[Row], charted: &[Vec<&Row>], targets: &str) -> Result<String> {
-    let targets: HashMap<_, _> = targets
-        .lines()
-        .filter_map(|line| line.rsplit_once(','))
-        .collect();
-    let target = |row: &Row| {
-        targets.get(&*format!(
-            "{},{},{},{}",
-            row.device, row.work, row.n, row.peer
-        ))
-    };
-    let mut text = format!("\n## Rows with a target\n\n{HEAD} Target |\n{RULE}--:|\n");
-    for (row, least) in rows.iter().filter_map(|row| Some((row, target(row)?))) {
-        let verdict = if row.ratio() < least.parse()? {
-            " **missed**"
-        } else {
-            ""
+fn target_table(rows: &[Row], second_run: &[Row], targets: &HashMap<&str, &str>) -> Result<String> {
+    let mut text = String::from(
+        "\n| Work | n | Peer | Ours, µs | Ratios | Target |\n|---|--:|---|--:|--:|--:|\n",
+    );
+    for row in rows {
+        let Some(least) = targets.get(&*row.key()) else {
+            continue;
         };
-        writeln!(text, "{} {least}{verdict} |", row.cells())?;
+        let least: f64 = least.parse()?;
+        let again = second_run.iter().filter(|it| it.key() == row.key());
+        let ratios = [row].into_iter().chain(again).map(|row| match row.ratio() {
+            ratio if ratio < least => format!("**{ratio:.2}**"),
+            ratio => format!("{ratio:.2}"),
+        });
+        let (n, ratios) = (size(row.n), Vec::from_iter(ratios).join(", "));
+        let Row {
+            device,
+            work,
+            peer,
+            ours_us,
+            ..
+        } = row;
+        writeln!(
+            text,
+            "| {device}/{work} | {n} | {peer} | {ours_us:.1} | {ratios} | {least} |"
+        )?;
     }
-    let is_charted = |row: &Row| {
-        charted
-            .iter()
-            .flatten()
-            .any(|other| std::ptr::eq(*other, row))
-    };
-    let others = rows
-        .iter()
-        .filter(|row| target(row).is_none() && !is_charted(row));
-    Ok(text + "\n## Other rows\n\n" + &table(others))
+    Ok(text)
 }
 
 fn worst_cells(mut cells: Vec<Row>) -> String {

@@ -11,11 +11,11 @@ mod source;
 mod values;
 mod writer;
 
+use crate::{Arguments, tensors};
 use anyhow::{Context, Result, anyhow, ensure};
 use twinrand::any::Generator;
 use twinrand::request::{Argument, Kind, Operator};
 use twinrand::{AnyBuffer, AnyView, DType, Device, Error};
-use crate::{Arguments, tensors};
 
 use distribution::Distribution;
 pub use options::Options;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::tensors;
 use anyhow::Result;
 use twinrand::{AnyBuffer, DType, Error};
-use crate::tensors;
 
 use super::Fill;
 use super::extent::{Cutout, Extent};

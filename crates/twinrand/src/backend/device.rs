@@ -34,7 +34,10 @@ pub enum Device {
 
 impl Device {
     /// The first GPU if this build and this machine can use it, or else the CPU. [`Cuda::new`] says why not.
-    #[cfg_attr(unoptimised, deprecated = "twinrand is being built unoptimised, and so is a hundred times slower on a CPU. In your workspace's Cargo.toml, set `opt-level = 3` for twinrand and twinrand-core under `[profile.dev.package]`. TWINRAND_UNOPTIMISED=1 ends this warning.")]
+    #[cfg_attr(
+        unoptimised,
+        deprecated = "twinrand is being built unoptimised, and so is a hundred times slower on a CPU. In your workspace's Cargo.toml, set `opt-level = 3` for twinrand and twinrand-core under `[profile.dev.package]`. TWINRAND_UNOPTIMISED=1 ends this warning."
+    )]
     pub fn best() -> Self {
         Cuda::new(0).map_or_else(|_| Cpu::new().into(), Self::from)
     }

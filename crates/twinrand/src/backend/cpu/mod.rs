@@ -51,7 +51,10 @@ pub struct Cpu {
 
 impl Cpu {
     /// The back end with the best instruction set that this processor has.
-    #[cfg_attr(unoptimised, deprecated = "twinrand is being built unoptimised, and so is a hundred times slower on a CPU. In your workspace's Cargo.toml, set `opt-level = 3` for twinrand and twinrand-core under `[profile.dev.package]`. TWINRAND_UNOPTIMISED=1 ends this warning.")]
+    #[cfg_attr(
+        unoptimised,
+        deprecated = "twinrand is being built unoptimised, and so is a hundred times slower on a CPU. In your workspace's Cargo.toml, set `opt-level = 3` for twinrand and twinrand-core under `[profile.dev.package]`. TWINRAND_UNOPTIMISED=1 ends this warning."
+    )]
     pub fn new() -> Self {
         Self {
             isa: Isa::available().last().unwrap_or(Isa::Scalar),
