@@ -161,7 +161,7 @@ pub fn compare(sh: &Shell, version: &str, like: Option<&str>) -> Result<()> {
     let verdict = cmd!(sh, "target/debug/twinrand verify {file}").run();
     ensure!(
         verdict.is_ok(),
-        "PyTorch {version} is not our {release}: see docs/torch-releases.md"
+        "PyTorch {version} is not our {release}: see docs/testing.md"
     );
     Ok(())
 }

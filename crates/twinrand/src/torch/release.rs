@@ -53,7 +53,7 @@ macro_rules! releases {
     };
 }
 
-// `docs/torch-releases.md` says how to add one.
+// `docs/testing.md` says how to add one.
 releases! {
     V2_1 = 1, CUDA (12, 1);
     V2_2 = 2, CUDA (12, 1);
