@@ -24,6 +24,12 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
     std::fs::set_permissions(&linker, PermissionsExt::from_mode(0o755))?;
 
     sh.remove_path(FOLDER)?;
+    // The files of a source distribution all have one date, so Cargo would take a changed crate for fresh.
+    cmd!(
+        sh,
+        "cargo clean --quiet --workspace --release --target-dir {work}"
+    )
+    .run()?;
     // With no option, `build` makes the wheel from the source distribution.
     cmd!(sh, "{builders}/python -m build --outdir {FOLDER} .")
         .env("CARGO_TARGET_DIR", &work)
