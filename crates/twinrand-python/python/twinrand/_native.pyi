@@ -1,6 +1,24 @@
 from collections.abc import Sequence
 from typing import ClassVar, NoReturn, final
 
+from typing_extensions import Self
+
+__all__ = [
+    "VERSION",
+    "Engine",
+    "Family",
+    "Hardware",
+    "Memory",
+    "Operator",
+    "Stream",
+    "Uninterrupted",
+    "dropout_width",
+    "position_of",
+    "release_of",
+    "releases",
+    "run_command",
+]
+
 VERSION: str
 
 @final
@@ -54,6 +72,7 @@ class Stream:
     ) -> Stream: ...
 
 class Uninterrupted:
+    def __new__(cls, *_arguments: object, **_keywords: object) -> Self: ...
     def __enter__(self) -> None: ...
     def __exit__(self, *exception: object) -> None: ...
 
