@@ -44,7 +44,7 @@ racecheck)
     # The kernels of PyTorch's CPU generator share one ring of words, so one test of a few lanes serves.
     $sanitize --tool racecheck --kernel-name regex=^torchcpu_ $suite gpu::torch_cpu::windows_normals
     # Only these other kernels use shared memory.
-    check="$sanitize --tool racecheck --kernel-name regex=^(sort|mtgp32|mt19937|sampler_grouped)_ --kernel-name-exclude kne=mt19937_jump $suite"
+    check="$sanitize --tool racecheck --kernel-name regex=^(sort|race|mtgp32|mt19937|sampler.*grouped)_ --kernel-name-exclude kne=mt19937_jump $suite"
     TWINRAND_MOST_CASES=1 $check $slowest
     # It gives its verdict only when a process ends, so each module has its own.
     for module in $(./suite --list gpu:: | cut -d: -f3 | sort -u); do
