@@ -88,7 +88,7 @@ def test_every_example_runs(page, shell):
                 or f'"{page}"' in (ROOT / "tests/src/lib.rs").read_text()
             )
         else:
-            assert language in ("json", "text", "toml")
+            assert language in ("cuda", "json", "text", "toml")
 
 
 def test_the_manual_lists_every_method():
