@@ -30,6 +30,7 @@ fn builder(sh: &Shell, krate: &str, gpu: u32) -> Result<Builder> {
     Ok(Builder::new(root.join(krate))
         .compute_capability(gpu)
         .target_dir(root.join(format!("target/sm_{gpu}")))
+        .rustc_wrapper(root.join("xtask/rustc-anywhere.sh"))
         .rust_src(tools::rust_source(sh)?))
 }
 

@@ -42,6 +42,7 @@ pub struct Builder {
     compute_capability: u32,
     target_dir: Option<PathBuf>,
     rust_src: Option<PathBuf>,
+    rustc_wrapper: Option<PathBuf>,
     allows_panics: bool,
     /// In place of the default ones.
     features: Option<OsString>,
@@ -58,6 +59,7 @@ impl Builder {
             rust_src: env::var_os(RUST_SRC)
                 .filter(|folder| !folder.is_empty())
                 .map(PathBuf::from),
+            rustc_wrapper: None,
             allows_panics: false,
             features: None,
         }
@@ -81,6 +83,13 @@ impl Builder {
     #[must_use]
     pub fn rust_src(mut self, library: impl Into<PathBuf>) -> Self {
         self.rust_src = Some(library.into());
+        self
+    }
+
+    /// A program that cargo runs rustc through, in place of `RUSTC_WRAPPER`.
+    #[must_use]
+    pub fn rustc_wrapper(mut self, program: impl Into<PathBuf>) -> Self {
+        self.rustc_wrapper = Some(program.into());
         self
     }
 
@@ -227,6 +236,7 @@ impl Builder {
             .env("CARGO_PROFILE_RELEASE_LTO", "fat")
             .env("CARGO_PROFILE_RELEASE_PANIC", "abort")
             .env("CARGO_PROFILE_RELEASE_DEBUG", "false")
+            .envs(self.rustc_wrapper.iter().map(|it| ("RUSTC_WRAPPER", it)))
             // An outer `cargo clippy` would otherwise stand in for the compiler.
             .env_remove("RUSTC_WORKSPACE_WRAPPER");
         for (name, _) in env::vars_os() {
