@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use twinrand_core::plan::sort::{Order, Sort, Spread, Tally};
+use twinrand_core::plan::sort::{Order, Sort, Tally};
 use twinrand_core::plan::torch::multinomial::Winners;
 use twinrand_core::plan::torch::shortlist::{CheckLists, Sampling, Shortlists};
 use twinrand_core::plan::torch::ties::{FewWinners, NETWORK_SLOTS};
@@ -11,8 +11,8 @@ use twinrand_core::plan::{Each, Span};
 
 use super::PhiloxCall;
 use super::multinomial::{Draw, Pass};
+use crate::Result;
 use crate::ops::sort;
-use crate::{DType, Result};
 
 /// Rows are taken in batches, but none that would need less than this is cut.
 const LEAST_BUDGET: u64 = 3 << 19;
@@ -23,13 +23,7 @@ fn orders(draw: &Draw, sampling: Sampling, rows: u64) -> [Order; 2] {
         rows,
         columns,
         keep,
-        bits: 64,
-        spread: if draw.weights.dtype == DType::F64 {
-            Spread::FallingF64
-        } else {
-            Spread::FallingF32
-        },
-        flip: u64::MAX,
+        ..draw.tensors.descending_order()
     };
     [
         descending(sampling.strata, sampling.rank + 1),
