@@ -92,23 +92,18 @@ def main() -> int:
     options = (usage := parser()).parse_args()
     module = [] if options.module is None else ["-m", *options.module]
     program = [*module, *options.script]
+    asked = sum(it not in (None, False, []) for it in vars(options).values())
     try:
-        asked = [
-            name for name, it in vars(options).items() if it not in (None, False, [])
-        ]
-        if options.curand_path or options.diff:
-            if len(asked) > 1:
-                raise ValueError(
-                    "--diff takes two traces and nothing else"
-                    if options.diff
-                    else "--curand-path takes nothing else"
-                )
-        else:
-            preloading = _stand_in.preloading() if options.fast_curand else {}
-            become(program, checked(options, program).environment() | preloading)
+        if options.diff and asked > 1:
+            raise ValueError("--diff takes two traces and nothing else")
         if options.curand_path:
+            if asked > 1:
+                raise ValueError("--curand-path takes nothing else")
             print(_stand_in.path())
             return 0
+        if not options.diff:
+            preloading = _stand_in.preloading() if options.fast_curand else {}
+            become(program, checked(options, program).environment() | preloading)
         is_same, report = compare(*options.diff)
     except (OSError, ValueError) as error:
         usage.error(str(error))
