@@ -17,16 +17,9 @@ use crate::curand::{STANDARD_NORMAL, checked};
 use crate::{Times, median};
 
 /// The rows that have no target ratio, with the logarithm of their size.
-pub const OTHERS: [(&str, &str, u32); 12] = [
+pub const OTHERS: [(&str, &str, u32); 5] = [
     ("cpu", "avx2/curand/philox/uniform/f32", 22),
-    ("cpu", "avx2/curand/philox/normal/f32", 22),
     ("cpu", "avx2/curand/xorwow/uniform/f32", 22),
-    ("cpu", "avx2/curand/xorwow/normal/f32", 22),
-    ("cpu", "avx2/torch/normal/f32", 22),
-    ("cpu", "avx2/torch/gamma/f32", 20),
-    ("cpu", "avx2/torch/poisson/f32", 20),
-    ("cpu", "megengine/gamma/f32", 20),
-    ("cpu", "megengine/poisson/f32", 20),
     ("cpu", "all_cores/philox/normal/f32", 26),
     ("cpu", "all_cores/xorwow/normal/f32", 26),
     ("cpu", "all_cores/torch/normal/f32", 26),
