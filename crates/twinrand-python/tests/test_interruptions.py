@@ -1,6 +1,7 @@
 """Other threads and signals, in the middle of a draw or of a block's opening."""
 
 import contextlib
+import gc
 import random
 import signal
 import sys
@@ -111,6 +112,8 @@ def test_ctrl_c_leaves_pytorch_as_it_was():
             torch.rand(3)
 
     use_a_block()
+    # Python drops an interrupt that lands in a finaliser, such as of earlier tests' garbage.
+    gc.collect()
     before, start = changeable(), time.perf_counter()
     use_a_block()
     duration = time.perf_counter() - start
