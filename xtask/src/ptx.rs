@@ -12,7 +12,7 @@ const REGISTERS: [(&str, u32); 7] = [
     ("philox_normal_f64", 96),
     ("philox_poisson_alias", 80),
     ("torch_bernoulli_u8", 96),
-    ("torch_normal_bf16", 96),
+    ("torch_normal_bf16", 80),
     ("torch_uniform_bf16", 96),
 ];
 

@@ -68,7 +68,7 @@ impl Step {
             Self::InstallTorch => wheel::install(sh, wheel::TESTED).map(drop),
             Self::TorchCpu => wheel::compare(sh, wheel::TESTED, None),
             Self::TorchReleases => wheel::compare_other_releases(sh),
-            Self::SlowTests => ignored_tests(sh, &["--test=suite", "--test=math"]),
+            Self::SlowTests => ignored_tests(sh, &["--lib", "--test=suite", "--test=math"]),
             Self::Outside => outside::check(sh),
             Self::Arm => cross::test_on_arm(sh, &["--skip".into(), "scalar::".into()]),
         }

@@ -20,6 +20,12 @@ pub fn f32_to_bf16(x: f32) -> bf16 {
     bf16::from_bits(target::f32_to_bf16(x))
 }
 
+/// The bits of [`f32_to_bf16`] of two numbers, in one word.
+#[inline(always)]
+pub(crate) fn f32_pair_to_bf16(low: f32, high: f32) -> u32 {
+    target::f32_pair_to_bf16(low, high)
+}
+
 /// Rounds to `f16` once, which differs from going through `f32`. A NaN keeps its sign and the top of its payload.
 #[doc(alias = "__double2half")]
 #[inline(always)]
@@ -54,4 +60,10 @@ pub(super) fn round_to_bf16(x: f32) -> u16 {
     let bits = x.to_bits();
     let rounded = bits.wrapping_add(0x7FFF + (bits >> 16 & 1)) >> 16;
     (if x.is_nan() { 0x7FFF } else { rounded }) as u16
+}
+
+#[cfg(not(target_feature = "sm_80"))]
+#[inline(always)]
+pub(super) fn round_pair_to_bf16(low: f32, high: f32) -> u32 {
+    u32::from(round_to_bf16(low)) | u32::from(round_to_bf16(high)) << 16
 }

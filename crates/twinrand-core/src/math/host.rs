@@ -1,6 +1,8 @@
 //! The primitives on a CPU. `nvptx.rs` has the same names.
 
-pub(super) use super::convert::round_to_bf16 as f32_to_bf16;
+pub(super) use super::convert::{
+    round_pair_to_bf16 as f32_pair_to_bf16, round_to_bf16 as f32_to_bf16,
+};
 pub(super) use super::sfu::model as sfu;
 pub(super) use ieee::{ceil, ceilf, floor, floorf, fma, fmaf, sqrt, sqrtf};
 

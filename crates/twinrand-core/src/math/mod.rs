@@ -71,8 +71,8 @@ pub use arc::{acosf, asinf, atan2f};
 pub use box_muller::{
     box_muller_radius, box_muller_radius_f64, box_muller_square, radius_of_square,
 };
-pub(crate) use convert::f64_to_i32;
 pub use convert::{bf16_to_f32, f16_to_f32, f32_to_bf16, f32_to_f16, f64_to_f16};
+pub(crate) use convert::{f32_pair_to_bf16, f64_to_i32};
 pub use erf::{erfcf, erff, normcdff};
 pub use erf_f64::{erf, normcdf};
 pub use erfcinv::{erfcinv, erfcinvf, normcdfinvf};

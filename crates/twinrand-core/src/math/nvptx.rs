@@ -4,7 +4,9 @@ pub(super) use core::f32::math::{ceil as ceilf, floor as floorf, mul_add as fmaf
 pub(super) use core::f64::math::{ceil, floor, mul_add as fma, sqrt};
 
 #[cfg(not(target_feature = "sm_80"))]
-pub(super) use super::convert::round_to_bf16 as f32_to_bf16;
+pub(super) use super::convert::{
+    round_pair_to_bf16 as f32_pair_to_bf16, round_to_bf16 as f32_to_bf16,
+};
 use super::refine::reciprocal_sqrt;
 use super::words::{add_to_exponent, high_word};
 
@@ -40,6 +42,8 @@ instructions! {
     fn f16_to_f32(x: u16 in reg16) -> f32 in reg32 = "cvt.f32.f16 {}, {};";
     #[cfg(target_feature = "sm_80")]
     fn f32_to_bf16(x: f32 in reg32) -> u16 in reg16 = "cvt.rn.bf16.f32 {}, {};";
+    #[cfg(target_feature = "sm_80")]
+    fn f32_pair_to_bf16(low: f32 in reg32, high: f32 in reg32) -> u32 in reg32 = "cvt.rn.bf16x2.f32 {0}, {2}, {1};";
 }
 
 pub(super) mod sfu {

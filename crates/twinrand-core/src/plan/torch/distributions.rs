@@ -2,6 +2,7 @@
 
 use core::hint::select_unpredictable;
 
+pub use super::bracket::{TorchNormal, normal};
 use super::integers::Truncate;
 use crate::math::{Intrinsics, Real, ceil, fma};
 use crate::transform::{Affine, Bits, Map, Narrow, Normal, Uniform, UniformOf, Vendor, unit_f32};
@@ -13,11 +14,7 @@ chains! {
         UniformOf<R> = UniformOf::new(vendor), HalfOpen<E> = HalfOpen::new(low, high),
     }
 
-    /// `transformation::normal` in `TransformationHelper.h`, where the others below are too.
-    pub fn normal<R: Real, E: Float<Real = R>>(mean: f64, std: f64) -> TorchNormal {
-        Normal<R>, Affine<R> = Affine::rounded(mean, std), Narrow<E>,
-    }
-
+    /// `transformation::log_normal` in `TransformationHelper.h`, where the others below are too.
     pub fn log_normal<R: Real, E: Float<Real = R>>(mean: f64, std: f64) -> TorchLogNormal {
         Normal<R>, Affine<R> = Affine::rounded(mean, std), QuickExp, Narrow<E>,
     }

@@ -4,6 +4,7 @@ pub mod attention;
 pub mod bar;
 pub mod bernoulli;
 pub mod binomial;
+mod bracket;
 pub mod compiled;
 pub mod dirichlet;
 pub mod distributions;
