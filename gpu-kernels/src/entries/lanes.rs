@@ -3,16 +3,15 @@
 //! There is a thread along x for each slot in use, or each group of slots, and a block along y for
 //! each chunk.
 
-use twinrand_core::engine::Linear;
-use twinrand_core::plan::curand::lanes::{Chunked, Lane, LaneFill, LanePoisson, Lanes, Wide};
+use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
+use twinrand_core::plan::curand::lanes::{
+    Chunked, Lane, LaneFill, LanePoisson, Lanes, USUAL_LANES, Wide,
+};
 use twinrand_core::plan::unrolled;
 use twinrand_core::transform::{Map, Transform};
 use twinrand_kernel::{ptr, thread};
 
 use super::Entry;
-
-/// XORWOW's state comes back to the same registers after this many steps.
-const UNROLL: u32 = 5;
 
 /// The rows of this thread's chunk.
 struct Chunk {
@@ -62,13 +61,14 @@ unsafe fn lane_at_chunk<E: Linear, P>(
 /// as vectors, `unroll` to a turn of the loop.
 ///
 /// # Safety
-/// As [`Entry::enter`], and with `vectors` the fill is whole and its output is aligned for them.
+/// As [`Entry::enter`], and with `vectors` the fill is whole, has `row_lanes` lanes, and is aligned for them.
 #[inline(always)]
 unsafe fn fill<E: Linear, T: Transform>(
     chunked: &Chunked<E, LaneFill<E, T>>,
     width: usize,
     unroll: u32,
     vectors: bool,
+    row_lanes: u32,
 ) {
     let LaneFill {
         lanes,
@@ -124,7 +124,7 @@ unsafe fn fill<E: Linear, T: Transform>(
                 );
                 // SAFETY: a whole, aligned row, and this thread's slots in it.
                 unsafe { ptr::store_vector(to, &values[..width * T::VALUES]) };
-                to = to.wrapping_add((count * unit_values) as usize);
+                to = to.wrapping_add(row_lanes as usize * T::VALUES);
             },
         );
     }
@@ -165,13 +165,39 @@ unsafe fn fill<E: Linear, T: Transform>(
     }
 }
 
-impl<E: Linear, T: Transform> Entry for Chunked<E, LaneFill<E, T>> {
+/// A lane to a thread. Rows are stored as vectors only if there are `lanes` lanes.
+///
+/// # Safety
+/// As [`Entry::enter`].
+#[inline(always)]
+unsafe fn fill_narrow<E: Linear, T: Transform>(
+    chunked: &Chunked<E, LaneFill<E, T>>,
+    lanes: u32,
+    unroll: u32,
+) {
+    let plan = &chunked.plan;
+    let is_aligned = (plan.out.start.addr()).is_multiple_of(T::VALUES * size_of::<T::Value>());
+    let is_whole = plan.is_whole() & is_aligned & (plan.lanes.count() == lanes);
+    let unroll = if T::VALUES == 1 { unroll } else { 1 };
+    // SAFETY: it stores vectors only with what was just checked.
+    unsafe { fill(chunked, 1, unroll, is_whole, lanes) }
+}
+
+/// A short fill has one warp to a multiprocessor, so each instruction counts. With a constant length of a row, a
+/// store's address takes none.
+impl<T: Transform> Entry for Chunked<Xorwow, LaneFill<Xorwow, T>> {
     #[inline(always)]
     unsafe fn enter(&self) {
-        let unit_bytes = T::VALUES * size_of::<T::Value>();
-        let aligned = self.plan.is_whole() && self.plan.out.start.addr().is_multiple_of(unit_bytes);
-        // SAFETY: it stores vectors only with the alignment just checked.
-        unsafe { fill(self, 1, if T::VALUES == 1 { UNROLL } else { 1 }, aligned) }
+        // SAFETY: the same conditions.
+        unsafe { fill_narrow(self, USUAL_LANES, 8) }
+    }
+}
+
+impl<T: Transform> Entry for Chunked<Mrg32k3a, LaneFill<Mrg32k3a, T>> {
+    #[inline(always)]
+    unsafe fn enter(&self) {
+        // SAFETY: the same conditions.
+        unsafe { fill_narrow(self, self.plan.lanes.count(), 5) }
     }
 }
 
@@ -180,7 +206,7 @@ impl<E: Linear, T: Transform> Entry for Wide<E, T> {
     #[inline(always)]
     unsafe fn enter(&self) {
         // SAFETY: the host launches `Wide` only for a whole fill that is aligned to 16 bytes.
-        unsafe { fill(&self.0, Self::LANES, 1, true) }
+        unsafe { fill(&self.0, Self::LANES, 1, true, self.0.plan.lanes.count()) }
     }
 }
 

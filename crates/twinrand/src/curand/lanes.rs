@@ -9,7 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use twinrand_core::engine::{Linear, Mrg32k3a, Xorwow};
 use twinrand_core::plan::Each;
 use twinrand_core::plan::curand::draws::{mrg_draws, word_draws};
-use twinrand_core::plan::curand::lanes::{Lane, LaneFill, LanePoisson, LaneSetup, Lanes};
+use twinrand_core::plan::curand::lanes::{
+    Lane, LaneFill, LanePoisson, LaneSetup, Lanes, USUAL_LANES,
+};
 use twinrand_core::plan::curand::runs::LanePlace;
 use twinrand_core::transform::host::OnHost;
 use twinrand_core::transform::{PoissonFromNormal, Transform};
@@ -53,7 +55,7 @@ fn lane_count(kind: Kind, ordering: Ordering) -> u32 {
     if kind == Kind::Mrg32k3a && ordering != Ordering::Legacy {
         81_920
     } else {
-        4096
+        USUAL_LANES
     }
 }
 

@@ -9,6 +9,8 @@ use crate::engine::Linear;
 use crate::plan::{Elementwise, Footprint, Held, Span};
 use crate::transform::{Map, Transform};
 
+/// The lanes of cuRAND's XORWOW, and of its MRG32k3a in its legacy ordering.
+pub const USUAL_LANES: u32 = 4096;
 /// The distance between the seeds of neighbouring lanes in the seeded ordering.
 const SEED_SPACING: u64 = 3_133_713;
 
