@@ -14,7 +14,7 @@ use twinrand::{Card, Cpu, Isa, Shard, Window, megengine, torch};
 use twinrand_tests::libcurand::{Distribution, Reference};
 
 use crate::curand::{STANDARD_NORMAL, checked};
-use crate::{Times, median};
+use crate::{Times, in_turns, median};
 
 /// The rows that have no target ratio, with the logarithm of their size.
 pub const OTHERS: [(&str, &str, u32); 5] = [
@@ -33,6 +33,20 @@ const COLUMNS: u64 = 4096;
 const SHARDS: u64 = 8;
 
 type Fill<T = f32> = Box<dyn FnMut(&mut [T]) -> twinrand::Result<()>>;
+type PeerFill = Box<dyn FnMut(&mut [f32]) -> Result<()>>;
+
+enum Peer {
+    /// It takes turns with ours.
+    Here(PeerFill),
+    /// Its time in a process of its own.
+    Timed(f64),
+}
+
+impl From<Fill> for Peer {
+    fn from(mut fill: Fill) -> Self {
+        Self::Here(Box::new(move |out| Ok(fill(out)?)))
+    }
+}
 
 pub fn hardware() -> String {
     let description = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
@@ -51,17 +65,17 @@ fn timed_calls(n: usize) -> usize {
     if n > 1 << 24 { 5 } else { 15 }
 }
 
+fn time_once(call: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let start = Instant::now();
+    call()?;
+    Ok(start.elapsed().as_secs_f64() * 1e6)
+}
+
 /// The median time of a `call` that makes `n` values, after one to warm up.
 pub fn wall_time(n: usize, mut call: impl FnMut() -> Result<()>) -> Result<f64> {
-    let mut once = |_| {
-        let start = Instant::now();
-        call()?;
-        Ok(start.elapsed().as_secs_f64() * 1e6)
-    };
-    once(0)?;
-    Ok(median(
-        (0..timed_calls(n)).map(once).collect::<Result<_>>()?,
-    ))
+    call()?;
+    let times = (0..timed_calls(n)).map(|_| time_once(&mut call));
+    Ok(median(times.collect::<Result<_>>()?))
 }
 
 fn tiled(list: &[f32], n: usize) -> Vec<f32> {
@@ -125,21 +139,21 @@ fn multinomial(cpu: Cpu, n: usize) -> Result<Fill<i64>> {
     }))
 }
 
-/// The time of the fill that `make` gives for `cpu`, once its first output has matched the scalar path's.
-fn time_ours<T: Pod>(
-    (cpu, n): (Cpu, usize),
+/// The fill that `make` gives for `cpu`, once its first output has matched the scalar path's.
+fn verified<T: Pod>(
+    cpu: Cpu,
     out: &mut [T],
     make: impl Fn(Cpu) -> Result<Fill<T>>,
-) -> Result<f64> {
+) -> Result<Fill<T>> {
     let (mut fill, mut expected) = (make(cpu)?, out.to_vec());
     fill(out)?;
     make(Cpu::with_isa(Isa::Scalar)?)?(&mut expected)?;
     let is_same = cast_slice::<T, u8>(out) == cast_slice::<T, u8>(&expected);
     ensure!(is_same, "the scalar path differs");
-    wall_time(n, || Ok(fill(black_box(out))?))
+    Ok(fill)
 }
 
-fn time_python(name: &str, n: usize, parameters: &[f32]) -> Result<f64> {
+fn time_python(name: &str, n: usize, parameters: &[f32]) -> Result<Peer> {
     let output = Command::new("python3")
         .args(["scripts/bench_cpu_peers.py", name])
         .args([n, timed_calls(n)].map(|count| count.to_string()))
@@ -148,11 +162,10 @@ fn time_python(name: &str, n: usize, parameters: &[f32]) -> Result<f64> {
         .output()
         .context("starting python3")?;
     ensure!(output.status.success(), "the Python peer failed");
-    Ok(str::from_utf8(&output.stdout)?.trim().parse()?)
+    Ok(Peer::Timed(str::from_utf8(&output.stdout)?.trim().parse()?))
 }
 
-fn time_peer(cpu: Cpu, work: &[&str], out: &mut [f32]) -> Result<(&'static str, f64)> {
-    let n = out.len();
+fn peer(cpu: Cpu, work: &[&str], n: usize) -> Result<(&'static str, Peer)> {
     Ok(match work {
         ["curand", kind, distribution, _] => {
             let mut peer = Reference::new(cpu, kind.parse()?);
@@ -160,22 +173,21 @@ fn time_peer(cpu: Cpu, work: &[&str], out: &mut [f32]) -> Result<(&'static str, 
                 "normal" => STANDARD_NORMAL,
                 _ => Distribution::Uniform,
             };
-            // SAFETY: `out` has `n` elements, and a CPU generator is done when it returns.
-            let generate = || checked(unsafe { peer.generate(distribution, out.as_mut_ptr(), n) });
-            ("cuRAND", wall_time(n, generate)?)
+            let generate = move |out: &mut [f32]| {
+                // SAFETY: that is `out`'s length, and a CPU generator is done when it returns.
+                checked(unsafe { peer.generate(distribution, out.as_mut_ptr(), out.len()) })
+            };
+            ("cuRAND", Peer::Here(Box::new(generate)))
         }
         [_, "normal", _] => {
             let mut rng = StdRng::seed_from_u64(0);
-            let sample = || {
-                black_box(&mut *out).fill_with(|| rng.sample(StandardNormal));
+            let sample = move |out: &mut [f32]| {
+                out.fill_with(|| rng.sample(StandardNormal));
                 Ok(())
             };
-            ("rand_distr", wall_time(n, sample)?)
+            ("rand_distr", Peer::Here(Box::new(sample)))
         }
-        [_, "column_shard_normal", _] => {
-            let mut fill = shard(cpu, false, n)?;
-            ("our row shard", wall_time(n, || Ok(fill(black_box(out))?))?)
-        }
+        [_, "column_shard_normal", _] => ("our row shard", shard(cpu, false, n)?.into()),
         ["megengine", "gamma", _] => ("NumPy", time_python("scaled_gamma", n, &SHAPES)?),
         [_, "gamma", _] => ("NumPy", time_python("gamma", n, &SHAPES)?),
         [_, "poisson", _] => ("NumPy", time_python("poisson", n, &RATES)?),
@@ -194,22 +206,26 @@ pub fn measure(parts: &[&str], n: usize) -> Result<Times> {
         work => (Cpu::new().with_threads(1), work),
     };
     let mut out = vec![0.0; n];
-    let ours_us = match work {
+    let mut fill: Fill = match work {
         ["torch", "multinomial_64_rows", "f32"] => {
-            time_ours((cpu, n), &mut [0; MULTINOMIAL_ROWS], |cpu| {
-                multinomial(cpu, n)
-            })?
+            let mut classes = [0; MULTINOMIAL_ROWS];
+            let mut draw = verified(cpu, &mut classes, |cpu| multinomial(cpu, n))?;
+            Box::new(move |_| draw(black_box(&mut classes)))
         }
-        _ => time_ours((cpu, n), &mut out, |cpu| ours(cpu, work, n))?,
+        _ => verified(cpu, &mut out, |cpu| ours(cpu, work, n))?,
     };
-    let (peer, peer_us) = if parts[0] == "all_cores" {
-        let mut alone = ours(cpu.with_threads(1), work, n)?;
-        (
-            "one thread",
-            wall_time(n, || Ok(alone(black_box(&mut out))?))?,
-        )
-    } else {
-        time_peer(cpu, work, &mut out)?
+    let (peer, other) = match parts[0] {
+        "all_cores" => ("one thread", ours(cpu.with_threads(1), work, n)?.into()),
+        _ => peer(cpu, work, n)?,
+    };
+    let [peer_us, ours_us] = match other {
+        Peer::Timed(time) => [time, wall_time(n, || Ok(fill(black_box(&mut out))?))?],
+        Peer::Here(mut theirs) => in_turns(timed_calls(n), |side| {
+            time_once(|| match side {
+                0 => theirs(black_box(&mut out)),
+                _ => Ok(fill(black_box(&mut out))?),
+            })
+        })?,
     };
     let limit_us = wall_time(n, || {
         black_box(&mut out).fill(0.0);

@@ -8,13 +8,13 @@ use twinrand::{AnyView, Backend, Buffer, Cuda, DType, Device};
 use twinrand_tests::libcurand::{Distribution, Reference, Status};
 
 use crate::gpu::{Clock, Gpu};
-use crate::{Times, median};
+use crate::{Times, in_turns};
 
 pub const STANDARD_NORMAL: Distribution = Distribution::Normal {
     mean: 0.0,
     std: 1.0,
 };
-/// By the wall clock each side makes this many batches of calls in turn, after one to warm up.
+/// Each side makes this many batches of calls, in turns.
 const BATCHES: usize = 7;
 
 pub fn checked(status: Status) -> Result<()> {
@@ -115,7 +115,7 @@ impl Pair {
     ) -> Result<Times> {
         let words = step(0).map(Call::words).into_iter().max().unwrap_or(0);
         let mut outs = [gpu.backend.zeros(words)?, gpu.backend.zeros(words)?];
-        let (mut steps, mut times) = ([0; 2], [Vec::new(), Vec::new()]);
+        let mut steps = [0; 2];
         let mut take_step = |side: usize| {
             steps[side] += 1;
             step(steps[side])
@@ -123,16 +123,13 @@ impl Pair {
                 .try_for_each(|call| self.call(side == 1, call, &mut outs[side]))
         };
         let [peer_us, ours_us] = match clock {
-            Clock::Events => [
-                gpu.time(clock, n, || take_step(0))?,
-                gpu.time(clock, n, || take_step(1))?,
-            ],
+            Clock::Events => {
+                let turns = if n > 1 << 22 { 1 } else { BATCHES };
+                in_turns(turns, |side| gpu.time(clock, n, || take_step(side)))?
+            }
             Clock::Wall => {
                 let batch = ((1 << 26) / n).clamp(2, 32);
-                for side in [0, 1].repeat(1 + BATCHES) {
-                    times[side].push(gpu.by_the_wall(batch, || take_step(side))?);
-                }
-                times.map(|mut times| median(times.split_off(1)))
+                in_turns(BATCHES, |side| gpu.by_the_wall(batch, || take_step(side)))?
             }
         };
         let view =

@@ -61,6 +61,16 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
+/// The median `time` of the peer, which is side 0, and of ours. They take turns, after one to warm up, so that the
+/// machine's slow spells reach both.
+fn in_turns(turns: usize, mut time: impl FnMut(usize) -> Result<f64>) -> Result<[f64; 2]> {
+    let mut times = [Vec::new(), Vec::new()];
+    for side in [0, 1].repeat(1 + turns) {
+        times[side].push(time(side)?);
+    }
+    Ok(times.map(|mut times| median(times.split_off(1))))
+}
+
 /// What is slow to start, and so serves many rows.
 struct Bench {
     gpu: gpu::Gpu,

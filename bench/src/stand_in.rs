@@ -10,11 +10,10 @@ use twinrand_tests::libcurand::{self, Reference};
 
 use crate::curand::{STANDARD_NORMAL, checked};
 use crate::gpu::Gpu;
-use crate::{Times, median};
+use crate::{Times, in_turns};
 
 /// Where `cargo xtask gpu-test` puts it.
 const STAND_IN: &str = "libcurand/lib/libtwinrand_curand.so";
-/// The sides take turns at batches of calls, after one to warm up.
 const BATCHES: usize = 31;
 const CALLS: usize = 200;
 
@@ -39,8 +38,7 @@ pub fn measure(gpu: &Gpu, kind: &str, own_streams: bool, n: usize) -> Result<Tim
     }
     gpu.backend.synchronize()?;
 
-    let mut times = [Vec::new(), Vec::new()];
-    for side in [0, 1].repeat(1 + BATCHES) {
+    let [peer_us, ours_us] = in_turns(BATCHES, |side| {
         let batch = || {
             for _ in 0..CALLS {
                 for (generator, out) in &mut sides[side] {
@@ -52,15 +50,14 @@ pub fn measure(gpu: &Gpu, kind: &str, own_streams: bool, n: usize) -> Result<Tim
             }
             Ok(cust::context::CurrentContext::synchronize()?)
         };
-        times[side].push(gpu.by_the_wall(1, batch)? / CALLS as f64);
-    }
+        Ok(gpu.by_the_wall(1, batch)? / CALLS as f64)
+    })?;
     for ((_, theirs), (_, ours)) in sides[0].iter().zip(&sides[1]) {
         ensure!(
             gpu.digest(theirs)? == gpu.digest(ours)?,
             "the outputs differ"
         );
     }
-    let [peer_us, ours_us] = times.map(|mut times| median(times.split_off(1)));
     Ok(Times {
         peer: "cuRAND",
         peer_us,
