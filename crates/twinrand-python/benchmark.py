@@ -5,6 +5,7 @@ it times the virtual GPU.
 """
 
 import functools
+import operator
 import statistics
 import subprocess
 import sys
@@ -87,18 +88,20 @@ def step_timer(device: str, dtype: torch.dtype) -> Callable[[tuple[int, int]], f
 def print_steps() -> None:
     emulate = twinrand.torch.emulate("a100")
     if torch.cuda.is_available():
-        name, turns = "GPU, bf16", {(8, 1024): 10, (1, 1024): 30, (1, 128): 30}
+        name, turns = "GPU, bf16", {(8, 1024): 10, (1, 1024): 80, (1, 128): 80}
         plain = ours = step_timer("cuda", torch.bfloat16)
     else:
-        name, turns = "CPU, f32", {(1, 1024): 1, (1, 128): 8}
+        name, turns = "CPU, f32", {(1, 1024): 1, (1, 128): 16}
         plain = step_timer("cpu", torch.float32)
         ours = emulate(step_timer)("cuda", torch.float32)
-    print("\n| GPT-2 on | Batch | Plain, ms | Under `emulate`, ms | Slowdown |")
-    print("|---|---|--:|--:|--:|")
+    print(
+        "\n| GPT-2 on | Batch | Plain, ms | Under `emulate`, ms | Slowdown | Middle half |"
+    )
+    print("|---|---|--:|--:|--:|--:|")
     for shape, count in turns.items():
         plain_times: list[float] = []
         our_times: list[float] = []
-        # The two take turns, so that a drift of the clocks reaches both.
+        # The two take turns, so that the machine's slow spells reach both.
         for _ in range(count):
             # The kernel that an A100 takes. Hopper's own choice is cuDNN's.
             with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]):
@@ -106,7 +109,12 @@ def print_steps() -> None:
             with emulate:
                 our_times += [ours(shape) for _ in range(1 + STEPS)][1:]
         before, after = map(statistics.median, (plain_times, our_times))
-        cells = f"{before:.1f} | {after:.1f} | {after / before - 1:.1%}"
+        # Each step is compared with its like in the turn before.
+        ratios = map(operator.truediv, our_times, plain_times)
+        low, middle, high = (
+            it - 1 for it in statistics.quantiles(ratios, method="inclusive")
+        )
+        cells = f"{before:.1f} | {after:.1f} | {middle:.1%} | {low:.1%} to {high:.1%}"
         print(f"| {name} | {shape[0]} × {shape[1]} | {cells} |")
 
 

@@ -126,6 +126,7 @@ def test_another_card_is_the_same_on_the_virtual_gpu(name, card, tmp_path):
 def test_a_trace_of_the_gpu_is_that_of_the_virtual_one(tmp_path):
     names = "spellings", "draws_inside_functions", "rnns_of_each_type", "checkpoints"
     names += "attention_by_priority", "loaders", "compiled_attention_by_hand"
+    names += ("encoder_that_nests_its_batch",)
 
     def start(trace, *options, **environment):
         program = "-m", "programs.record", "idioms", tmp_path / f"{trace}.json", *names
@@ -156,15 +157,19 @@ def test_a_trace_of_the_gpu_is_that_of_the_virtual_one(tmp_path):
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float64])
 def test_the_usual_calls_draw_as_the_general_ones(dtype):
-    # Around the most that an A100's threads take in one turn.
-    counts = 4, 999_999, 786_432, 884_732, 884_736, 884_740, 884_744, 3_000_000
+    # Around an A100's threads, and the most that they take in one turn.
+    counts = 4, 99_999, 221_183, 221_184, 221_185, 221_188, 270_336, 999_999, 786_432
+    counts += 884_732, 884_736, 884_740, 884_744, 3_000_000
 
     def draws():
         torch.manual_seed(1)
         masks = [
             fused.kept("cuda", (2, 3, 40, 64), 0.3, torch.bfloat16) for _ in range(3)
         ]
-        inputs = (torch.ones(it, device="cuda", dtype=dtype) for it in counts)
+        pairs = [torch.ones(it, 2, device="cuda", dtype=dtype) for it in counts]
+        inputs = [it.view(-1)[: len(it)] for it in pairs]
+        inputs += [it.view(-1)[1 : len(it) + 1] for it in pairs]
+        inputs += [it[:, 0] for it in pairs] + [it[::2].T for it in pairs]
         return *masks, *map(nn.functional.dropout, inputs), torch.rand(2, device="cuda")
 
     assert all(map(torch.equal, emulate("a100")(draws)(), as_card("a100")(draws)()))

@@ -854,3 +854,57 @@ def compiled_in_one_graph():
 
     torch.compiler.reset()
     return f(gpu(64))
+
+
+@case
+def histograms_of_integers():
+    """A mixture of experts counts its tokens so, which only a GPU can."""
+    experts = torch.randint(-3, 60, (500,), device="cuda")
+    ranges = (64, 0, 63), (7, 2, 50), (5, 0, 0), (3, 0.5, 9.5)
+    counts = [
+        experts.to(kind).histc(*it)
+        for it in ranges
+        for kind in (torch.int32, torch.int64)
+    ]
+    return counts, drawn(counts[0].float()), experts[:1].histc(4)
+
+
+@case
+def encoder_that_nests_its_batch():
+    layer = nn.TransformerEncoderLayer(16, 2, 16, batch_first=True)
+    encoder = nn.TransformerEncoder(layer, 2).cuda().eval()
+    padding = torch.arange(5, device="cuda") >= torch.tensor([[3], [5]], device="cuda")
+    with torch.no_grad():
+        out = encoder(torch.rand(2, 5, 16, device="cuda"), src_key_padding_mask=padding)
+    return out == 0, torch.rand_like(out)
+
+
+@case
+def profiled():
+    kinds = torch.profiler.ProfilerActivity
+    with torch.profiler.profile(activities=[kinds.CPU, kinds.CUDA]) as profile:
+        mask = F.dropout(gpu(64))
+    with torch.profiler.profile(activities=[kinds.CUDA]):
+        noise = torch.randn_like(mask)
+    return mask, noise, "aten::dropout" in profile.key_averages().table()
+
+
+@case
+def detection_under_autocast():
+    from torchvision import ops
+
+    boxes = torch.tensor([[0.0, 0, 0, 4, 4], [1, 1, 1, 6, 6]], device="cuda")
+    offsets, weight = gpu(2, 18, 6, 6), gpu(4, 4, 3, 3, requires_grad=True)
+    found = []
+    for dtype, lower in (F16, F16), (BF16, BF16), (torch.float32, F16):
+        x = gpu(2, 4, 8, 8, dtype=dtype, requires_grad=True)
+        with torch.autocast("cuda", lower):
+            outs = [
+                ops.roi_align(x, boxes, 3),
+                ops.roi_pool(x, boxes.to(lower), 3),
+                ops.deform_conv2d(x, offsets, weight),
+            ]
+            found.append(ops.nms(boxes[:, 1:].to(lower), boxes[:, 0], 0.1))
+        sum(it.sum() for it in outs).backward()
+        found += [types(*outs, x.grad, weight.grad), F.dropout(outs[0]) == 0]
+    return found

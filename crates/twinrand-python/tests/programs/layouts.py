@@ -212,11 +212,108 @@ def of_attention():
     return found
 
 
+def in_any_order(rng, shape, **options):
+    inner = [*range(2, len(shape))]
+    orders = [0, 1, *inner], [0, *inner, 1], rng.sample(range(len(shape)), len(shape))
+    return laid_out(shape, rng.choice(orders), **options)
+
+
+def convolution(rng):
+    """With lengths of 1 too, whose strides decide whether the channels count as last."""
+    d, dtype = (
+        rng.randint(1, 3),
+        rng.choice([torch.float32, torch.bfloat16, torch.float64]),
+    )
+    groups, inputs, outputs = (rng.choice([1, 1, 2, 4]) for _ in range(3))
+    is_transposed, stride, dilation = rng.random() < 0.3, *rng.choices([1, 2], k=2)
+    sides = (inputs, outputs) if is_transposed else (outputs, inputs)
+    shape = [groups * sides[0], sides[1], *rng.choices([1, 2], k=d)]
+    weight = in_any_order(rng, shape, dtype=dtype)
+    weight = rng.choice([weight, weight.new_ones(shape)])
+    shape = [rng.randint(1, 2), groups * inputs, *rng.choices([1, 5, 6], k=d)]
+    extra = rng.randrange(max(stride, dilation)) if is_transposed else 0
+    x, padding = in_any_order(rng, shape, dtype=dtype), int(not is_transposed)
+    steps = [stride] * d, [padding] * d, [dilation] * d
+    return torch.convolution(
+        x, weight, None, *steps, is_transposed, [extra] * d, groups
+    )
+
+
+def after_a_layer(rng):
+    """A convolution shows the strides that an output has in its lengths of 1."""
+    d, channels = rng.randint(1, 3), rng.choice([1, 1, 4, 8])
+    name = rng.choice(["AvgPool", "MaxPool", "AdaptiveAvgPool", "ReflectionPad"])
+    choice = [
+        getattr(nn, f"{name}{d}d")(2),
+        getattr(nn, f"Conv{d}d")(channels, 1, 3),
+        getattr(nn, f"BatchNorm{d}d")(channels, affine=rng.random() < 0.7),
+        nn.GroupNorm(1, channels),
+        nn.Upsample(scale_factor=2),
+        *[nn.PixelShuffle(2)] * (d == 2 and channels > 1),
+    ]
+    layer, x = rng.choice(choice).cuda(), in_any_order(rng, [2, channels, *[6] * d])
+    return getattr(F, f"conv{d}d")(y := layer(x), x.new_ones(4, y.shape[1], *[1] * d))
+
+
+def transform(rng):
+    shape = rng.choices([3, 4, 5, 8], k=rng.randint(2, 4))
+    dims = rng.sample(range(len(shape)), rng.randint(1, len(shape)))
+    dims = rng.choice([dims, [*range(-len(dims), 0)]])
+    name = rng.choice(["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"])
+    takes_complex = name not in ("rfft", "ihfft") and rng.random() < 0.7
+    dtype = torch.complex64 if takes_complex else torch.float32
+    return getattr(torch.fft, f"{name}n")(
+        in_any_order(rng, shape, dtype=dtype), dim=dims
+    )
+
+
+def other(rng):
+    x = in_any_order(rng, [2, 8, *rng.choices([3, 4], k=2)])
+    moments = [x.new_ones(8) for _ in range(4)]
+    aten = torch.ops.aten
+    choice = [
+        lambda: F.pixel_shuffle(x, 2),
+        lambda: torch.linalg.svd(x, full_matrices=False)[0],
+        lambda: torch.linalg.svd(x, full_matrices=False)[2],
+        lambda: torch.linalg.svd(x)[2],
+        lambda: aten._native_batch_norm_legit(x, *moments, True, 0.1, 0.1)[0],
+        lambda: aten._native_batch_norm_legit(x, *moments[:2], True, 0.1, 0.1)[0],
+        lambda: aten._native_batch_norm_legit_no_training(x, *moments, 0.1, 0.1)[0],
+    ]
+    return rng.choice(choice)()
+
+
+def rare(rng):
+    dtype = rng.choice([torch.float32, torch.float64, torch.complex64])
+    x = in_any_order(rng, [2, 3, *[rng.choice([3, 4])] * 2], dtype=dtype)
+    choice = [
+        lambda: torch.linalg.eig(x)[1],
+        lambda: torch.linalg.svd(x)[2],
+        lambda: x.nonzero_static(size=5),
+    ]
+    return rng.choice(choice)()
+
+
+def at_random(call, count):
+    def orders():
+        return {
+            str(number): order_after(call, random.Random(number)) or "none"
+            for number in range(count)
+        }
+
+    return orders
+
+
 CASES = {
     "layers": of_layers,
     "types": of_mixed_types,
     "rnns": of_rnns,
     "attention": of_attention,
+    "convolutions": at_random(convolution, 1000),
+    "after_a_layer": at_random(after_a_layer, 600),
+    "transforms": at_random(transform, 500),
+    "others": at_random(other, 100),
+    "rare": at_random(rare, 40),
 }
 
 

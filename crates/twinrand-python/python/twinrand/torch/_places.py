@@ -98,8 +98,11 @@ def mark_of(tensor: Tensor) -> Mark:
 
 
 def set_mark(tensor: Tensor, mark: Mark) -> None:
-    for storage in storages(tensor):
-        setattr(storage, ATTRIBUTE, mark)
+    try:
+        setattr(tensor.untyped_storage(), ATTRIBUTE, mark)
+    except (NotImplementedError, RuntimeError):
+        for storage in storages(tensor):
+            setattr(storage, ATTRIBUTE, mark)
 
 
 def real_device(tensor: Tensor) -> Any:

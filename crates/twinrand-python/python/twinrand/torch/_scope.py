@@ -67,6 +67,11 @@ class Card:
             for it in gpus
         )
 
+    @functools.cached_property
+    def borrows_gpu(self) -> bool:
+        """Whether `emulate` runs on a real GPU of another kind."""
+        return self.is_machine and not (virtual.is_plugged_in or self.is_the_gpu)
+
     def engine(self, ordinal: int) -> Engine:
         if ordinal not in self.engines:
             self.engines[ordinal] = Engine.torch_cuda(0, self.name, self.release)

@@ -37,7 +37,12 @@ def traced(op: Any, kernel: Kernel) -> Kernel:
             subject = Subject(name.partition(".")[0], [*first.shape], torch.bool)
             return recorded(run, lambda _: subject, first, always_draws=True)
         if backend := ATTENTION.fullmatch(name):
-            shape = [*first.shape[:3], args[1].shape[2]]
+            # A nested tensor has only some of its lengths.
+            shape = (
+                [first.size(0), first.size(1)]
+                if first.is_nested
+                else [*first.shape[:3], args[1].shape[2]]
+            )
             subject = Subject(f"{backend[1]}_attention", shape, torch.bool)
             return recorded(run, lambda _: subject, first)
         return recorded(run, functools.partial(of_result, name), first, generator)

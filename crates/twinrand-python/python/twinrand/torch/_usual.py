@@ -4,6 +4,7 @@ A small batch's training step waits on the host, and makes dozens of these calls
 call goes on to the general kernel.
 """
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -11,14 +12,7 @@ import torch
 from torch import Tensor
 
 from . import _position, _rnn_states
-from ._attention_choice import (
-    KNOWN_SINCE,
-    SWITCHES,
-    Backend,
-    Call,
-    choose,
-    priorities_of,
-)
+from ._attention_choice import KNOWN_SINCE, Backend, Call, choose, priorities_of
 from ._card import METHODS, fill
 from ._compat import INSTALLED
 from ._kernels import Kernel
@@ -26,79 +20,96 @@ from ._recompute import note_draw
 from ._scope import Card, current_card
 
 CUDA = torch._C.DispatchKey.CUDA
-is_flash_enabled = SWITCHES[Backend.flash][0]
+is_flash_enabled = torch._C._get_flash_sdp_enabled
 own_dropout = torch.ops.aten.native_dropout.default._op_dk
 
 
-def other_card(keys: Any, tensor: Tensor) -> Card | None:
-    card = current_card()
-    if card and card.is_machine and type(tensor) is Tensor and keys.has(CUDA):
-        return None if card.is_the_gpu else card
-    return None
-
-
 def dropout(general: Kernel, keys: Any, input: Tensor, p: float, train: Any) -> Any:
-    card = other_card(keys, input)
-    is_usual = card and train and 0 < p < 1 and input.is_floating_point()
-    if (
-        not (card and is_usual and input.is_contiguous())
-        or input.storage_offset()
-        or _rnn_states.kept
+    card = current_card()
+    if not (
+        card
+        and card.borrows_gpu
+        and train
+        and 0 < p < 1
+        and type(input) is Tensor
+        and input.is_cuda
+        and input.is_floating_point()
+        and input.layout is torch.strided
+        and not input.is_nested
+        and not _rnn_states.kept
     ):
         return general(keys, input, p, train)
-    note_draw()
     count, ordinal = input.numel(), input.get_device()
-    if (
-        count <= most_alike(card, ordinal)
-        and count % 4 == 0
-        and input.element_size() < 8
-    ):
-        with _position.lock:
-            return own_dropout(CUDA, input, p, train)
+    threads = common_threads(card, ordinal)
+    # Up to here both cards launch the same threads, whatever the layout.
+    if count > threads:
+        if not input.is_contiguous() or input.storage_offset():
+            return general(keys, input, p, train)
+        # Up to here each thread of either card takes one vector of four or more.
+        if count > 4 * threads or count % 4 or input.element_size() == 8:
+            return our_dropout(card, input, p)
+    note_draw()
+    with _position.lock:
+        return own_dropout(CUDA, input, p, train)
+
+
+def our_dropout(card: Card, input: Tensor, p: float) -> tuple[Tensor, Tensor]:
+    note_draw()
     out, mask = torch.empty_like(input), torch.empty_like(input, dtype=torch.bool)
-    generator = torch.cuda.default_generators[ordinal]
+    generator = torch.cuda.default_generators[input.get_device()]
     fill(card, generator, METHODS["native_dropout"], [out, mask, input, p], None)
     return out, mask
 
 
 @functools.lru_cache(64)
-def most_alike(card: Card, ordinal: int) -> int:
-    """Up to this length, each thread of either card takes one vector of four or more."""
+def common_threads(card: Card, ordinal: int) -> int:
+    """How many both the card and this GPU hold, if the same kernel runs on them."""
     if not card.has_installed_release:
-        return 0
+        return -1
     gpu = torch.cuda.get_device_properties(ordinal)
     own = gpu.multi_processor_count * gpu.max_threads_per_multi_processor
-    return 4 * int(min(own, card.hardware.multiprocessors * card.hardware.threads))
+    return int(min(own, card.hardware.multiprocessors * card.hardware.threads))
 
 
-# The calls that have been found to take flash attention as they are.
-flashes: set[tuple[Any, ...]] = set()
-MOST_KEPT = 4096
+@dataclasses.dataclass
+class Verdict:
+    """Whether the calls of one signature take flash attention as they are."""
+
+    is_flash: bool = False
+
+
+@functools.lru_cache(4096)
+def verdict_on(*_signature: object) -> Verdict:
+    return Verdict()
 
 
 def attention(general: Kernel, keys: Any, *args: Any, **kwargs: Any) -> Any:
-    query, key, value, *options = args
-    card = other_card(keys, query)
-    if not card or (options and options[0] is not None) or not is_flash_enabled():
+    card, query, key, value = current_card(), args[0], args[1], args[2]
+    if not (
+        card
+        and card.borrows_gpu
+        and type(query) is Tensor
+        and not query.is_nested
+        and (len(args) == 3 or args[3] is None)
+        and is_flash_enabled()
+    ):
         return general(keys, *args, **kwargs)
-    signature = (
-        *(card.name, card.release, priorities_of(card).order[0], query.get_device()),
-        *(query.dtype, query.shape, query.stride(), key.dtype, key.shape, key.stride()),
-        *(value.dtype, value.shape, value.stride(), *options, kwargs.get("enable_gqa")),
+    priorities, options = priorities_of(card), args[4:]
+    first = priorities.order[0]
+    verdict = verdict_on(
+        (card, first, query.get_device(), options, kwargs.get("enable_gqa")),
+        (query.dtype, query.shape, query.stride()),
+        (key.dtype, key.shape, key.stride()),
+        (value.dtype, value.shape, value.stride()),
     )
-    if signature not in flashes:
-        # First, since a process's first call changes the order of the kernels.
-        out = general(keys, *args, **kwargs)
-        if (
-            is_plain_flash(Call(*args, **kwargs), card)
-            and signature[2] == priorities_of(card).order[0]
-        ):
-            if len(flashes) >= MOST_KEPT:
-                flashes.clear()
-            flashes.add(signature)
-        return out
-    flash = torch._scaled_dot_product_flash_attention
-    return flash(query, key, value, *options[1:], scale=kwargs.get("scale"))[0]
+    if verdict.is_flash:
+        flash = torch._scaled_dot_product_flash_attention
+        return flash(query, key, value, *options, scale=kwargs.get("scale"))[0]
+    # First, since a process's first call changes the order of the kernels.
+    out = general(keys, *args, **kwargs)
+    if first == priorities.order[0]:
+        verdict.is_flash = is_plain_flash(Call(*args, **kwargs), card)
+    return out
 
 
 def is_plain_flash(call: Call, card: Card) -> bool:

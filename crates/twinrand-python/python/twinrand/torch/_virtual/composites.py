@@ -9,7 +9,7 @@ from torch import Tensor
 from .. import _compat
 from .._dispatch import new_library, operator_named
 from .._places import is_on_virtual_gpu
-from .halves import in_any_type
+from .lacking import in_any_type
 
 TRANSFORMS = [
     f"fft_{kind}fft{dimensions}"

@@ -3,14 +3,15 @@
 A dropout that follows draws in that order. `tests/programs/layouts.py` is the survey.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch._prims_common import suggest_memory_format
 
-from .._strides import in_order, memory_order
+from .._strides import in_order
+from . import fourier
 
 aten = torch.ops.aten
 Order = Callable[..., list[int]]
@@ -21,7 +22,9 @@ def row_major(input: Tensor, *_rest: object) -> list[int]:
 
 
 def like_input(input: Tensor, *_rest: object) -> list[int]:
-    return memory_order(torch.empty_like(input, device="meta"))
+    like = torch.empty_like(input, device="meta")
+    # A length of 1 lies inside the dimension whose stride it has.
+    return sorted(row_major(like), key=lambda at: (-like.stride(at), -like.shape[at]))
 
 
 def channels_last_if(is_last: bool, input: Tensor) -> list[int]:
@@ -29,12 +32,27 @@ def channels_last_if(is_last: bool, input: Tensor) -> list[int]:
 
 
 def is_channels_last(tensor: Tensor) -> bool:
-    return bool(suggest_memory_format(tensor) != torch.contiguous_format)
+    last = {4: torch.channels_last, 5: torch.channels_last_3d}.get(tensor.dim())
+    return last is not None and bool(aten.is_strides_like_format(tensor, last))
 
 
-def of_convolution(input: Tensor, weight: Tensor, *_rest: object) -> list[int]:
-    can = torch.backends.cudnn.enabled and input.dtype != torch.float64
-    return channels_last_if(can and any(map(is_channels_last, (input, weight))), input)
+def as_suggested(input: Tensor, *_rest: object) -> list[int]:
+    return channels_last_if(is_channels_last(input), input)
+
+
+def of_convolution(input: Tensor, weight: Tensor, *rest: Any) -> list[int]:
+    """Only cuDNN's kernels put the channels last."""
+    _bias, strides, _padding, _dilation, _is_transposed, output_padding, _groups = rest
+    can = (
+        torch.backends.cudnn.enabled
+        and input.dtype != torch.float64
+        and all(map(operator.lt, output_padding, strides))
+    )
+    planes = input, weight
+    if input.dim() == 3:
+        # It runs in two dimensions. Only with one channel can the input still count as last.
+        planes = input.contiguous().unsqueeze(2), weight.unsqueeze(2)
+    return channels_last_if(can and any(map(is_channels_last, planes)), input)
 
 
 def of_batch_norm(input: Tensor, weight: Any, bias: Any, *_rest: object) -> list[int]:
@@ -46,26 +64,45 @@ def of_batch_norm(input: Tensor, weight: Any, bias: Any, *_rest: object) -> list
         and input.dtype != torch.bfloat16
         and weight.dtype in (torch.float32, torch.float64)
     )
-    return (
-        channels_last_if(is_channels_last(input), input)
-        if is_cudnns
-        else like_input(input)
-    )
+    return as_suggested(input) if is_cudnns else like_input(input)
 
 
 ROW_MAJOR = """
     reflection_pad2d reflection_pad3d replication_pad2d replication_pad3d max_unpool2d
-    max_unpool3d pixel_unshuffle channel_shuffle roll
+    max_unpool3d pixel_shuffle pixel_unshuffle channel_shuffle roll native_group_norm
 """
 ORDERS: dict[Any, Order] = {
     **{getattr(aten, name).default: row_major for name in ROW_MAJOR.split()},
     aten.convolution.default: of_convolution,
     aten.native_batch_norm.default: of_batch_norm,
+    aten._native_batch_norm_legit.default: like_input,
+    aten._native_batch_norm_legit.no_stats: like_input,
+    aten._native_batch_norm_legit_no_training.default: like_input,
     aten.log_sigmoid_forward.default: like_input,
+    aten._linalg_svd.default: row_major,
+    aten.linalg_eig.default: row_major,
+    aten.nonzero_static.default: lambda _: [1, 0],
+    aten._fft_c2c.default: fourier.complex_to_complex,
+    aten._fft_r2c.default: fourier.real_to_complex,
+    aten._fft_c2r.default: fourier.complex_to_real,
 }
+# Which of several outputs is meant, if not the first.
+OUTPUTS = {aten._linalg_svd.default: 2, aten.linalg_eig.default: 1}
 
 
-def laid_out(result: Any, order: list[int]) -> Any:
+def laid_out(op: Any, result: Any, order: list[int]) -> Any:
     if isinstance(result, Tensor):
-        return in_order(result, order)
-    return in_order(result[0], order), *result[1:]
+        return with_strides_of(result, order)
+    at = OUTPUTS.get(op, 0)
+    return *result[:at], with_strides_of(result[at], order), *result[at + 1 :]
+
+
+def with_strides_of(tensor: Tensor, order: list[int]) -> Tensor:
+    """Those of its lengths of 1 too, which can decide a later convolution's layout."""
+    # An output that was not asked for is empty.
+    if tensor.dim() != len(order):
+        return tensor
+    strides = torch.empty_permuted(tensor.shape, order, device="meta").stride()
+    if tensor.stride() == strides:
+        return tensor
+    return in_order(tensor, order).as_strided(tensor.shape, strides)

@@ -1,5 +1,6 @@
 """The dispatch mode that passes marks from an operator's inputs to its outputs."""
 
+import functools
 import sys
 from types import FrameType
 from typing import Any
@@ -25,7 +26,7 @@ from .._places import (
 )
 from .._position import virtual_positions
 from .._refusals import refusal
-from . import halves, layouts, mixing
+from . import lacking, layouts, mixing
 from .devices import names_gpu
 
 aten = torch.ops.aten
@@ -39,6 +40,7 @@ class Facts:
     def __init__(self, op: Any) -> None:
         # `op` itself would take one more Python call to reach its native function.
         self.op, self.call, schema = op, op._op, op._schema
+        self.gpu_call = lacking.ON_GPU.get(op, self.call)
         self.name = schema.name.partition("::")[2]
         aliases = [it.alias_info for it in schema.returns]
         self.is_view = bool(aliases) and all(it and not it.is_write for it in aliases)
@@ -137,7 +139,12 @@ class Placing(TorchDispatchMode):  # type: ignore[misc]
         state = is_gpus and torch.default_generator.get_state()
         torch._C._push_on_torch_dispatch_stack(self)
         try:
-            result = op.redispatch(keys, *args, **kwargs)
+            call = functools.partial(op.redispatch, keys)
+            if is_gpus and op.namespace == "torchvision":
+                # Its own rule for autocast, which passes a CPU's tensors by.
+                result = lacking.in_32_bits(call, args, kwargs, tensors[0].dtype)
+            else:
+                result = call(*args, **kwargs)
         finally:
             torch._C._pop_torch_dispatch_stack(None)
         if is_gpus:
@@ -179,9 +186,9 @@ def run(op: Any, facts: Facts, args: Any, kwargs: dict[str, Any]) -> Any:
         with inside_gpu(is_gpu):
             result = facts.call(*args, **kwargs)
     elif is_gpu:
-        result = halves.in_any_type(facts.call, args, kwargs, writes=facts.written)
+        result = lacking.in_any_type(facts.gpu_call, args, kwargs, writes=facts.written)
         if facts.order:
-            result = layouts.laid_out(result, facts.order(*args))
+            result = layouts.laid_out(op, result, facts.order(*args))
     else:
         result = facts.call(*args, **kwargs)
 

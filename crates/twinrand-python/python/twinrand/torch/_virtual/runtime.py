@@ -200,8 +200,19 @@ def apart(answers: dict[str, Any]) -> dict[str, Any]:
 ANSWERS = {torch._C: apart(DRIVER), torch.cuda: apart(MODULE)}
 
 
+def profiling_the_cpu(original: Any) -> Any:
+    """The profiler would ask the driver for two events at each operator."""
+
+    def start(*args: object, **kwargs: object) -> None:
+        kwargs.pop("use_cuda", None)
+        original(*args, **kwargs | {"use_cpu": True, "use_device": None})
+
+    return start
+
+
 @contextlib.contextmanager
 def answering() -> Iterator[None]:
+    profile = torch.autograd.profiler.profile
     with (
         all_patched(torch._C, **ANSWERS[torch._C]),
         all_patched(torch.cuda, **ANSWERS[torch.cuda]),
@@ -211,6 +222,7 @@ def answering() -> Iterator[None]:
             "_nvtx",
             types.SimpleNamespace(**dict.fromkeys(MARKERS, nothing)),
         ),
+        patched(profile, "__init__", profiling_the_cpu(profile.__init__)),
         patched(torch.nn.parallel._functions, "_get_stream", Stream),
         patched(torch.backends.cuda, "is_built", lambda: True),
         patched(torch.backends.cudnn.m, "version", cudnn_version),

@@ -1,4 +1,4 @@
-"""A GPU has 16-bit forms of some operators that a CPU has only in 32 bits."""
+"""Operators that a GPU has for more types than a CPU, most of them for 16-bit floats."""
 
 import re
 from collections.abc import Callable
@@ -23,6 +23,13 @@ def in_any_type(
         # What an operator writes in place would go to a copy.
         if writes or not (half and LACKING.search(str(error))):
             raise
+    return in_32_bits(op, args, kwargs, half)
+
+
+def in_32_bits(
+    op: Callable[..., Any], args: Any, kwargs: dict[str, Any], half: torch.dtype
+) -> Any:
+    """The results are in `half`."""
     args, kwargs = tree_map_only(Tensor, widened, (args, kwargs))
     return tree_map_only(Tensor, lambda it: narrowed(it, half), op(*args, **kwargs))
 
@@ -36,3 +43,12 @@ def narrowed(tensor: Tensor, half: torch.dtype) -> Tensor:
     if tensor.dtype == torch.complex64:
         return tensor.to(torch.complex32)
     return tensor.to(half.to_real()) if tensor.dtype == torch.float32 else tensor
+
+
+def histc(input: Tensor, bins: int = 100, *ends: float) -> Tensor:
+    if input.is_floating_point():
+        return torch.histc(input, bins, *ends)
+    return torch.histc(input.double(), bins, *map(int, ends)).to(input.dtype)
+
+
+ON_GPU: dict[Any, Callable[..., Any]] = {torch.ops.aten.histc.default: histc}
