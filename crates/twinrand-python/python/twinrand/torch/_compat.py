@@ -1,6 +1,7 @@
 """What differs between the releases of PyTorch that we run on."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,8 @@ if INSTALLED < (2, 1):
 
 # Whether a kernel can be handed its call's dispatch keys, and go on with them.
 HAS_KEYSETS = INSTALLED >= (2, 4)
+# Whether Dynamo can be told what to do in all that a function calls.
+HAS_STRATEGIES = not hasattr(eval_frame, "skip_code")
 UNTRACED = "it belongs to twinrand"
 
 # The mode in which the compiler traces, or None.
@@ -35,30 +38,43 @@ def require(oldest: tuple[int, int], what: str) -> None:
 
 
 def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`torch.compiler.disable`, without the seconds that importing the compiler takes."""
+    """`torch.compiler.disable`, without the seconds that importing the compiler takes.
+    Where it can, it marks the function itself, which costs a call nothing."""
 
     @functools.wraps(function)
-    def call(*args: object, **kwargs: object) -> Any:
+    def with_dynamo_off(*args: object, **kwargs: object) -> Any:
         prior = eval_frame.set_eval_frame(None)
         try:
             return function(*args, **kwargs)
         finally:
             eval_frame.set_eval_frame(prior)
 
+    if HAS_STRATEGIES:
+        call = function
+        set_strategy(getattr(call, "func", call), eval_frame._FrameAction.SKIP)
+    else:
+        call = skipped(with_dynamo_off)
     # Dynamo's own mark, with which it ends a graph at the call.
     vars(call).update(_torchdynamo_disable=True, _torchdynamo_disable_msg=UNTRACED)
-    return skipped(call)
+    return call
 
 
 def skipped(function: Callable[..., Any]) -> Callable[..., Any]:
     """Dynamo may follow a call of it from a graph, but starts no graph in it."""
-    if hasattr(eval_frame, "skip_code"):
-        eval_frame.skip_code(function.__code__)
+    if HAS_STRATEGIES:
+        set_strategy(function, eval_frame._FrameAction.DEFAULT)
     else:
-        actions = eval_frame._FrameAction.SKIP, eval_frame._FrameAction.DEFAULT
-        strategy = eval_frame._FrameExecStrategy(*actions)
-        eval_frame.set_code_exec_strategy(function.__code__, strategy)
+        eval_frame.skip_code(function.__code__)
     return function
+
+
+def set_strategy(function: Any, for_callees: object) -> None:
+    strategy = eval_frame._FrameExecStrategy(eval_frame._FrameAction.SKIP, for_callees)
+    eval_frame.set_code_exec_strategy(function.__code__, strategy)
+
+
+class Keyless(functools.partial[Any]):
+    """A kernel that does without its call's dispatch keys, which are slow to hand over."""
 
 
 def composed(op: Any, /, *args: object, **kwargs: object) -> Any:
@@ -68,7 +84,9 @@ def composed(op: Any, /, *args: object, **kwargs: object) -> Any:
 
 def register(library: Any, op: Any, kernel: Callable[..., Any], key: str) -> None:
     """The kernel's first argument is the call's dispatch keys."""
-    if HAS_KEYSETS:
+    if isinstance(inspect.unwrap(kernel), Keyless):
+        library.impl(op, kernel, key)
+    elif HAS_KEYSETS:
         library.impl(op, kernel, key, with_keyset=True)
     else:
         library.impl(op, untraced(given_keys(kernel)), key)
@@ -88,9 +106,9 @@ def given_keys(kernel: Callable[..., Any]) -> Callable[..., Any]:
 def run_on_device(op: Any, keys: Any, /, *args: object, **kwargs: object) -> Any:
     """Goes on from a kernel of BackendSelect's."""
     key_of = torch._C.DispatchKey
-    if HAS_KEYSETS:
-        return op.redispatch(keys.remove(key_of.BackendSelect), *args, **kwargs)
     below = keys & torch._C._dispatch_keyset_full_after(key_of.BackendSelect)
+    if HAS_KEYSETS:
+        return op.redispatch(below, *args, **kwargs)
     device = below.highestPriorityTypeId()
     candidates = (
         device,

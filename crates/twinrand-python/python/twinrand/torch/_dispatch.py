@@ -162,11 +162,10 @@ def registrations(devices: tuple[str, ...]) -> list[tuple[Any, Kernel, str]]:
     # `torch.func` has its own `dropout`, which also asks for the tensor's device.
     op = operator_named("dropout")
     table.append((op, composite(op, fused), "FuncTorchDynamicLayerFrontMode"))
-    table = [
-        (op, _usual.first_trying(op, kernel, key), key) for op, kernel, key in table
-    ]
-    if trace.file is not None:
-        table = [(op, _subjects.traced(op, kernel), key) for op, kernel, key in table]
+    if trace.file is None:
+        table = [(op, _usual.first_trying(op, it, key), key) for op, it, key in table]
+    else:
+        table = [(op, _subjects.traced(op, it), key) for op, it, key in table]
     # Beside a graph break, `torch.compile` would otherwise trace our Python too.
     return [(op, _compat.untraced(kernel), key) for op, kernel, key in table]
 

@@ -14,17 +14,17 @@ from torch import Tensor
 from . import _position, _rnn_states
 from ._attention_choice import KNOWN_SINCE, Backend, Call, choose, priorities_of
 from ._card import METHODS, fill
-from ._compat import INSTALLED
+from ._compat import INSTALLED, Keyless, given_keys
 from ._kernels import Kernel
 from ._recompute import note_draw
 from ._scope import Card, current_card
 
-CUDA = torch._C.DispatchKey.CUDA
+CUDA = torch._C.DispatchKeySet(torch._C.DispatchKey.CUDA)
 is_flash_enabled = torch._C._get_flash_sdp_enabled
-own_dropout = torch.ops.aten.native_dropout.default._op_dk
+DROPOUT = torch.ops.aten.native_dropout.default
 
 
-def dropout(general: Kernel, keys: Any, input: Tensor, p: float, train: Any) -> Any:
+def dropout(general: Kernel, input: Tensor, p: float, train: Any) -> Any:
     card = current_card()
     if not (
         card
@@ -38,19 +38,19 @@ def dropout(general: Kernel, keys: Any, input: Tensor, p: float, train: Any) -> 
         and not input.is_nested
         and not _rnn_states.kept
     ):
-        return general(keys, input, p, train)
+        return general(input, p, train)
     count, ordinal = input.numel(), input.get_device()
     threads = common_threads(card, ordinal)
     # Up to here both cards launch the same threads, whatever the layout.
     if count > threads:
         if not input.is_contiguous() or input.storage_offset():
-            return general(keys, input, p, train)
+            return general(input, p, train)
         # Up to here each thread of either card takes one vector of four or more.
         if count > 4 * threads or count % 4 or input.element_size() == 8:
             return our_dropout(card, input, p)
     note_draw()
     with _position.lock:
-        return own_dropout(CUDA, input, p, train)
+        return DROPOUT._handle.redispatch_boxed(CUDA, input, p, train)
 
 
 def our_dropout(card: Card, input: Tensor, p: float) -> tuple[Tensor, Tensor]:
@@ -83,7 +83,7 @@ def verdict_on(*_signature: object) -> Verdict:
     return Verdict()
 
 
-def attention(general: Kernel, keys: Any, *args: Any, **kwargs: Any) -> Any:
+def attention(general: Kernel, *args: Any, **kwargs: Any) -> Any:
     card, query, key, value = current_card(), args[0], args[1], args[2]
     if not (
         card
@@ -93,7 +93,7 @@ def attention(general: Kernel, keys: Any, *args: Any, **kwargs: Any) -> Any:
         and (len(args) == 3 or args[3] is None)
         and is_flash_enabled()
     ):
-        return general(keys, *args, **kwargs)
+        return general(*args, **kwargs)
     priorities, options = priorities_of(card), args[4:]
     first = priorities.order[0]
     verdict = verdict_on(
@@ -106,7 +106,7 @@ def attention(general: Kernel, keys: Any, *args: Any, **kwargs: Any) -> Any:
         flash = torch._scaled_dot_product_flash_attention
         return flash(query, key, value, *options, scale=kwargs.get("scale"))[0]
     # First, since a process's first call changes the order of the kernels.
-    out = general(keys, *args, **kwargs)
+    out = general(*args, **kwargs)
     if first == priorities.order[0]:
         verdict.is_flash = is_plain_flash(Call(*args, **kwargs), card)
     return out
@@ -138,4 +138,4 @@ def first_trying(op: Any, general: Kernel, key: str) -> Kernel:
         ("aten::native_dropout", "BackendSelect"): dropout,
         ("aten::scaled_dot_product_attention", "AutogradCUDA"): attention,
     }.get((op.name(), key))
-    return functools.partial(usual, general) if usual else general
+    return Keyless(usual, given_keys(general)) if usual else general
