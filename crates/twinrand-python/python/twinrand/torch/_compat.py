@@ -40,23 +40,25 @@ def require(oldest: tuple[int, int], what: str) -> None:
 def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
     """`torch.compiler.disable`, without the seconds that importing the compiler takes.
     Where it can, it marks the function itself, which costs a call nothing."""
+    if HAS_STRATEGIES:
+        set_strategy(getattr(function, "func", function), eval_frame._FrameAction.SKIP)
+    else:
+        function = with_dynamo_off(function)
+    # Dynamo's own mark, with which it ends a graph at the call.
+    vars(function).update(_torchdynamo_disable=True, _torchdynamo_disable_msg=UNTRACED)
+    return function
 
+
+def with_dynamo_off(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
-    def with_dynamo_off(*args: object, **kwargs: object) -> Any:
+    def call(*args: object, **kwargs: object) -> Any:
         prior = eval_frame.set_eval_frame(None)
         try:
             return function(*args, **kwargs)
         finally:
             eval_frame.set_eval_frame(prior)
 
-    if HAS_STRATEGIES:
-        call = function
-        set_strategy(getattr(call, "func", call), eval_frame._FrameAction.SKIP)
-    else:
-        call = skipped(with_dynamo_off)
-    # Dynamo's own mark, with which it ends a graph at the call.
-    vars(call).update(_torchdynamo_disable=True, _torchdynamo_disable_msg=UNTRACED)
-    return call
+    return skipped(call)
 
 
 def skipped(function: Callable[..., Any]) -> Callable[..., Any]:

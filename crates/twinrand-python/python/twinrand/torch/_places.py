@@ -98,11 +98,8 @@ def mark_of(tensor: Tensor) -> Mark:
 
 
 def set_mark(tensor: Tensor, mark: Mark) -> None:
-    try:
-        setattr(tensor.untyped_storage(), ATTRIBUTE, mark)
-    except (NotImplementedError, RuntimeError):
-        for storage in storages(tensor):
-            setattr(storage, ATTRIBUTE, mark)
+    for storage in storages(tensor):
+        setattr(storage, ATTRIBUTE, mark)
 
 
 def real_device(tensor: Tensor) -> Any:

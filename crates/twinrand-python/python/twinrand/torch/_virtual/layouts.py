@@ -36,10 +36,6 @@ def is_channels_last(tensor: Tensor) -> bool:
     return last is not None and bool(aten.is_strides_like_format(tensor, last))
 
 
-def as_suggested(input: Tensor, *_rest: object) -> list[int]:
-    return channels_last_if(is_channels_last(input), input)
-
-
 def of_convolution(input: Tensor, weight: Tensor, *rest: Any) -> list[int]:
     """Only cuDNN's kernels put the channels last."""
     _bias, strides, _padding, _dilation, _is_transposed, output_padding, _groups = rest
@@ -48,10 +44,12 @@ def of_convolution(input: Tensor, weight: Tensor, *rest: Any) -> list[int]:
         and input.dtype != torch.float64
         and all(map(operator.lt, output_padding, strides))
     )
-    planes = input, weight
+    planes = [input, weight]
     if input.dim() == 3:
-        # It runs in two dimensions. Only with one channel can the input still count as last.
-        planes = input.contiguous().unsqueeze(2), weight.unsqueeze(2)
+        # It runs in two dimensions. An input that is not contiguous is copied first, and
+        # a copy never counts as last.
+        kept = planes if input.is_contiguous() else [weight]
+        planes = [it.unsqueeze(2) for it in kept]
     return channels_last_if(can and any(map(is_channels_last, planes)), input)
 
 
@@ -64,7 +62,9 @@ def of_batch_norm(input: Tensor, weight: Any, bias: Any, *_rest: object) -> list
         and input.dtype != torch.bfloat16
         and weight.dtype in (torch.float32, torch.float64)
     )
-    return as_suggested(input) if is_cudnns else like_input(input)
+    if is_cudnns:
+        return channels_last_if(is_channels_last(input), input)
+    return like_input(input)
 
 
 ROW_MAJOR = """
