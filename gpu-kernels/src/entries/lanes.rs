@@ -177,6 +177,7 @@ unsafe fn fill_narrow<E: Linear, T: Transform>(
 ) {
     let plan = &chunked.plan;
     let is_aligned = (plan.out.start.addr()).is_multiple_of(T::VALUES * size_of::<T::Value>());
+    // With a branch here, the compiler makes a second copy of the jump's long code.
     let is_whole = plan.is_whole() & is_aligned & (plan.lanes.count() == lanes);
     let unroll = if T::VALUES == 1 { unroll } else { 1 };
     // SAFETY: it stores vectors only with what was just checked.

@@ -48,7 +48,7 @@ impl Bracket {
         let scale = 2.0 * LN_2 * f64::from(std) * f64::from(std);
         let slopes = RELATIVE.map(|it| (-scale * (1.0 + it)) as f32);
         let intercepts = ABSOLUTE.map(|it| (scale * it) as f32);
-        // Elsewhere a square could overflow or underflow. A NaN agrees with the other bound only if the mean is one.
+        // Elsewhere a square could overflow or underflow. A NaN bound agrees with the other only if the mean is NaN.
         let (slopes, intercepts) = if (1e-15..1e15).contains(&std) {
             (slopes, intercepts)
         } else {
